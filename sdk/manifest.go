@@ -79,6 +79,8 @@ func (p *Plugin) manifest(runtime manifest.Runtime, asked manifest.Permissions, 
 
 func (p *Plugin) role() manifest.Role {
 	switch {
+	case p.Listener != nil:
+		return manifest.Listener
 	case p.Tunnel != nil:
 		return manifest.Tunnel
 	case p.Exporter != nil:

@@ -59,6 +59,7 @@ type Plugin struct {
 	Routes []manifest.Route
 
 	// A service may have one of these roles.
+	Listener    Listener
 	Tunnel      Tunnel
 	Exporter    Exporter
 	Transcriber Transcriber

@@ -6,6 +6,12 @@ import (
 	"github.com/reef/reef/proto/reefv1"
 )
 
+// Listener serves on a port of its own, for a protocol that the gateway's routes can't carry.
+type Listener interface {
+	// Run lasts until the context ends, and calls listening once clients can connect.
+	Run(ctx context.Context, listening func(url string)) error
+}
+
 // Tunnel makes the gateway reachable from outside.
 type Tunnel interface {
 	// Open lasts until the context ends, and calls opened once the public URL works.

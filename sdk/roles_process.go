@@ -19,6 +19,17 @@ func (s *channelServer) Link(req *reefv1.Empty, stream grpc.ServerStreamingServe
 	return s.unimplementedChannel.Link(req, stream)
 }
 
+type listenerServer struct {
+	reefv1.UnimplementedListenerServer
+	listener Listener
+}
+
+func (s *listenerServer) Run(_ *reefv1.Empty, stream grpc.ServerStreamingServer[reefv1.ListenerAddress]) error {
+	return s.listener.Run(stream.Context(), func(url string) {
+		_ = stream.Send(&reefv1.ListenerAddress{Url: url}) // A failed send ends the context.
+	})
+}
+
 type tunnelServer struct {
 	reefv1.UnimplementedTunnelServer
 	tunnel Tunnel

@@ -96,6 +96,9 @@ func (p *Plugin) register(g *grpc.Server, log hclog.Logger) {
 	if p.Web != nil {
 		reefv1.RegisterWebServer(g, &webServer{handler: p.Web})
 	}
+	if p.Listener != nil {
+		reefv1.RegisterListenerServer(g, &listenerServer{listener: p.Listener})
+	}
 	if p.Tunnel != nil {
 		reefv1.RegisterTunnelServer(g, &tunnelServer{tunnel: p.Tunnel})
 	}

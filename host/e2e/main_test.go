@@ -26,8 +26,11 @@ func TestMain(m *testing.M) {
 	runner.Reexec()
 	dir, err := os.MkdirTemp("", "reef-e2e")
 	if err == nil {
-		bin, extras = filepath.Join(dir, "bin"), filepath.Join(dir, "extras")
-		err = build()
+		extras = filepath.Join(dir, "extras")
+		if bin = os.Getenv("REEF_TEST_BIN"); bin == "" {
+			bin = filepath.Join(dir, "bin")
+			err = build()
+		}
 	}
 	status := 1
 	if err == nil {

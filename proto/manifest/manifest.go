@@ -234,9 +234,22 @@ type Route struct {
 	Open bool `toml:"open,omitempty"`
 	// MaxBodyKB is the largest request, if it needs more than the gateway's usual limit.
 	MaxBodyKB int `toml:"max_body_kb,omitempty"`
+	// Manages says that it changes how Reef behaves, so a method other than GET needs a token even where gateway.require_pairing is off.
+	Manages bool `toml:"manages,omitempty"`
+	// Unmetered says which requests don't count against the caller's rate.
+	Unmetered Unmetered `toml:"unmetered,omitempty"`
 	// NestedErrors has the gateway's own refusals read {"error": {"message": TEXT}} in place of {"error": TEXT}.
 	NestedErrors bool `toml:"nested_errors,omitempty"`
 }
+
+// Unmetered is a class of requests. Only a bundled plugin's route may name one.
+type Unmetered string
+
+// The classes. UnmeteredReads are GET and HEAD.
+const (
+	UnmeteredReads Unmetered = "reads"
+	UnmeteredAll   Unmetered = "all"
+)
 
 // Role is a job that the daemon gives to a service.
 type Role string
@@ -250,6 +263,8 @@ const (
 	// Transcriber and Speaker are used while their settings have enabled = true.
 	Transcriber Role = "transcriber"
 	Speaker     Role = "speaker"
+	// Listener runs while its settings have enabled = true, for the active agent.
+	Listener Role = "listener"
 	// Renewer renews the tokens in key profiles. Only a bundled one is used.
 	Renewer Role = "renewer"
 )

@@ -100,6 +100,10 @@ type SendRequest struct {
 	AgentId string `protobuf:"bytes,10,opt,name=agent_id,json=agentId,proto3" json:"agent_id,omitempty"`
 	// In place of a text: replace the session so far with a summary, which is the reply.
 	Compact bool `protobuf:"varint,11,opt,name=compact,proto3" json:"compact,omitempty"`
+	// In the daemon, the message is stored first, and is answered even if the client leaves or the daemon restarts. It needs a `session`.
+	Lasting bool `protobuf:"varint,12,opt,name=lasting,proto3" json:"lasting,omitempty"`
+	// Files that came with the text, each with its `data`. They are saved in the workspace, and the model is shown the images.
+	Files []*Attachment `protobuf:"bytes,13,rep,name=files,proto3" json:"files,omitempty"`
 	// A person is chatting, and not asking once, so the agent may ask them about themselves.
 	Interactive bool `protobuf:"varint,20,opt,name=interactive,proto3" json:"interactive,omitempty"`
 	// The text was piped in and not typed, so image markers in it are plain text.
@@ -215,6 +219,20 @@ func (x *SendRequest) GetCompact() bool {
 	return false
 }
 
+func (x *SendRequest) GetLasting() bool {
+	if x != nil {
+		return x.Lasting
+	}
+	return false
+}
+
+func (x *SendRequest) GetFiles() []*Attachment {
+	if x != nil {
+		return x.Files
+	}
+	return nil
+}
+
 func (x *SendRequest) GetInteractive() bool {
 	if x != nil {
 		return x.Interactive
@@ -304,6 +322,7 @@ type Event struct {
 	//	*Event_Done
 	//	*Event_Settled
 	//	*Event_File
+	//	*Event_Began
 	Event         isEvent_Event `protobuf_oneof:"event"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -436,6 +455,15 @@ func (x *Event) GetFile() *Attachment {
 	return nil
 }
 
+func (x *Event) GetBegan() *Began {
+	if x != nil {
+		if x, ok := x.Event.(*Event_Began); ok {
+			return x.Began
+		}
+	}
+	return nil
+}
+
 type isEvent_Event interface {
 	isEvent_Event()
 }
@@ -484,6 +512,10 @@ type Event_File struct {
 	File *Attachment `protobuf:"bytes,10,opt,name=file,proto3,oneof"`
 }
 
+type Event_Began struct {
+	Began *Began `protobuf:"bytes,11,opt,name=began,proto3,oneof"`
+}
+
 func (*Event_Text) isEvent_Event() {}
 
 func (*Event_Reasoning) isEvent_Event() {}
@@ -504,6 +536,63 @@ func (*Event_Settled) isEvent_Event() {}
 
 func (*Event_File) isEvent_Event() {}
 
+func (*Event_Began) isEvent_Event() {}
+
+// Began is the first event that Follow gives.
+type Began struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The transcript's lines up to this number came before the events that follow.
+	After uint32 `protobuf:"varint,1,opt,name=after,proto3" json:"after,omitempty"`
+	// The message that is being answered. It is empty if those lines hold it, as after a restart.
+	Text          string `protobuf:"bytes,2,opt,name=text,proto3" json:"text,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Began) Reset() {
+	*x = Began{}
+	mi := &file_reef_v1_control_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Began) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Began) ProtoMessage() {}
+
+func (x *Began) ProtoReflect() protoreflect.Message {
+	mi := &file_reef_v1_control_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Began.ProtoReflect.Descriptor instead.
+func (*Began) Descriptor() ([]byte, []int) {
+	return file_reef_v1_control_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *Began) GetAfter() uint32 {
+	if x != nil {
+		return x.After
+	}
+	return 0
+}
+
+func (x *Began) GetText() string {
+	if x != nil {
+		return x.Text
+	}
+	return ""
+}
+
 type Notice struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Text          string                 `protobuf:"bytes,1,opt,name=text,proto3" json:"text,omitempty"`
@@ -513,7 +602,7 @@ type Notice struct {
 
 func (x *Notice) Reset() {
 	*x = Notice{}
-	mi := &file_reef_v1_control_proto_msgTypes[3]
+	mi := &file_reef_v1_control_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -525,7 +614,7 @@ func (x *Notice) String() string {
 func (*Notice) ProtoMessage() {}
 
 func (x *Notice) ProtoReflect() protoreflect.Message {
-	mi := &file_reef_v1_control_proto_msgTypes[3]
+	mi := &file_reef_v1_control_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -538,7 +627,7 @@ func (x *Notice) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Notice.ProtoReflect.Descriptor instead.
 func (*Notice) Descriptor() ([]byte, []int) {
-	return file_reef_v1_control_proto_rawDescGZIP(), []int{3}
+	return file_reef_v1_control_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Notice) GetText() string {
@@ -555,16 +644,19 @@ type ToolActivity struct {
 	// The main argument, on one short line.
 	Summary string `protobuf:"bytes,3,opt,name=summary,proto3" json:"summary,omitempty"`
 	// These are set when it has finished.
-	Output        string `protobuf:"bytes,4,opt,name=output,proto3" json:"output,omitempty"`
-	Failed        bool   `protobuf:"varint,5,opt,name=failed,proto3" json:"failed,omitempty"`
-	DurationMs    uint32 `protobuf:"varint,6,opt,name=duration_ms,json=durationMs,proto3" json:"duration_ms,omitempty"`
+	Output     string `protobuf:"bytes,4,opt,name=output,proto3" json:"output,omitempty"`
+	Failed     bool   `protobuf:"varint,5,opt,name=failed,proto3" json:"failed,omitempty"`
+	DurationMs uint32 `protobuf:"varint,6,opt,name=duration_ms,json=durationMs,proto3" json:"duration_ms,omitempty"`
+	// When it starts: what the model wrote, which is usually a JSON object, and the tool's effect, as in its manifest.
+	Arguments     string `protobuf:"bytes,7,opt,name=arguments,proto3" json:"arguments,omitempty"`
+	Effect        string `protobuf:"bytes,8,opt,name=effect,proto3" json:"effect,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ToolActivity) Reset() {
 	*x = ToolActivity{}
-	mi := &file_reef_v1_control_proto_msgTypes[4]
+	mi := &file_reef_v1_control_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -576,7 +668,7 @@ func (x *ToolActivity) String() string {
 func (*ToolActivity) ProtoMessage() {}
 
 func (x *ToolActivity) ProtoReflect() protoreflect.Message {
-	mi := &file_reef_v1_control_proto_msgTypes[4]
+	mi := &file_reef_v1_control_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -589,7 +681,7 @@ func (x *ToolActivity) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolActivity.ProtoReflect.Descriptor instead.
 func (*ToolActivity) Descriptor() ([]byte, []int) {
-	return file_reef_v1_control_proto_rawDescGZIP(), []int{4}
+	return file_reef_v1_control_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *ToolActivity) GetId() string {
@@ -634,6 +726,20 @@ func (x *ToolActivity) GetDurationMs() uint32 {
 	return 0
 }
 
+func (x *ToolActivity) GetArguments() string {
+	if x != nil {
+		return x.Arguments
+	}
+	return ""
+}
+
+func (x *ToolActivity) GetEffect() string {
+	if x != nil {
+		return x.Effect
+	}
+	return ""
+}
+
 // Approval is a question that holds up a turn. A turn asks one at a time.
 type Approval struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -659,7 +765,7 @@ type Approval struct {
 
 func (x *Approval) Reset() {
 	*x = Approval{}
-	mi := &file_reef_v1_control_proto_msgTypes[5]
+	mi := &file_reef_v1_control_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -671,7 +777,7 @@ func (x *Approval) String() string {
 func (*Approval) ProtoMessage() {}
 
 func (x *Approval) ProtoReflect() protoreflect.Message {
-	mi := &file_reef_v1_control_proto_msgTypes[5]
+	mi := &file_reef_v1_control_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -684,7 +790,7 @@ func (x *Approval) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Approval.ProtoReflect.Descriptor instead.
 func (*Approval) Descriptor() ([]byte, []int) {
-	return file_reef_v1_control_proto_rawDescGZIP(), []int{5}
+	return file_reef_v1_control_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Approval) GetId() string {
@@ -760,7 +866,7 @@ type ApprovalList struct {
 
 func (x *ApprovalList) Reset() {
 	*x = ApprovalList{}
-	mi := &file_reef_v1_control_proto_msgTypes[6]
+	mi := &file_reef_v1_control_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -772,7 +878,7 @@ func (x *ApprovalList) String() string {
 func (*ApprovalList) ProtoMessage() {}
 
 func (x *ApprovalList) ProtoReflect() protoreflect.Message {
-	mi := &file_reef_v1_control_proto_msgTypes[6]
+	mi := &file_reef_v1_control_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -785,7 +891,7 @@ func (x *ApprovalList) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ApprovalList.ProtoReflect.Descriptor instead.
 func (*ApprovalList) Descriptor() ([]byte, []int) {
-	return file_reef_v1_control_proto_rawDescGZIP(), []int{6}
+	return file_reef_v1_control_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *ApprovalList) GetOpen() []*Approval {
@@ -807,7 +913,7 @@ type AnswerRequest struct {
 	Id      string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
 	Verdict Verdict                `protobuf:"varint,2,opt,name=verdict,proto3,enum=reef.v1.Verdict" json:"verdict,omitempty"`
 	Code    string                 `protobuf:"bytes,3,opt,name=code,proto3" json:"code,omitempty"`
-	// The answer was typed at this machine's terminal, as the cli-prompt method requires.
+	// The answer was typed at this machine's terminal, as the cli-prompt method requires. Only a command may say so.
 	AtTerminal    bool `protobuf:"varint,4,opt,name=at_terminal,json=atTerminal,proto3" json:"at_terminal,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -815,7 +921,7 @@ type AnswerRequest struct {
 
 func (x *AnswerRequest) Reset() {
 	*x = AnswerRequest{}
-	mi := &file_reef_v1_control_proto_msgTypes[7]
+	mi := &file_reef_v1_control_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -827,7 +933,7 @@ func (x *AnswerRequest) String() string {
 func (*AnswerRequest) ProtoMessage() {}
 
 func (x *AnswerRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_reef_v1_control_proto_msgTypes[7]
+	mi := &file_reef_v1_control_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -840,7 +946,7 @@ func (x *AnswerRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AnswerRequest.ProtoReflect.Descriptor instead.
 func (*AnswerRequest) Descriptor() ([]byte, []int) {
-	return file_reef_v1_control_proto_rawDescGZIP(), []int{7}
+	return file_reef_v1_control_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *AnswerRequest) GetId() string {
@@ -885,7 +991,7 @@ type Done struct {
 
 func (x *Done) Reset() {
 	*x = Done{}
-	mi := &file_reef_v1_control_proto_msgTypes[8]
+	mi := &file_reef_v1_control_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -897,7 +1003,7 @@ func (x *Done) String() string {
 func (*Done) ProtoMessage() {}
 
 func (x *Done) ProtoReflect() protoreflect.Message {
-	mi := &file_reef_v1_control_proto_msgTypes[8]
+	mi := &file_reef_v1_control_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -910,7 +1016,7 @@ func (x *Done) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Done.ProtoReflect.Descriptor instead.
 func (*Done) Descriptor() ([]byte, []int) {
-	return file_reef_v1_control_proto_rawDescGZIP(), []int{8}
+	return file_reef_v1_control_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Done) GetSession() string {
@@ -973,7 +1079,7 @@ type Status struct {
 
 func (x *Status) Reset() {
 	*x = Status{}
-	mi := &file_reef_v1_control_proto_msgTypes[9]
+	mi := &file_reef_v1_control_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -985,7 +1091,7 @@ func (x *Status) String() string {
 func (*Status) ProtoMessage() {}
 
 func (x *Status) ProtoReflect() protoreflect.Message {
-	mi := &file_reef_v1_control_proto_msgTypes[9]
+	mi := &file_reef_v1_control_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -998,7 +1104,7 @@ func (x *Status) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Status.ProtoReflect.Descriptor instead.
 func (*Status) Descriptor() ([]byte, []int) {
-	return file_reef_v1_control_proto_rawDescGZIP(), []int{9}
+	return file_reef_v1_control_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Status) GetVersion() string {
@@ -1136,7 +1242,7 @@ type Diagnosis struct {
 
 func (x *Diagnosis) Reset() {
 	*x = Diagnosis{}
-	mi := &file_reef_v1_control_proto_msgTypes[10]
+	mi := &file_reef_v1_control_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1148,7 +1254,7 @@ func (x *Diagnosis) String() string {
 func (*Diagnosis) ProtoMessage() {}
 
 func (x *Diagnosis) ProtoReflect() protoreflect.Message {
-	mi := &file_reef_v1_control_proto_msgTypes[10]
+	mi := &file_reef_v1_control_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1161,7 +1267,7 @@ func (x *Diagnosis) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Diagnosis.ProtoReflect.Descriptor instead.
 func (*Diagnosis) Descriptor() ([]byte, []int) {
-	return file_reef_v1_control_proto_rawDescGZIP(), []int{10}
+	return file_reef_v1_control_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Diagnosis) GetFindings() []*Finding {
@@ -1184,7 +1290,7 @@ type Finding struct {
 
 func (x *Finding) Reset() {
 	*x = Finding{}
-	mi := &file_reef_v1_control_proto_msgTypes[11]
+	mi := &file_reef_v1_control_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1196,7 +1302,7 @@ func (x *Finding) String() string {
 func (*Finding) ProtoMessage() {}
 
 func (x *Finding) ProtoReflect() protoreflect.Message {
-	mi := &file_reef_v1_control_proto_msgTypes[11]
+	mi := &file_reef_v1_control_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1209,7 +1315,7 @@ func (x *Finding) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Finding.ProtoReflect.Descriptor instead.
 func (*Finding) Descriptor() ([]byte, []int) {
-	return file_reef_v1_control_proto_rawDescGZIP(), []int{11}
+	return file_reef_v1_control_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Finding) GetSubject() string {
@@ -1244,7 +1350,7 @@ type PluginList struct {
 
 func (x *PluginList) Reset() {
 	*x = PluginList{}
-	mi := &file_reef_v1_control_proto_msgTypes[12]
+	mi := &file_reef_v1_control_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1256,7 +1362,7 @@ func (x *PluginList) String() string {
 func (*PluginList) ProtoMessage() {}
 
 func (x *PluginList) ProtoReflect() protoreflect.Message {
-	mi := &file_reef_v1_control_proto_msgTypes[12]
+	mi := &file_reef_v1_control_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1269,7 +1375,7 @@ func (x *PluginList) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PluginList.ProtoReflect.Descriptor instead.
 func (*PluginList) Descriptor() ([]byte, []int) {
-	return file_reef_v1_control_proto_rawDescGZIP(), []int{12}
+	return file_reef_v1_control_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *PluginList) GetPlugins() []*PluginInfo {
@@ -1317,7 +1423,7 @@ type PluginInfo struct {
 
 func (x *PluginInfo) Reset() {
 	*x = PluginInfo{}
-	mi := &file_reef_v1_control_proto_msgTypes[13]
+	mi := &file_reef_v1_control_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1329,7 +1435,7 @@ func (x *PluginInfo) String() string {
 func (*PluginInfo) ProtoMessage() {}
 
 func (x *PluginInfo) ProtoReflect() protoreflect.Message {
-	mi := &file_reef_v1_control_proto_msgTypes[13]
+	mi := &file_reef_v1_control_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1342,7 +1448,7 @@ func (x *PluginInfo) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PluginInfo.ProtoReflect.Descriptor instead.
 func (*PluginInfo) Descriptor() ([]byte, []int) {
-	return file_reef_v1_control_proto_rawDescGZIP(), []int{13}
+	return file_reef_v1_control_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *PluginInfo) GetName() string {
@@ -1472,7 +1578,7 @@ type Candidate struct {
 
 func (x *Candidate) Reset() {
 	*x = Candidate{}
-	mi := &file_reef_v1_control_proto_msgTypes[14]
+	mi := &file_reef_v1_control_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1484,7 +1590,7 @@ func (x *Candidate) String() string {
 func (*Candidate) ProtoMessage() {}
 
 func (x *Candidate) ProtoReflect() protoreflect.Message {
-	mi := &file_reef_v1_control_proto_msgTypes[14]
+	mi := &file_reef_v1_control_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1497,7 +1603,7 @@ func (x *Candidate) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Candidate.ProtoReflect.Descriptor instead.
 func (*Candidate) Descriptor() ([]byte, []int) {
-	return file_reef_v1_control_proto_rawDescGZIP(), []int{14}
+	return file_reef_v1_control_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *Candidate) GetDir() string {
@@ -1542,7 +1648,7 @@ type Offer struct {
 
 func (x *Offer) Reset() {
 	*x = Offer{}
-	mi := &file_reef_v1_control_proto_msgTypes[15]
+	mi := &file_reef_v1_control_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1554,7 +1660,7 @@ func (x *Offer) String() string {
 func (*Offer) ProtoMessage() {}
 
 func (x *Offer) ProtoReflect() protoreflect.Message {
-	mi := &file_reef_v1_control_proto_msgTypes[15]
+	mi := &file_reef_v1_control_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1567,7 +1673,7 @@ func (x *Offer) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Offer.ProtoReflect.Descriptor instead.
 func (*Offer) Descriptor() ([]byte, []int) {
-	return file_reef_v1_control_proto_rawDescGZIP(), []int{15}
+	return file_reef_v1_control_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *Offer) GetPlugin() *PluginInfo {
@@ -1633,7 +1739,7 @@ type InstallRequest struct {
 
 func (x *InstallRequest) Reset() {
 	*x = InstallRequest{}
-	mi := &file_reef_v1_control_proto_msgTypes[16]
+	mi := &file_reef_v1_control_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1645,7 +1751,7 @@ func (x *InstallRequest) String() string {
 func (*InstallRequest) ProtoMessage() {}
 
 func (x *InstallRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_reef_v1_control_proto_msgTypes[16]
+	mi := &file_reef_v1_control_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1658,7 +1764,7 @@ func (x *InstallRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use InstallRequest.ProtoReflect.Descriptor instead.
 func (*InstallRequest) Descriptor() ([]byte, []int) {
-	return file_reef_v1_control_proto_rawDescGZIP(), []int{16}
+	return file_reef_v1_control_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *InstallRequest) GetCandidate() *Candidate {
@@ -1705,7 +1811,7 @@ type ManageRequest struct {
 
 func (x *ManageRequest) Reset() {
 	*x = ManageRequest{}
-	mi := &file_reef_v1_control_proto_msgTypes[17]
+	mi := &file_reef_v1_control_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1717,7 +1823,7 @@ func (x *ManageRequest) String() string {
 func (*ManageRequest) ProtoMessage() {}
 
 func (x *ManageRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_reef_v1_control_proto_msgTypes[17]
+	mi := &file_reef_v1_control_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1730,7 +1836,7 @@ func (x *ManageRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ManageRequest.ProtoReflect.Descriptor instead.
 func (*ManageRequest) Descriptor() ([]byte, []int) {
-	return file_reef_v1_control_proto_rawDescGZIP(), []int{17}
+	return file_reef_v1_control_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *ManageRequest) GetName() string {
@@ -1778,7 +1884,7 @@ type PluginLogQuery struct {
 
 func (x *PluginLogQuery) Reset() {
 	*x = PluginLogQuery{}
-	mi := &file_reef_v1_control_proto_msgTypes[18]
+	mi := &file_reef_v1_control_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1790,7 +1896,7 @@ func (x *PluginLogQuery) String() string {
 func (*PluginLogQuery) ProtoMessage() {}
 
 func (x *PluginLogQuery) ProtoReflect() protoreflect.Message {
-	mi := &file_reef_v1_control_proto_msgTypes[18]
+	mi := &file_reef_v1_control_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1803,7 +1909,7 @@ func (x *PluginLogQuery) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PluginLogQuery.ProtoReflect.Descriptor instead.
 func (*PluginLogQuery) Descriptor() ([]byte, []int) {
-	return file_reef_v1_control_proto_rawDescGZIP(), []int{18}
+	return file_reef_v1_control_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *PluginLogQuery) GetName() string {
@@ -1829,7 +1935,7 @@ type PluginLog struct {
 
 func (x *PluginLog) Reset() {
 	*x = PluginLog{}
-	mi := &file_reef_v1_control_proto_msgTypes[19]
+	mi := &file_reef_v1_control_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1841,7 +1947,7 @@ func (x *PluginLog) String() string {
 func (*PluginLog) ProtoMessage() {}
 
 func (x *PluginLog) ProtoReflect() protoreflect.Message {
-	mi := &file_reef_v1_control_proto_msgTypes[19]
+	mi := &file_reef_v1_control_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1854,7 +1960,7 @@ func (x *PluginLog) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PluginLog.ProtoReflect.Descriptor instead.
 func (*PluginLog) Descriptor() ([]byte, []int) {
-	return file_reef_v1_control_proto_rawDescGZIP(), []int{19}
+	return file_reef_v1_control_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *PluginLog) GetLines() []string {
@@ -1875,7 +1981,7 @@ type ToolInfo struct {
 
 func (x *ToolInfo) Reset() {
 	*x = ToolInfo{}
-	mi := &file_reef_v1_control_proto_msgTypes[20]
+	mi := &file_reef_v1_control_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1887,7 +1993,7 @@ func (x *ToolInfo) String() string {
 func (*ToolInfo) ProtoMessage() {}
 
 func (x *ToolInfo) ProtoReflect() protoreflect.Message {
-	mi := &file_reef_v1_control_proto_msgTypes[20]
+	mi := &file_reef_v1_control_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1900,7 +2006,7 @@ func (x *ToolInfo) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolInfo.ProtoReflect.Descriptor instead.
 func (*ToolInfo) Descriptor() ([]byte, []int) {
-	return file_reef_v1_control_proto_rawDescGZIP(), []int{20}
+	return file_reef_v1_control_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *ToolInfo) GetName() string {
@@ -1933,7 +2039,7 @@ type ProviderList struct {
 
 func (x *ProviderList) Reset() {
 	*x = ProviderList{}
-	mi := &file_reef_v1_control_proto_msgTypes[21]
+	mi := &file_reef_v1_control_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1945,7 +2051,7 @@ func (x *ProviderList) String() string {
 func (*ProviderList) ProtoMessage() {}
 
 func (x *ProviderList) ProtoReflect() protoreflect.Message {
-	mi := &file_reef_v1_control_proto_msgTypes[21]
+	mi := &file_reef_v1_control_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1958,7 +2064,7 @@ func (x *ProviderList) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ProviderList.ProtoReflect.Descriptor instead.
 func (*ProviderList) Descriptor() ([]byte, []int) {
-	return file_reef_v1_control_proto_rawDescGZIP(), []int{21}
+	return file_reef_v1_control_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *ProviderList) GetProviders() []*ProviderInfo {
@@ -1988,7 +2094,7 @@ type ProviderInfo struct {
 
 func (x *ProviderInfo) Reset() {
 	*x = ProviderInfo{}
-	mi := &file_reef_v1_control_proto_msgTypes[22]
+	mi := &file_reef_v1_control_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2000,7 +2106,7 @@ func (x *ProviderInfo) String() string {
 func (*ProviderInfo) ProtoMessage() {}
 
 func (x *ProviderInfo) ProtoReflect() protoreflect.Message {
-	mi := &file_reef_v1_control_proto_msgTypes[22]
+	mi := &file_reef_v1_control_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2013,7 +2119,7 @@ func (x *ProviderInfo) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ProviderInfo.ProtoReflect.Descriptor instead.
 func (*ProviderInfo) Descriptor() ([]byte, []int) {
-	return file_reef_v1_control_proto_rawDescGZIP(), []int{22}
+	return file_reef_v1_control_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *ProviderInfo) GetId() string {
@@ -2085,7 +2191,7 @@ type Setup struct {
 
 func (x *Setup) Reset() {
 	*x = Setup{}
-	mi := &file_reef_v1_control_proto_msgTypes[23]
+	mi := &file_reef_v1_control_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2097,7 +2203,7 @@ func (x *Setup) String() string {
 func (*Setup) ProtoMessage() {}
 
 func (x *Setup) ProtoReflect() protoreflect.Message {
-	mi := &file_reef_v1_control_proto_msgTypes[23]
+	mi := &file_reef_v1_control_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2110,7 +2216,7 @@ func (x *Setup) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Setup.ProtoReflect.Descriptor instead.
 func (*Setup) Descriptor() ([]byte, []int) {
-	return file_reef_v1_control_proto_rawDescGZIP(), []int{23}
+	return file_reef_v1_control_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *Setup) GetProvider() string {
@@ -2158,7 +2264,7 @@ type OnboardRequest struct {
 
 func (x *OnboardRequest) Reset() {
 	*x = OnboardRequest{}
-	mi := &file_reef_v1_control_proto_msgTypes[24]
+	mi := &file_reef_v1_control_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2170,7 +2276,7 @@ func (x *OnboardRequest) String() string {
 func (*OnboardRequest) ProtoMessage() {}
 
 func (x *OnboardRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_reef_v1_control_proto_msgTypes[24]
+	mi := &file_reef_v1_control_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2183,7 +2289,7 @@ func (x *OnboardRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use OnboardRequest.ProtoReflect.Descriptor instead.
 func (*OnboardRequest) Descriptor() ([]byte, []int) {
-	return file_reef_v1_control_proto_rawDescGZIP(), []int{24}
+	return file_reef_v1_control_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *OnboardRequest) GetSetup() *Setup {
@@ -2224,14 +2330,17 @@ func (x *OnboardRequest) GetLanguage() string {
 type ConfigKey struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// A dotted TOML key. Empty for the whole config.
-	Key           string `protobuf:"bytes,1,opt,name=key,proto3" json:"key,omitempty"`
+	Key string `protobuf:"bytes,1,opt,name=key,proto3" json:"key,omitempty"`
+	// For an editor: only what the file has for this agent, with variables unread. Each secret is a placeholder
+	// that starts with "[secret " and ends with "]". In a change of the same setting, it stands for that secret.
+	Written       bool `protobuf:"varint,2,opt,name=written,proto3" json:"written,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ConfigKey) Reset() {
 	*x = ConfigKey{}
-	mi := &file_reef_v1_control_proto_msgTypes[25]
+	mi := &file_reef_v1_control_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2243,7 +2352,7 @@ func (x *ConfigKey) String() string {
 func (*ConfigKey) ProtoMessage() {}
 
 func (x *ConfigKey) ProtoReflect() protoreflect.Message {
-	mi := &file_reef_v1_control_proto_msgTypes[25]
+	mi := &file_reef_v1_control_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2256,12 +2365,117 @@ func (x *ConfigKey) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ConfigKey.ProtoReflect.Descriptor instead.
 func (*ConfigKey) Descriptor() ([]byte, []int) {
-	return file_reef_v1_control_proto_rawDescGZIP(), []int{25}
+	return file_reef_v1_control_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *ConfigKey) GetKey() string {
 	if x != nil {
 		return x.Key
+	}
+	return ""
+}
+
+func (x *ConfigKey) GetWritten() bool {
+	if x != nil {
+		return x.Written
+	}
+	return false
+}
+
+type ConfigChanges struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Changes       []*ConfigChange        `protobuf:"bytes,1,rep,name=changes,proto3" json:"changes,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ConfigChanges) Reset() {
+	*x = ConfigChanges{}
+	mi := &file_reef_v1_control_proto_msgTypes[27]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ConfigChanges) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ConfigChanges) ProtoMessage() {}
+
+func (x *ConfigChanges) ProtoReflect() protoreflect.Message {
+	mi := &file_reef_v1_control_proto_msgTypes[27]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ConfigChanges.ProtoReflect.Descriptor instead.
+func (*ConfigChanges) Descriptor() ([]byte, []int) {
+	return file_reef_v1_control_proto_rawDescGZIP(), []int{27}
+}
+
+func (x *ConfigChanges) GetChanges() []*ConfigChange {
+	if x != nil {
+		return x.Changes
+	}
+	return nil
+}
+
+type ConfigChange struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The parts of a key.
+	Key []string `protobuf:"bytes,1,rep,name=key,proto3" json:"key,omitempty"`
+	// Its value, in which "${NAME}" reads a variable, as in the file. Empty removes the key.
+	Json          string `protobuf:"bytes,2,opt,name=json,proto3" json:"json,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ConfigChange) Reset() {
+	*x = ConfigChange{}
+	mi := &file_reef_v1_control_proto_msgTypes[28]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ConfigChange) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ConfigChange) ProtoMessage() {}
+
+func (x *ConfigChange) ProtoReflect() protoreflect.Message {
+	mi := &file_reef_v1_control_proto_msgTypes[28]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ConfigChange.ProtoReflect.Descriptor instead.
+func (*ConfigChange) Descriptor() ([]byte, []int) {
+	return file_reef_v1_control_proto_rawDescGZIP(), []int{28}
+}
+
+func (x *ConfigChange) GetKey() []string {
+	if x != nil {
+		return x.Key
+	}
+	return nil
+}
+
+func (x *ConfigChange) GetJson() string {
+	if x != nil {
+		return x.Json
 	}
 	return ""
 }
@@ -2275,7 +2489,7 @@ type ConfigValue struct {
 
 func (x *ConfigValue) Reset() {
 	*x = ConfigValue{}
-	mi := &file_reef_v1_control_proto_msgTypes[26]
+	mi := &file_reef_v1_control_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2287,7 +2501,7 @@ func (x *ConfigValue) String() string {
 func (*ConfigValue) ProtoMessage() {}
 
 func (x *ConfigValue) ProtoReflect() protoreflect.Message {
-	mi := &file_reef_v1_control_proto_msgTypes[26]
+	mi := &file_reef_v1_control_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2300,7 +2514,7 @@ func (x *ConfigValue) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ConfigValue.ProtoReflect.Descriptor instead.
 func (*ConfigValue) Descriptor() ([]byte, []int) {
-	return file_reef_v1_control_proto_rawDescGZIP(), []int{26}
+	return file_reef_v1_control_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *ConfigValue) GetJson() string {
@@ -2323,7 +2537,7 @@ type SetConfigRequest struct {
 
 func (x *SetConfigRequest) Reset() {
 	*x = SetConfigRequest{}
-	mi := &file_reef_v1_control_proto_msgTypes[27]
+	mi := &file_reef_v1_control_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2335,7 +2549,7 @@ func (x *SetConfigRequest) String() string {
 func (*SetConfigRequest) ProtoMessage() {}
 
 func (x *SetConfigRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_reef_v1_control_proto_msgTypes[27]
+	mi := &file_reef_v1_control_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2348,7 +2562,7 @@ func (x *SetConfigRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SetConfigRequest.ProtoReflect.Descriptor instead.
 func (*SetConfigRequest) Descriptor() ([]byte, []int) {
-	return file_reef_v1_control_proto_rawDescGZIP(), []int{27}
+	return file_reef_v1_control_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *SetConfigRequest) GetKey() string {
@@ -2376,7 +2590,7 @@ var File_reef_v1_control_proto protoreflect.FileDescriptor
 
 const file_reef_v1_control_proto_rawDesc = "" +
 	"\n" +
-	"\x15reef/v1/control.proto\x12\areef.v1\x1a\x14reef/v1/agents.proto\x1a\x12reef/v1/auth.proto\x1a\x15reef/v1/channel.proto\x1a\x14reef/v1/daemon.proto\x1a\x16reef/v1/memories.proto\x1a\x15reef/v1/message.proto\x1a\x14reef/v1/models.proto\x1a\x14reef/v1/plugin.proto\x1a\x16reef/v1/provider.proto\x1a\x16reef/v1/schedule.proto\x1a\x16reef/v1/security.proto\x1a\x16reef/v1/sessions.proto\x1a\x14reef/v1/skills.proto\x1a\x17reef/v1/telemetry.proto\x1a\x11reef/v1/web.proto\"\x96\x03\n" +
+	"\x15reef/v1/control.proto\x12\areef.v1\x1a\x14reef/v1/agents.proto\x1a\x12reef/v1/auth.proto\x1a\x15reef/v1/channel.proto\x1a\x14reef/v1/daemon.proto\x1a\x16reef/v1/memories.proto\x1a\x15reef/v1/message.proto\x1a\x14reef/v1/models.proto\x1a\x14reef/v1/plugin.proto\x1a\x16reef/v1/provider.proto\x1a\x16reef/v1/schedule.proto\x1a\x16reef/v1/security.proto\x1a\x16reef/v1/sessions.proto\x1a\x14reef/v1/skills.proto\x1a\x17reef/v1/telemetry.proto\x1a\x11reef/v1/web.proto\x1a\x17reef/v1/workspace.proto\"\xdb\x03\n" +
 	"\vSendRequest\x12\x12\n" +
 	"\x04text\x18\x01 \x01(\tR\x04text\x12\x18\n" +
 	"\asession\x18\x02 \x01(\tR\asession\x12\x18\n" +
@@ -2390,13 +2604,15 @@ const file_reef_v1_control_proto_rawDesc = "" +
 	"\finstructions\x18\t \x01(\tR\finstructions\x12\x19\n" +
 	"\bagent_id\x18\n" +
 	" \x01(\tR\aagentId\x12\x18\n" +
-	"\acompact\x18\v \x01(\bR\acompact\x12 \n" +
+	"\acompact\x18\v \x01(\bR\acompact\x12\x18\n" +
+	"\alasting\x18\f \x01(\bR\alasting\x12)\n" +
+	"\x05files\x18\r \x03(\v2\x13.reef.v1.AttachmentR\x05files\x12 \n" +
 	"\vinteractive\x18\x14 \x01(\bR\vinteractive\x12\x14\n" +
 	"\x05piped\x18\x15 \x01(\bR\x05piped\"H\n" +
 	"\bOverride\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x12\n" +
 	"\x04text\x18\x02 \x01(\tR\x04text\x12\x16\n" +
-	"\x06source\x18\x03 \x01(\tR\x06source\"\xb1\x03\n" +
+	"\x06source\x18\x03 \x01(\tR\x06source\"\xd9\x03\n" +
 	"\x05Event\x12\x14\n" +
 	"\x04text\x18\x01 \x01(\tH\x00R\x04text\x12\x1e\n" +
 	"\treasoning\x18\x02 \x01(\tH\x00R\treasoning\x12'\n" +
@@ -2408,10 +2624,14 @@ const file_reef_v1_control_proto_rawDesc = "" +
 	"\x04done\x18\b \x01(\v2\r.reef.v1.DoneH\x00R\x04done\x12\x1a\n" +
 	"\asettled\x18\t \x01(\tH\x00R\asettled\x12)\n" +
 	"\x04file\x18\n" +
-	" \x01(\v2\x13.reef.v1.AttachmentH\x00R\x04fileB\a\n" +
-	"\x05event\"\x1c\n" +
+	" \x01(\v2\x13.reef.v1.AttachmentH\x00R\x04file\x12&\n" +
+	"\x05began\x18\v \x01(\v2\x0e.reef.v1.BeganH\x00R\x05beganB\a\n" +
+	"\x05event\"1\n" +
+	"\x05Began\x12\x14\n" +
+	"\x05after\x18\x01 \x01(\rR\x05after\x12\x12\n" +
+	"\x04text\x18\x02 \x01(\tR\x04text\"\x1c\n" +
 	"\x06Notice\x12\x12\n" +
-	"\x04text\x18\x01 \x01(\tR\x04text\"\x9d\x01\n" +
+	"\x04text\x18\x01 \x01(\tR\x04text\"\xd3\x01\n" +
 	"\fToolActivity\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x18\n" +
@@ -2419,7 +2639,9 @@ const file_reef_v1_control_proto_rawDesc = "" +
 	"\x06output\x18\x04 \x01(\tR\x06output\x12\x16\n" +
 	"\x06failed\x18\x05 \x01(\bR\x06failed\x12\x1f\n" +
 	"\vduration_ms\x18\x06 \x01(\rR\n" +
-	"durationMs\"\x88\x02\n" +
+	"durationMs\x12\x1c\n" +
+	"\targuments\x18\a \x01(\tR\targuments\x12\x16\n" +
+	"\x06effect\x18\b \x01(\tR\x06effect\"\x88\x02\n" +
 	"\bApproval\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x1a\n" +
 	"\bquestion\x18\x02 \x01(\tR\bquestion\x12\x16\n" +
@@ -2551,9 +2773,15 @@ const file_reef_v1_control_proto_rawDesc = "" +
 	"\x06memory\x18\x02 \x01(\tR\x06memory\x12\x14\n" +
 	"\x05force\x18\x03 \x01(\bR\x05force\x12\x16\n" +
 	"\x06reinit\x18\x04 \x01(\bR\x06reinit\x12\x1a\n" +
-	"\blanguage\x18\x05 \x01(\tR\blanguage\"\x1d\n" +
+	"\blanguage\x18\x05 \x01(\tR\blanguage\"7\n" +
 	"\tConfigKey\x12\x10\n" +
-	"\x03key\x18\x01 \x01(\tR\x03key\"!\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x18\n" +
+	"\awritten\x18\x02 \x01(\bR\awritten\"@\n" +
+	"\rConfigChanges\x12/\n" +
+	"\achanges\x18\x01 \x03(\v2\x15.reef.v1.ConfigChangeR\achanges\"4\n" +
+	"\fConfigChange\x12\x10\n" +
+	"\x03key\x18\x01 \x03(\tR\x03key\x12\x12\n" +
+	"\x04json\x18\x02 \x01(\tR\x04json\"!\n" +
 	"\vConfigValue\x12\x12\n" +
 	"\x04json\x18\x01 \x01(\tR\x04json\"R\n" +
 	"\x10SetConfigRequest\x12\x10\n" +
@@ -2565,9 +2793,11 @@ const file_reef_v1_control_proto_rawDesc = "" +
 	"\fVERDICT_DENY\x10\x01\x12\x10\n" +
 	"\fVERDICT_ONCE\x10\x02\x12\x18\n" +
 	"\x14VERDICT_CONVERSATION\x10\x03\x12\x12\n" +
-	"\x0eVERDICT_ALWAYS\x10\x042\xbb!\n" +
+	"\x0eVERDICT_ALWAYS\x10\x042\xf2$\n" +
 	"\aControl\x12.\n" +
-	"\x04Send\x12\x14.reef.v1.SendRequest\x1a\x0e.reef.v1.Event0\x01\x120\n" +
+	"\x04Send\x12\x14.reef.v1.SendRequest\x1a\x0e.reef.v1.Event0\x01\x121\n" +
+	"\x06Follow\x12\x15.reef.v1.SessionQuery\x1a\x0e.reef.v1.Event0\x01\x121\n" +
+	"\bStopTurn\x12\x15.reef.v1.SessionQuery\x1a\x0e.reef.v1.Empty\x120\n" +
 	"\x06Answer\x12\x16.reef.v1.AnswerRequest\x1a\x0e.reef.v1.Empty\x12,\n" +
 	"\tGetStatus\x12\x0e.reef.v1.Empty\x1a\x0f.reef.v1.Status\x124\n" +
 	"\fResolveModel\x12\x0e.reef.v1.Empty\x1a\x14.reef.v1.ModelChoice\x12.\n" +
@@ -2601,7 +2831,8 @@ const file_reef_v1_control_proto_rawDesc = "" +
 	"\x0fGetConfigSchema\x12\x0e.reef.v1.Empty\x1a\x14.reef.v1.ConfigValue\x125\n" +
 	"\tGetConfig\x12\x12.reef.v1.ConfigKey\x1a\x14.reef.v1.ConfigValue\x126\n" +
 	"\tSetConfig\x12\x19.reef.v1.SetConfigRequest\x1a\x0e.reef.v1.Empty\x121\n" +
-	"\vUnsetConfig\x12\x12.reef.v1.ConfigKey\x1a\x0e.reef.v1.Empty\x124\n" +
+	"\vUnsetConfig\x12\x12.reef.v1.ConfigKey\x1a\x0e.reef.v1.Empty\x126\n" +
+	"\fChangeConfig\x12\x16.reef.v1.ConfigChanges\x1a\x0e.reef.v1.Empty\x124\n" +
 	"\x0eValidateConfig\x12\x0e.reef.v1.Empty\x1a\x12.reef.v1.Diagnosis\x122\n" +
 	"\vListSecrets\x12\x0e.reef.v1.Empty\x1a\x13.reef.v1.SecretList\x125\n" +
 	"\x0eEncryptSecrets\x12\x0e.reef.v1.Empty\x1a\x13.reef.v1.SecretList\x126\n" +
@@ -2632,14 +2863,19 @@ const file_reef_v1_control_proto_rawDesc = "" +
 	"\fResendFailed\x12\x0e.reef.v1.Empty\x1a\x0f.reef.v1.Queues\x123\n" +
 	"\vPairGateway\x12\x0e.reef.v1.Empty\x1a\x14.reef.v1.PairingCode\x12@\n" +
 	"\x12ListGatewayClients\x12\x0e.reef.v1.Empty\x1a\x1a.reef.v1.GatewayClientList\x12=\n" +
-	"\x13RevokeGatewayClient\x12\x16.reef.v1.GatewayClient\x1a\x0e.reef.v1.Empty\x120\n" +
+	"\x13RevokeGatewayClient\x12\x16.reef.v1.GatewayClient\x1a\x0e.reef.v1.Empty\x121\n" +
+	"\vAdmitClient\x12\x12.reef.v1.Admission\x1a\x0e.reef.v1.Empty\x120\n" +
 	"\n" +
 	"ListAgents\x12\x0e.reef.v1.Empty\x1a\x12.reef.v1.AgentList\x122\n" +
 	"\bAddAgent\x12\x12.reef.v1.AgentInfo\x1a\x12.reef.v1.AgentInfo\x125\n" +
 	"\vRemoveAgent\x12\x12.reef.v1.AgentInfo\x1a\x12.reef.v1.AgentInfo\x12;\n" +
 	"\fListSessions\x12\x15.reef.v1.SessionQuery\x1a\x14.reef.v1.SessionList\x129\n" +
-	"\vReadSession\x12\x15.reef.v1.SessionQuery\x1a\x13.reef.v1.Transcript\x126\n" +
-	"\rDeleteSession\x12\x15.reef.v1.SessionQuery\x1a\x0e.reef.v1.Empty\x12<\n" +
+	"\vReadSession\x12\x15.reef.v1.SessionQuery\x1a\x13.reef.v1.Transcript\x121\n" +
+	"\vSaveSession\x12\x10.reef.v1.Session\x1a\x10.reef.v1.Session\x126\n" +
+	"\rDeleteSession\x12\x15.reef.v1.SessionQuery\x1a\x0e.reef.v1.Empty\x12:\n" +
+	"\x0fListPromptFiles\x12\x0e.reef.v1.Empty\x1a\x17.reef.v1.PromptFileList\x129\n" +
+	"\rGetPromptFile\x12\x13.reef.v1.PromptFile\x1a\x13.reef.v1.PromptFile\x12:\n" +
+	"\x0eSavePromptFile\x12\x13.reef.v1.PromptFile\x1a\x13.reef.v1.PromptFile\x12<\n" +
 	"\fListMemories\x12\x14.reef.v1.MemoryQuery\x1a\x16.reef.v1.MemoryRecords\x12?\n" +
 	"\x0eSearchMemories\x12\x15.reef.v1.MemorySearch\x1a\x16.reef.v1.MemoryRecords\x126\n" +
 	"\tGetMemory\x12\x12.reef.v1.MemoryKey\x1a\x15.reef.v1.MemoryRecord\x126\n" +
@@ -2667,288 +2903,314 @@ func file_reef_v1_control_proto_rawDescGZIP() []byte {
 }
 
 var file_reef_v1_control_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_reef_v1_control_proto_msgTypes = make([]protoimpl.MessageInfo, 28)
+var file_reef_v1_control_proto_msgTypes = make([]protoimpl.MessageInfo, 31)
 var file_reef_v1_control_proto_goTypes = []any{
 	(Verdict)(0),                // 0: reef.v1.Verdict
 	(*SendRequest)(nil),         // 1: reef.v1.SendRequest
 	(*Override)(nil),            // 2: reef.v1.Override
 	(*Event)(nil),               // 3: reef.v1.Event
-	(*Notice)(nil),              // 4: reef.v1.Notice
-	(*ToolActivity)(nil),        // 5: reef.v1.ToolActivity
-	(*Approval)(nil),            // 6: reef.v1.Approval
-	(*ApprovalList)(nil),        // 7: reef.v1.ApprovalList
-	(*AnswerRequest)(nil),       // 8: reef.v1.AnswerRequest
-	(*Done)(nil),                // 9: reef.v1.Done
-	(*Status)(nil),              // 10: reef.v1.Status
-	(*Diagnosis)(nil),           // 11: reef.v1.Diagnosis
-	(*Finding)(nil),             // 12: reef.v1.Finding
-	(*PluginList)(nil),          // 13: reef.v1.PluginList
-	(*PluginInfo)(nil),          // 14: reef.v1.PluginInfo
-	(*Candidate)(nil),           // 15: reef.v1.Candidate
-	(*Offer)(nil),               // 16: reef.v1.Offer
-	(*InstallRequest)(nil),      // 17: reef.v1.InstallRequest
-	(*ManageRequest)(nil),       // 18: reef.v1.ManageRequest
-	(*PluginLogQuery)(nil),      // 19: reef.v1.PluginLogQuery
-	(*PluginLog)(nil),           // 20: reef.v1.PluginLog
-	(*ToolInfo)(nil),            // 21: reef.v1.ToolInfo
-	(*ProviderList)(nil),        // 22: reef.v1.ProviderList
-	(*ProviderInfo)(nil),        // 23: reef.v1.ProviderInfo
-	(*Setup)(nil),               // 24: reef.v1.Setup
-	(*OnboardRequest)(nil),      // 25: reef.v1.OnboardRequest
-	(*ConfigKey)(nil),           // 26: reef.v1.ConfigKey
-	(*ConfigValue)(nil),         // 27: reef.v1.ConfigValue
-	(*SetConfigRequest)(nil),    // 28: reef.v1.SetConfigRequest
-	(*Message)(nil),             // 29: reef.v1.Message
-	(*Attachment)(nil),          // 30: reef.v1.Attachment
-	(*Grant)(nil),               // 31: reef.v1.Grant
-	(*Usage)(nil),               // 32: reef.v1.Usage
-	(*DaemonState)(nil),         // 33: reef.v1.DaemonState
-	(*Queues)(nil),              // 34: reef.v1.Queues
-	(*Empty)(nil),               // 35: reef.v1.Empty
-	(*ToolCall)(nil),            // 36: reef.v1.ToolCall
-	(*SkillQuery)(nil),          // 37: reef.v1.SkillQuery
-	(*InstallSkillRequest)(nil), // 38: reef.v1.InstallSkillRequest
-	(*ModelQuery)(nil),          // 39: reef.v1.ModelQuery
-	(*SaveKeyRequest)(nil),      // 40: reef.v1.SaveKeyRequest
-	(*KeyProfileName)(nil),      // 41: reef.v1.KeyProfileName
-	(*GrantId)(nil),             // 42: reef.v1.GrantId
-	(*PolicyQuery)(nil),         // 43: reef.v1.PolicyQuery
-	(*AuditQuery)(nil),          // 44: reef.v1.AuditQuery
-	(*CostQuery)(nil),           // 45: reef.v1.CostQuery
-	(*Stop)(nil),                // 46: reef.v1.Stop
-	(*ResumeRequest)(nil),       // 47: reef.v1.ResumeRequest
-	(*ServiceRequest)(nil),      // 48: reef.v1.ServiceRequest
-	(*TraceQuery)(nil),          // 49: reef.v1.TraceQuery
-	(*ChannelValues)(nil),       // 50: reef.v1.ChannelValues
-	(*ChannelName)(nil),         // 51: reef.v1.ChannelName
-	(*ChannelSender)(nil),       // 52: reef.v1.ChannelSender
-	(*ChannelMessage)(nil),      // 53: reef.v1.ChannelMessage
-	(*GatewayClient)(nil),       // 54: reef.v1.GatewayClient
-	(*AgentInfo)(nil),           // 55: reef.v1.AgentInfo
-	(*SessionQuery)(nil),        // 56: reef.v1.SessionQuery
-	(*MemoryQuery)(nil),         // 57: reef.v1.MemoryQuery
-	(*MemorySearch)(nil),        // 58: reef.v1.MemorySearch
-	(*MemoryKey)(nil),           // 59: reef.v1.MemoryKey
-	(*MemoryRecords)(nil),       // 60: reef.v1.MemoryRecords
-	(*Job)(nil),                 // 61: reef.v1.Job
-	(*JobChange)(nil),           // 62: reef.v1.JobChange
-	(*JobQuery)(nil),            // 63: reef.v1.JobQuery
-	(*ModelChoice)(nil),         // 64: reef.v1.ModelChoice
-	(*SkillList)(nil),           // 65: reef.v1.SkillList
-	(*SkillInfo)(nil),           // 66: reef.v1.SkillInfo
-	(*ModelList)(nil),           // 67: reef.v1.ModelList
-	(*ModelCatalog)(nil),        // 68: reef.v1.ModelCatalog
-	(*ModelCatalogList)(nil),    // 69: reef.v1.ModelCatalogList
-	(*Routing)(nil),             // 70: reef.v1.Routing
-	(*KeyProfileList)(nil),      // 71: reef.v1.KeyProfileList
-	(*KeyProfile)(nil),          // 72: reef.v1.KeyProfile
-	(*SecretList)(nil),          // 73: reef.v1.SecretList
-	(*Decision)(nil),            // 74: reef.v1.Decision
-	(*AuditLog)(nil),            // 75: reef.v1.AuditLog
-	(*CostReport)(nil),          // 76: reef.v1.CostReport
-	(*OtpText)(nil),             // 77: reef.v1.OtpText
-	(*ServiceState)(nil),        // 78: reef.v1.ServiceState
-	(*SpanBatch)(nil),           // 79: reef.v1.SpanBatch
-	(*ChannelList)(nil),         // 80: reef.v1.ChannelList
-	(*LinkStep)(nil),            // 81: reef.v1.LinkStep
-	(*PairingCode)(nil),         // 82: reef.v1.PairingCode
-	(*GatewayClientList)(nil),   // 83: reef.v1.GatewayClientList
-	(*AgentList)(nil),           // 84: reef.v1.AgentList
-	(*SessionList)(nil),         // 85: reef.v1.SessionList
-	(*Transcript)(nil),          // 86: reef.v1.Transcript
-	(*MemoryRecord)(nil),        // 87: reef.v1.MemoryRecord
-	(*MemoryStats)(nil),         // 88: reef.v1.MemoryStats
-	(*IndexProgress)(nil),       // 89: reef.v1.IndexProgress
-	(*JobList)(nil),             // 90: reef.v1.JobList
-	(*JobRun)(nil),              // 91: reef.v1.JobRun
-	(*JobRunList)(nil),          // 92: reef.v1.JobRunList
+	(*Began)(nil),               // 4: reef.v1.Began
+	(*Notice)(nil),              // 5: reef.v1.Notice
+	(*ToolActivity)(nil),        // 6: reef.v1.ToolActivity
+	(*Approval)(nil),            // 7: reef.v1.Approval
+	(*ApprovalList)(nil),        // 8: reef.v1.ApprovalList
+	(*AnswerRequest)(nil),       // 9: reef.v1.AnswerRequest
+	(*Done)(nil),                // 10: reef.v1.Done
+	(*Status)(nil),              // 11: reef.v1.Status
+	(*Diagnosis)(nil),           // 12: reef.v1.Diagnosis
+	(*Finding)(nil),             // 13: reef.v1.Finding
+	(*PluginList)(nil),          // 14: reef.v1.PluginList
+	(*PluginInfo)(nil),          // 15: reef.v1.PluginInfo
+	(*Candidate)(nil),           // 16: reef.v1.Candidate
+	(*Offer)(nil),               // 17: reef.v1.Offer
+	(*InstallRequest)(nil),      // 18: reef.v1.InstallRequest
+	(*ManageRequest)(nil),       // 19: reef.v1.ManageRequest
+	(*PluginLogQuery)(nil),      // 20: reef.v1.PluginLogQuery
+	(*PluginLog)(nil),           // 21: reef.v1.PluginLog
+	(*ToolInfo)(nil),            // 22: reef.v1.ToolInfo
+	(*ProviderList)(nil),        // 23: reef.v1.ProviderList
+	(*ProviderInfo)(nil),        // 24: reef.v1.ProviderInfo
+	(*Setup)(nil),               // 25: reef.v1.Setup
+	(*OnboardRequest)(nil),      // 26: reef.v1.OnboardRequest
+	(*ConfigKey)(nil),           // 27: reef.v1.ConfigKey
+	(*ConfigChanges)(nil),       // 28: reef.v1.ConfigChanges
+	(*ConfigChange)(nil),        // 29: reef.v1.ConfigChange
+	(*ConfigValue)(nil),         // 30: reef.v1.ConfigValue
+	(*SetConfigRequest)(nil),    // 31: reef.v1.SetConfigRequest
+	(*Message)(nil),             // 32: reef.v1.Message
+	(*Attachment)(nil),          // 33: reef.v1.Attachment
+	(*Grant)(nil),               // 34: reef.v1.Grant
+	(*Usage)(nil),               // 35: reef.v1.Usage
+	(*DaemonState)(nil),         // 36: reef.v1.DaemonState
+	(*Queues)(nil),              // 37: reef.v1.Queues
+	(*SessionQuery)(nil),        // 38: reef.v1.SessionQuery
+	(*Empty)(nil),               // 39: reef.v1.Empty
+	(*ToolCall)(nil),            // 40: reef.v1.ToolCall
+	(*SkillQuery)(nil),          // 41: reef.v1.SkillQuery
+	(*InstallSkillRequest)(nil), // 42: reef.v1.InstallSkillRequest
+	(*ModelQuery)(nil),          // 43: reef.v1.ModelQuery
+	(*SaveKeyRequest)(nil),      // 44: reef.v1.SaveKeyRequest
+	(*KeyProfileName)(nil),      // 45: reef.v1.KeyProfileName
+	(*GrantId)(nil),             // 46: reef.v1.GrantId
+	(*PolicyQuery)(nil),         // 47: reef.v1.PolicyQuery
+	(*AuditQuery)(nil),          // 48: reef.v1.AuditQuery
+	(*CostQuery)(nil),           // 49: reef.v1.CostQuery
+	(*Stop)(nil),                // 50: reef.v1.Stop
+	(*ResumeRequest)(nil),       // 51: reef.v1.ResumeRequest
+	(*ServiceRequest)(nil),      // 52: reef.v1.ServiceRequest
+	(*TraceQuery)(nil),          // 53: reef.v1.TraceQuery
+	(*ChannelValues)(nil),       // 54: reef.v1.ChannelValues
+	(*ChannelName)(nil),         // 55: reef.v1.ChannelName
+	(*ChannelSender)(nil),       // 56: reef.v1.ChannelSender
+	(*ChannelMessage)(nil),      // 57: reef.v1.ChannelMessage
+	(*GatewayClient)(nil),       // 58: reef.v1.GatewayClient
+	(*Admission)(nil),           // 59: reef.v1.Admission
+	(*AgentInfo)(nil),           // 60: reef.v1.AgentInfo
+	(*Session)(nil),             // 61: reef.v1.Session
+	(*PromptFile)(nil),          // 62: reef.v1.PromptFile
+	(*MemoryQuery)(nil),         // 63: reef.v1.MemoryQuery
+	(*MemorySearch)(nil),        // 64: reef.v1.MemorySearch
+	(*MemoryKey)(nil),           // 65: reef.v1.MemoryKey
+	(*MemoryRecords)(nil),       // 66: reef.v1.MemoryRecords
+	(*Job)(nil),                 // 67: reef.v1.Job
+	(*JobChange)(nil),           // 68: reef.v1.JobChange
+	(*JobQuery)(nil),            // 69: reef.v1.JobQuery
+	(*ModelChoice)(nil),         // 70: reef.v1.ModelChoice
+	(*SkillList)(nil),           // 71: reef.v1.SkillList
+	(*SkillInfo)(nil),           // 72: reef.v1.SkillInfo
+	(*ModelList)(nil),           // 73: reef.v1.ModelList
+	(*ModelCatalog)(nil),        // 74: reef.v1.ModelCatalog
+	(*ModelCatalogList)(nil),    // 75: reef.v1.ModelCatalogList
+	(*Routing)(nil),             // 76: reef.v1.Routing
+	(*KeyProfileList)(nil),      // 77: reef.v1.KeyProfileList
+	(*KeyProfile)(nil),          // 78: reef.v1.KeyProfile
+	(*SecretList)(nil),          // 79: reef.v1.SecretList
+	(*Decision)(nil),            // 80: reef.v1.Decision
+	(*AuditLog)(nil),            // 81: reef.v1.AuditLog
+	(*CostReport)(nil),          // 82: reef.v1.CostReport
+	(*OtpText)(nil),             // 83: reef.v1.OtpText
+	(*ServiceState)(nil),        // 84: reef.v1.ServiceState
+	(*SpanBatch)(nil),           // 85: reef.v1.SpanBatch
+	(*ChannelList)(nil),         // 86: reef.v1.ChannelList
+	(*LinkStep)(nil),            // 87: reef.v1.LinkStep
+	(*PairingCode)(nil),         // 88: reef.v1.PairingCode
+	(*GatewayClientList)(nil),   // 89: reef.v1.GatewayClientList
+	(*AgentList)(nil),           // 90: reef.v1.AgentList
+	(*SessionList)(nil),         // 91: reef.v1.SessionList
+	(*Transcript)(nil),          // 92: reef.v1.Transcript
+	(*PromptFileList)(nil),      // 93: reef.v1.PromptFileList
+	(*MemoryRecord)(nil),        // 94: reef.v1.MemoryRecord
+	(*MemoryStats)(nil),         // 95: reef.v1.MemoryStats
+	(*IndexProgress)(nil),       // 96: reef.v1.IndexProgress
+	(*JobList)(nil),             // 97: reef.v1.JobList
+	(*JobRun)(nil),              // 98: reef.v1.JobRun
+	(*JobRunList)(nil),          // 99: reef.v1.JobRunList
 }
 var file_reef_v1_control_proto_depIdxs = []int32{
-	29,  // 0: reef.v1.SendRequest.earlier:type_name -> reef.v1.Message
+	32,  // 0: reef.v1.SendRequest.earlier:type_name -> reef.v1.Message
 	2,   // 1: reef.v1.SendRequest.overrides:type_name -> reef.v1.Override
-	4,   // 2: reef.v1.Event.retry:type_name -> reef.v1.Notice
-	4,   // 3: reef.v1.Event.notice:type_name -> reef.v1.Notice
-	5,   // 4: reef.v1.Event.tool_started:type_name -> reef.v1.ToolActivity
-	5,   // 5: reef.v1.Event.tool_finished:type_name -> reef.v1.ToolActivity
-	6,   // 6: reef.v1.Event.approval:type_name -> reef.v1.Approval
-	9,   // 7: reef.v1.Event.done:type_name -> reef.v1.Done
-	30,  // 8: reef.v1.Event.file:type_name -> reef.v1.Attachment
-	0,   // 9: reef.v1.Approval.choices:type_name -> reef.v1.Verdict
-	6,   // 10: reef.v1.ApprovalList.open:type_name -> reef.v1.Approval
-	31,  // 11: reef.v1.ApprovalList.grants:type_name -> reef.v1.Grant
-	0,   // 12: reef.v1.AnswerRequest.verdict:type_name -> reef.v1.Verdict
-	32,  // 13: reef.v1.Done.usage:type_name -> reef.v1.Usage
-	33,  // 14: reef.v1.Status.daemon:type_name -> reef.v1.DaemonState
-	34,  // 15: reef.v1.Status.queues:type_name -> reef.v1.Queues
-	12,  // 16: reef.v1.Diagnosis.findings:type_name -> reef.v1.Finding
-	14,  // 17: reef.v1.PluginList.plugins:type_name -> reef.v1.PluginInfo
-	21,  // 18: reef.v1.PluginInfo.tools:type_name -> reef.v1.ToolInfo
-	14,  // 19: reef.v1.Offer.plugin:type_name -> reef.v1.PluginInfo
-	14,  // 20: reef.v1.Offer.installed:type_name -> reef.v1.PluginInfo
-	15,  // 21: reef.v1.InstallRequest.candidate:type_name -> reef.v1.Candidate
-	23,  // 22: reef.v1.ProviderList.providers:type_name -> reef.v1.ProviderInfo
-	24,  // 23: reef.v1.OnboardRequest.setup:type_name -> reef.v1.Setup
-	1,   // 24: reef.v1.Control.Send:input_type -> reef.v1.SendRequest
-	8,   // 25: reef.v1.Control.Answer:input_type -> reef.v1.AnswerRequest
-	35,  // 26: reef.v1.Control.GetStatus:input_type -> reef.v1.Empty
-	35,  // 27: reef.v1.Control.ResolveModel:input_type -> reef.v1.Empty
-	35,  // 28: reef.v1.Control.Diagnose:input_type -> reef.v1.Empty
-	35,  // 29: reef.v1.Control.ListPlugins:input_type -> reef.v1.Empty
-	15,  // 30: reef.v1.Control.InspectPlugin:input_type -> reef.v1.Candidate
-	17,  // 31: reef.v1.Control.InstallPlugin:input_type -> reef.v1.InstallRequest
-	18,  // 32: reef.v1.Control.ManagePlugin:input_type -> reef.v1.ManageRequest
-	35,  // 33: reef.v1.Control.VerifyPlugins:input_type -> reef.v1.Empty
-	19,  // 34: reef.v1.Control.GetPluginLog:input_type -> reef.v1.PluginLogQuery
-	36,  // 35: reef.v1.Control.CallTool:input_type -> reef.v1.ToolCall
-	35,  // 36: reef.v1.Control.ListSkills:input_type -> reef.v1.Empty
-	37,  // 37: reef.v1.Control.AuditSkill:input_type -> reef.v1.SkillQuery
-	38,  // 38: reef.v1.Control.InstallSkill:input_type -> reef.v1.InstallSkillRequest
-	37,  // 39: reef.v1.Control.RemoveSkill:input_type -> reef.v1.SkillQuery
-	35,  // 40: reef.v1.Control.ListProviders:input_type -> reef.v1.Empty
-	24,  // 41: reef.v1.Control.ProbeProvider:input_type -> reef.v1.Setup
-	39,  // 42: reef.v1.Control.ListModels:input_type -> reef.v1.ModelQuery
-	39,  // 43: reef.v1.Control.RefreshModels:input_type -> reef.v1.ModelQuery
-	35,  // 44: reef.v1.Control.GetRouting:input_type -> reef.v1.Empty
-	25,  // 45: reef.v1.Control.Onboard:input_type -> reef.v1.OnboardRequest
-	35,  // 46: reef.v1.Control.ListKeyProfiles:input_type -> reef.v1.Empty
-	40,  // 47: reef.v1.Control.SaveKeyProfile:input_type -> reef.v1.SaveKeyRequest
-	41,  // 48: reef.v1.Control.UseKeyProfile:input_type -> reef.v1.KeyProfileName
-	41,  // 49: reef.v1.Control.RenewKeyProfile:input_type -> reef.v1.KeyProfileName
-	41,  // 50: reef.v1.Control.RemoveKeyProfile:input_type -> reef.v1.KeyProfileName
-	35,  // 51: reef.v1.Control.GetConfigSchema:input_type -> reef.v1.Empty
-	26,  // 52: reef.v1.Control.GetConfig:input_type -> reef.v1.ConfigKey
-	28,  // 53: reef.v1.Control.SetConfig:input_type -> reef.v1.SetConfigRequest
-	26,  // 54: reef.v1.Control.UnsetConfig:input_type -> reef.v1.ConfigKey
-	35,  // 55: reef.v1.Control.ValidateConfig:input_type -> reef.v1.Empty
-	35,  // 56: reef.v1.Control.ListSecrets:input_type -> reef.v1.Empty
-	35,  // 57: reef.v1.Control.EncryptSecrets:input_type -> reef.v1.Empty
-	35,  // 58: reef.v1.Control.ListApprovals:input_type -> reef.v1.Empty
-	42,  // 59: reef.v1.Control.RevokeGrant:input_type -> reef.v1.GrantId
-	43,  // 60: reef.v1.Control.CheckPolicy:input_type -> reef.v1.PolicyQuery
-	44,  // 61: reef.v1.Control.ListAudit:input_type -> reef.v1.AuditQuery
-	45,  // 62: reef.v1.Control.GetCost:input_type -> reef.v1.CostQuery
-	35,  // 63: reef.v1.Control.GetStop:input_type -> reef.v1.Empty
-	46,  // 64: reef.v1.Control.EngageStop:input_type -> reef.v1.Stop
-	47,  // 65: reef.v1.Control.ResumeStop:input_type -> reef.v1.ResumeRequest
-	35,  // 66: reef.v1.Control.EnrollOtp:input_type -> reef.v1.Empty
-	35,  // 67: reef.v1.Control.IssueOtp:input_type -> reef.v1.Empty
-	35,  // 68: reef.v1.Control.GetDaemon:input_type -> reef.v1.Empty
-	48,  // 69: reef.v1.Control.ManageService:input_type -> reef.v1.ServiceRequest
-	49,  // 70: reef.v1.Control.ListTraces:input_type -> reef.v1.TraceQuery
-	35,  // 71: reef.v1.Control.ListChannels:input_type -> reef.v1.Empty
-	50,  // 72: reef.v1.Control.ConfigureChannel:input_type -> reef.v1.ChannelValues
-	51,  // 73: reef.v1.Control.LinkChannel:input_type -> reef.v1.ChannelName
-	51,  // 74: reef.v1.Control.DiagnoseChannels:input_type -> reef.v1.ChannelName
-	52,  // 75: reef.v1.Control.AllowSender:input_type -> reef.v1.ChannelSender
-	52,  // 76: reef.v1.Control.PairChannel:input_type -> reef.v1.ChannelSender
-	51,  // 77: reef.v1.Control.RemoveChannel:input_type -> reef.v1.ChannelName
-	53,  // 78: reef.v1.Control.SendToChannel:input_type -> reef.v1.ChannelMessage
-	35,  // 79: reef.v1.Control.ResendFailed:input_type -> reef.v1.Empty
-	35,  // 80: reef.v1.Control.PairGateway:input_type -> reef.v1.Empty
-	35,  // 81: reef.v1.Control.ListGatewayClients:input_type -> reef.v1.Empty
-	54,  // 82: reef.v1.Control.RevokeGatewayClient:input_type -> reef.v1.GatewayClient
-	35,  // 83: reef.v1.Control.ListAgents:input_type -> reef.v1.Empty
-	55,  // 84: reef.v1.Control.AddAgent:input_type -> reef.v1.AgentInfo
-	55,  // 85: reef.v1.Control.RemoveAgent:input_type -> reef.v1.AgentInfo
-	56,  // 86: reef.v1.Control.ListSessions:input_type -> reef.v1.SessionQuery
-	56,  // 87: reef.v1.Control.ReadSession:input_type -> reef.v1.SessionQuery
-	56,  // 88: reef.v1.Control.DeleteSession:input_type -> reef.v1.SessionQuery
-	57,  // 89: reef.v1.Control.ListMemories:input_type -> reef.v1.MemoryQuery
-	58,  // 90: reef.v1.Control.SearchMemories:input_type -> reef.v1.MemorySearch
-	59,  // 91: reef.v1.Control.GetMemory:input_type -> reef.v1.MemoryKey
-	35,  // 92: reef.v1.Control.GetMemoryStats:input_type -> reef.v1.Empty
-	59,  // 93: reef.v1.Control.DeleteMemory:input_type -> reef.v1.MemoryKey
-	60,  // 94: reef.v1.Control.ImportMemories:input_type -> reef.v1.MemoryRecords
-	35,  // 95: reef.v1.Control.IndexMemories:input_type -> reef.v1.Empty
-	35,  // 96: reef.v1.Control.ListJobs:input_type -> reef.v1.Empty
-	61,  // 97: reef.v1.Control.AddJob:input_type -> reef.v1.Job
-	62,  // 98: reef.v1.Control.UpdateJob:input_type -> reef.v1.JobChange
-	63,  // 99: reef.v1.Control.RemoveJob:input_type -> reef.v1.JobQuery
-	63,  // 100: reef.v1.Control.RunJob:input_type -> reef.v1.JobQuery
-	63,  // 101: reef.v1.Control.ListJobRuns:input_type -> reef.v1.JobQuery
-	3,   // 102: reef.v1.Control.Send:output_type -> reef.v1.Event
-	35,  // 103: reef.v1.Control.Answer:output_type -> reef.v1.Empty
-	10,  // 104: reef.v1.Control.GetStatus:output_type -> reef.v1.Status
-	64,  // 105: reef.v1.Control.ResolveModel:output_type -> reef.v1.ModelChoice
-	11,  // 106: reef.v1.Control.Diagnose:output_type -> reef.v1.Diagnosis
-	13,  // 107: reef.v1.Control.ListPlugins:output_type -> reef.v1.PluginList
-	16,  // 108: reef.v1.Control.InspectPlugin:output_type -> reef.v1.Offer
-	14,  // 109: reef.v1.Control.InstallPlugin:output_type -> reef.v1.PluginInfo
-	35,  // 110: reef.v1.Control.ManagePlugin:output_type -> reef.v1.Empty
-	11,  // 111: reef.v1.Control.VerifyPlugins:output_type -> reef.v1.Diagnosis
-	20,  // 112: reef.v1.Control.GetPluginLog:output_type -> reef.v1.PluginLog
-	5,   // 113: reef.v1.Control.CallTool:output_type -> reef.v1.ToolActivity
-	65,  // 114: reef.v1.Control.ListSkills:output_type -> reef.v1.SkillList
-	66,  // 115: reef.v1.Control.AuditSkill:output_type -> reef.v1.SkillInfo
-	66,  // 116: reef.v1.Control.InstallSkill:output_type -> reef.v1.SkillInfo
-	35,  // 117: reef.v1.Control.RemoveSkill:output_type -> reef.v1.Empty
-	22,  // 118: reef.v1.Control.ListProviders:output_type -> reef.v1.ProviderList
-	67,  // 119: reef.v1.Control.ProbeProvider:output_type -> reef.v1.ModelList
-	68,  // 120: reef.v1.Control.ListModels:output_type -> reef.v1.ModelCatalog
-	69,  // 121: reef.v1.Control.RefreshModels:output_type -> reef.v1.ModelCatalogList
-	70,  // 122: reef.v1.Control.GetRouting:output_type -> reef.v1.Routing
-	10,  // 123: reef.v1.Control.Onboard:output_type -> reef.v1.Status
-	71,  // 124: reef.v1.Control.ListKeyProfiles:output_type -> reef.v1.KeyProfileList
-	72,  // 125: reef.v1.Control.SaveKeyProfile:output_type -> reef.v1.KeyProfile
-	72,  // 126: reef.v1.Control.UseKeyProfile:output_type -> reef.v1.KeyProfile
-	72,  // 127: reef.v1.Control.RenewKeyProfile:output_type -> reef.v1.KeyProfile
-	72,  // 128: reef.v1.Control.RemoveKeyProfile:output_type -> reef.v1.KeyProfile
-	27,  // 129: reef.v1.Control.GetConfigSchema:output_type -> reef.v1.ConfigValue
-	27,  // 130: reef.v1.Control.GetConfig:output_type -> reef.v1.ConfigValue
-	35,  // 131: reef.v1.Control.SetConfig:output_type -> reef.v1.Empty
-	35,  // 132: reef.v1.Control.UnsetConfig:output_type -> reef.v1.Empty
-	11,  // 133: reef.v1.Control.ValidateConfig:output_type -> reef.v1.Diagnosis
-	73,  // 134: reef.v1.Control.ListSecrets:output_type -> reef.v1.SecretList
-	73,  // 135: reef.v1.Control.EncryptSecrets:output_type -> reef.v1.SecretList
-	7,   // 136: reef.v1.Control.ListApprovals:output_type -> reef.v1.ApprovalList
-	35,  // 137: reef.v1.Control.RevokeGrant:output_type -> reef.v1.Empty
-	74,  // 138: reef.v1.Control.CheckPolicy:output_type -> reef.v1.Decision
-	75,  // 139: reef.v1.Control.ListAudit:output_type -> reef.v1.AuditLog
-	76,  // 140: reef.v1.Control.GetCost:output_type -> reef.v1.CostReport
-	46,  // 141: reef.v1.Control.GetStop:output_type -> reef.v1.Stop
-	46,  // 142: reef.v1.Control.EngageStop:output_type -> reef.v1.Stop
-	46,  // 143: reef.v1.Control.ResumeStop:output_type -> reef.v1.Stop
-	77,  // 144: reef.v1.Control.EnrollOtp:output_type -> reef.v1.OtpText
-	77,  // 145: reef.v1.Control.IssueOtp:output_type -> reef.v1.OtpText
-	33,  // 146: reef.v1.Control.GetDaemon:output_type -> reef.v1.DaemonState
-	78,  // 147: reef.v1.Control.ManageService:output_type -> reef.v1.ServiceState
-	79,  // 148: reef.v1.Control.ListTraces:output_type -> reef.v1.SpanBatch
-	80,  // 149: reef.v1.Control.ListChannels:output_type -> reef.v1.ChannelList
-	35,  // 150: reef.v1.Control.ConfigureChannel:output_type -> reef.v1.Empty
-	81,  // 151: reef.v1.Control.LinkChannel:output_type -> reef.v1.LinkStep
-	11,  // 152: reef.v1.Control.DiagnoseChannels:output_type -> reef.v1.Diagnosis
-	35,  // 153: reef.v1.Control.AllowSender:output_type -> reef.v1.Empty
-	82,  // 154: reef.v1.Control.PairChannel:output_type -> reef.v1.PairingCode
-	35,  // 155: reef.v1.Control.RemoveChannel:output_type -> reef.v1.Empty
-	35,  // 156: reef.v1.Control.SendToChannel:output_type -> reef.v1.Empty
-	34,  // 157: reef.v1.Control.ResendFailed:output_type -> reef.v1.Queues
-	82,  // 158: reef.v1.Control.PairGateway:output_type -> reef.v1.PairingCode
-	83,  // 159: reef.v1.Control.ListGatewayClients:output_type -> reef.v1.GatewayClientList
-	35,  // 160: reef.v1.Control.RevokeGatewayClient:output_type -> reef.v1.Empty
-	84,  // 161: reef.v1.Control.ListAgents:output_type -> reef.v1.AgentList
-	55,  // 162: reef.v1.Control.AddAgent:output_type -> reef.v1.AgentInfo
-	55,  // 163: reef.v1.Control.RemoveAgent:output_type -> reef.v1.AgentInfo
-	85,  // 164: reef.v1.Control.ListSessions:output_type -> reef.v1.SessionList
-	86,  // 165: reef.v1.Control.ReadSession:output_type -> reef.v1.Transcript
-	35,  // 166: reef.v1.Control.DeleteSession:output_type -> reef.v1.Empty
-	60,  // 167: reef.v1.Control.ListMemories:output_type -> reef.v1.MemoryRecords
-	60,  // 168: reef.v1.Control.SearchMemories:output_type -> reef.v1.MemoryRecords
-	87,  // 169: reef.v1.Control.GetMemory:output_type -> reef.v1.MemoryRecord
-	88,  // 170: reef.v1.Control.GetMemoryStats:output_type -> reef.v1.MemoryStats
-	35,  // 171: reef.v1.Control.DeleteMemory:output_type -> reef.v1.Empty
-	35,  // 172: reef.v1.Control.ImportMemories:output_type -> reef.v1.Empty
-	89,  // 173: reef.v1.Control.IndexMemories:output_type -> reef.v1.IndexProgress
-	90,  // 174: reef.v1.Control.ListJobs:output_type -> reef.v1.JobList
-	61,  // 175: reef.v1.Control.AddJob:output_type -> reef.v1.Job
-	61,  // 176: reef.v1.Control.UpdateJob:output_type -> reef.v1.Job
-	35,  // 177: reef.v1.Control.RemoveJob:output_type -> reef.v1.Empty
-	91,  // 178: reef.v1.Control.RunJob:output_type -> reef.v1.JobRun
-	92,  // 179: reef.v1.Control.ListJobRuns:output_type -> reef.v1.JobRunList
-	102, // [102:180] is the sub-list for method output_type
-	24,  // [24:102] is the sub-list for method input_type
-	24,  // [24:24] is the sub-list for extension type_name
-	24,  // [24:24] is the sub-list for extension extendee
-	0,   // [0:24] is the sub-list for field type_name
+	33,  // 2: reef.v1.SendRequest.files:type_name -> reef.v1.Attachment
+	5,   // 3: reef.v1.Event.retry:type_name -> reef.v1.Notice
+	5,   // 4: reef.v1.Event.notice:type_name -> reef.v1.Notice
+	6,   // 5: reef.v1.Event.tool_started:type_name -> reef.v1.ToolActivity
+	6,   // 6: reef.v1.Event.tool_finished:type_name -> reef.v1.ToolActivity
+	7,   // 7: reef.v1.Event.approval:type_name -> reef.v1.Approval
+	10,  // 8: reef.v1.Event.done:type_name -> reef.v1.Done
+	33,  // 9: reef.v1.Event.file:type_name -> reef.v1.Attachment
+	4,   // 10: reef.v1.Event.began:type_name -> reef.v1.Began
+	0,   // 11: reef.v1.Approval.choices:type_name -> reef.v1.Verdict
+	7,   // 12: reef.v1.ApprovalList.open:type_name -> reef.v1.Approval
+	34,  // 13: reef.v1.ApprovalList.grants:type_name -> reef.v1.Grant
+	0,   // 14: reef.v1.AnswerRequest.verdict:type_name -> reef.v1.Verdict
+	35,  // 15: reef.v1.Done.usage:type_name -> reef.v1.Usage
+	36,  // 16: reef.v1.Status.daemon:type_name -> reef.v1.DaemonState
+	37,  // 17: reef.v1.Status.queues:type_name -> reef.v1.Queues
+	13,  // 18: reef.v1.Diagnosis.findings:type_name -> reef.v1.Finding
+	15,  // 19: reef.v1.PluginList.plugins:type_name -> reef.v1.PluginInfo
+	22,  // 20: reef.v1.PluginInfo.tools:type_name -> reef.v1.ToolInfo
+	15,  // 21: reef.v1.Offer.plugin:type_name -> reef.v1.PluginInfo
+	15,  // 22: reef.v1.Offer.installed:type_name -> reef.v1.PluginInfo
+	16,  // 23: reef.v1.InstallRequest.candidate:type_name -> reef.v1.Candidate
+	24,  // 24: reef.v1.ProviderList.providers:type_name -> reef.v1.ProviderInfo
+	25,  // 25: reef.v1.OnboardRequest.setup:type_name -> reef.v1.Setup
+	29,  // 26: reef.v1.ConfigChanges.changes:type_name -> reef.v1.ConfigChange
+	1,   // 27: reef.v1.Control.Send:input_type -> reef.v1.SendRequest
+	38,  // 28: reef.v1.Control.Follow:input_type -> reef.v1.SessionQuery
+	38,  // 29: reef.v1.Control.StopTurn:input_type -> reef.v1.SessionQuery
+	9,   // 30: reef.v1.Control.Answer:input_type -> reef.v1.AnswerRequest
+	39,  // 31: reef.v1.Control.GetStatus:input_type -> reef.v1.Empty
+	39,  // 32: reef.v1.Control.ResolveModel:input_type -> reef.v1.Empty
+	39,  // 33: reef.v1.Control.Diagnose:input_type -> reef.v1.Empty
+	39,  // 34: reef.v1.Control.ListPlugins:input_type -> reef.v1.Empty
+	16,  // 35: reef.v1.Control.InspectPlugin:input_type -> reef.v1.Candidate
+	18,  // 36: reef.v1.Control.InstallPlugin:input_type -> reef.v1.InstallRequest
+	19,  // 37: reef.v1.Control.ManagePlugin:input_type -> reef.v1.ManageRequest
+	39,  // 38: reef.v1.Control.VerifyPlugins:input_type -> reef.v1.Empty
+	20,  // 39: reef.v1.Control.GetPluginLog:input_type -> reef.v1.PluginLogQuery
+	40,  // 40: reef.v1.Control.CallTool:input_type -> reef.v1.ToolCall
+	39,  // 41: reef.v1.Control.ListSkills:input_type -> reef.v1.Empty
+	41,  // 42: reef.v1.Control.AuditSkill:input_type -> reef.v1.SkillQuery
+	42,  // 43: reef.v1.Control.InstallSkill:input_type -> reef.v1.InstallSkillRequest
+	41,  // 44: reef.v1.Control.RemoveSkill:input_type -> reef.v1.SkillQuery
+	39,  // 45: reef.v1.Control.ListProviders:input_type -> reef.v1.Empty
+	25,  // 46: reef.v1.Control.ProbeProvider:input_type -> reef.v1.Setup
+	43,  // 47: reef.v1.Control.ListModels:input_type -> reef.v1.ModelQuery
+	43,  // 48: reef.v1.Control.RefreshModels:input_type -> reef.v1.ModelQuery
+	39,  // 49: reef.v1.Control.GetRouting:input_type -> reef.v1.Empty
+	26,  // 50: reef.v1.Control.Onboard:input_type -> reef.v1.OnboardRequest
+	39,  // 51: reef.v1.Control.ListKeyProfiles:input_type -> reef.v1.Empty
+	44,  // 52: reef.v1.Control.SaveKeyProfile:input_type -> reef.v1.SaveKeyRequest
+	45,  // 53: reef.v1.Control.UseKeyProfile:input_type -> reef.v1.KeyProfileName
+	45,  // 54: reef.v1.Control.RenewKeyProfile:input_type -> reef.v1.KeyProfileName
+	45,  // 55: reef.v1.Control.RemoveKeyProfile:input_type -> reef.v1.KeyProfileName
+	39,  // 56: reef.v1.Control.GetConfigSchema:input_type -> reef.v1.Empty
+	27,  // 57: reef.v1.Control.GetConfig:input_type -> reef.v1.ConfigKey
+	31,  // 58: reef.v1.Control.SetConfig:input_type -> reef.v1.SetConfigRequest
+	27,  // 59: reef.v1.Control.UnsetConfig:input_type -> reef.v1.ConfigKey
+	28,  // 60: reef.v1.Control.ChangeConfig:input_type -> reef.v1.ConfigChanges
+	39,  // 61: reef.v1.Control.ValidateConfig:input_type -> reef.v1.Empty
+	39,  // 62: reef.v1.Control.ListSecrets:input_type -> reef.v1.Empty
+	39,  // 63: reef.v1.Control.EncryptSecrets:input_type -> reef.v1.Empty
+	39,  // 64: reef.v1.Control.ListApprovals:input_type -> reef.v1.Empty
+	46,  // 65: reef.v1.Control.RevokeGrant:input_type -> reef.v1.GrantId
+	47,  // 66: reef.v1.Control.CheckPolicy:input_type -> reef.v1.PolicyQuery
+	48,  // 67: reef.v1.Control.ListAudit:input_type -> reef.v1.AuditQuery
+	49,  // 68: reef.v1.Control.GetCost:input_type -> reef.v1.CostQuery
+	39,  // 69: reef.v1.Control.GetStop:input_type -> reef.v1.Empty
+	50,  // 70: reef.v1.Control.EngageStop:input_type -> reef.v1.Stop
+	51,  // 71: reef.v1.Control.ResumeStop:input_type -> reef.v1.ResumeRequest
+	39,  // 72: reef.v1.Control.EnrollOtp:input_type -> reef.v1.Empty
+	39,  // 73: reef.v1.Control.IssueOtp:input_type -> reef.v1.Empty
+	39,  // 74: reef.v1.Control.GetDaemon:input_type -> reef.v1.Empty
+	52,  // 75: reef.v1.Control.ManageService:input_type -> reef.v1.ServiceRequest
+	53,  // 76: reef.v1.Control.ListTraces:input_type -> reef.v1.TraceQuery
+	39,  // 77: reef.v1.Control.ListChannels:input_type -> reef.v1.Empty
+	54,  // 78: reef.v1.Control.ConfigureChannel:input_type -> reef.v1.ChannelValues
+	55,  // 79: reef.v1.Control.LinkChannel:input_type -> reef.v1.ChannelName
+	55,  // 80: reef.v1.Control.DiagnoseChannels:input_type -> reef.v1.ChannelName
+	56,  // 81: reef.v1.Control.AllowSender:input_type -> reef.v1.ChannelSender
+	56,  // 82: reef.v1.Control.PairChannel:input_type -> reef.v1.ChannelSender
+	55,  // 83: reef.v1.Control.RemoveChannel:input_type -> reef.v1.ChannelName
+	57,  // 84: reef.v1.Control.SendToChannel:input_type -> reef.v1.ChannelMessage
+	39,  // 85: reef.v1.Control.ResendFailed:input_type -> reef.v1.Empty
+	39,  // 86: reef.v1.Control.PairGateway:input_type -> reef.v1.Empty
+	39,  // 87: reef.v1.Control.ListGatewayClients:input_type -> reef.v1.Empty
+	58,  // 88: reef.v1.Control.RevokeGatewayClient:input_type -> reef.v1.GatewayClient
+	59,  // 89: reef.v1.Control.AdmitClient:input_type -> reef.v1.Admission
+	39,  // 90: reef.v1.Control.ListAgents:input_type -> reef.v1.Empty
+	60,  // 91: reef.v1.Control.AddAgent:input_type -> reef.v1.AgentInfo
+	60,  // 92: reef.v1.Control.RemoveAgent:input_type -> reef.v1.AgentInfo
+	38,  // 93: reef.v1.Control.ListSessions:input_type -> reef.v1.SessionQuery
+	38,  // 94: reef.v1.Control.ReadSession:input_type -> reef.v1.SessionQuery
+	61,  // 95: reef.v1.Control.SaveSession:input_type -> reef.v1.Session
+	38,  // 96: reef.v1.Control.DeleteSession:input_type -> reef.v1.SessionQuery
+	39,  // 97: reef.v1.Control.ListPromptFiles:input_type -> reef.v1.Empty
+	62,  // 98: reef.v1.Control.GetPromptFile:input_type -> reef.v1.PromptFile
+	62,  // 99: reef.v1.Control.SavePromptFile:input_type -> reef.v1.PromptFile
+	63,  // 100: reef.v1.Control.ListMemories:input_type -> reef.v1.MemoryQuery
+	64,  // 101: reef.v1.Control.SearchMemories:input_type -> reef.v1.MemorySearch
+	65,  // 102: reef.v1.Control.GetMemory:input_type -> reef.v1.MemoryKey
+	39,  // 103: reef.v1.Control.GetMemoryStats:input_type -> reef.v1.Empty
+	65,  // 104: reef.v1.Control.DeleteMemory:input_type -> reef.v1.MemoryKey
+	66,  // 105: reef.v1.Control.ImportMemories:input_type -> reef.v1.MemoryRecords
+	39,  // 106: reef.v1.Control.IndexMemories:input_type -> reef.v1.Empty
+	39,  // 107: reef.v1.Control.ListJobs:input_type -> reef.v1.Empty
+	67,  // 108: reef.v1.Control.AddJob:input_type -> reef.v1.Job
+	68,  // 109: reef.v1.Control.UpdateJob:input_type -> reef.v1.JobChange
+	69,  // 110: reef.v1.Control.RemoveJob:input_type -> reef.v1.JobQuery
+	69,  // 111: reef.v1.Control.RunJob:input_type -> reef.v1.JobQuery
+	69,  // 112: reef.v1.Control.ListJobRuns:input_type -> reef.v1.JobQuery
+	3,   // 113: reef.v1.Control.Send:output_type -> reef.v1.Event
+	3,   // 114: reef.v1.Control.Follow:output_type -> reef.v1.Event
+	39,  // 115: reef.v1.Control.StopTurn:output_type -> reef.v1.Empty
+	39,  // 116: reef.v1.Control.Answer:output_type -> reef.v1.Empty
+	11,  // 117: reef.v1.Control.GetStatus:output_type -> reef.v1.Status
+	70,  // 118: reef.v1.Control.ResolveModel:output_type -> reef.v1.ModelChoice
+	12,  // 119: reef.v1.Control.Diagnose:output_type -> reef.v1.Diagnosis
+	14,  // 120: reef.v1.Control.ListPlugins:output_type -> reef.v1.PluginList
+	17,  // 121: reef.v1.Control.InspectPlugin:output_type -> reef.v1.Offer
+	15,  // 122: reef.v1.Control.InstallPlugin:output_type -> reef.v1.PluginInfo
+	39,  // 123: reef.v1.Control.ManagePlugin:output_type -> reef.v1.Empty
+	12,  // 124: reef.v1.Control.VerifyPlugins:output_type -> reef.v1.Diagnosis
+	21,  // 125: reef.v1.Control.GetPluginLog:output_type -> reef.v1.PluginLog
+	6,   // 126: reef.v1.Control.CallTool:output_type -> reef.v1.ToolActivity
+	71,  // 127: reef.v1.Control.ListSkills:output_type -> reef.v1.SkillList
+	72,  // 128: reef.v1.Control.AuditSkill:output_type -> reef.v1.SkillInfo
+	72,  // 129: reef.v1.Control.InstallSkill:output_type -> reef.v1.SkillInfo
+	39,  // 130: reef.v1.Control.RemoveSkill:output_type -> reef.v1.Empty
+	23,  // 131: reef.v1.Control.ListProviders:output_type -> reef.v1.ProviderList
+	73,  // 132: reef.v1.Control.ProbeProvider:output_type -> reef.v1.ModelList
+	74,  // 133: reef.v1.Control.ListModels:output_type -> reef.v1.ModelCatalog
+	75,  // 134: reef.v1.Control.RefreshModels:output_type -> reef.v1.ModelCatalogList
+	76,  // 135: reef.v1.Control.GetRouting:output_type -> reef.v1.Routing
+	11,  // 136: reef.v1.Control.Onboard:output_type -> reef.v1.Status
+	77,  // 137: reef.v1.Control.ListKeyProfiles:output_type -> reef.v1.KeyProfileList
+	78,  // 138: reef.v1.Control.SaveKeyProfile:output_type -> reef.v1.KeyProfile
+	78,  // 139: reef.v1.Control.UseKeyProfile:output_type -> reef.v1.KeyProfile
+	78,  // 140: reef.v1.Control.RenewKeyProfile:output_type -> reef.v1.KeyProfile
+	78,  // 141: reef.v1.Control.RemoveKeyProfile:output_type -> reef.v1.KeyProfile
+	30,  // 142: reef.v1.Control.GetConfigSchema:output_type -> reef.v1.ConfigValue
+	30,  // 143: reef.v1.Control.GetConfig:output_type -> reef.v1.ConfigValue
+	39,  // 144: reef.v1.Control.SetConfig:output_type -> reef.v1.Empty
+	39,  // 145: reef.v1.Control.UnsetConfig:output_type -> reef.v1.Empty
+	39,  // 146: reef.v1.Control.ChangeConfig:output_type -> reef.v1.Empty
+	12,  // 147: reef.v1.Control.ValidateConfig:output_type -> reef.v1.Diagnosis
+	79,  // 148: reef.v1.Control.ListSecrets:output_type -> reef.v1.SecretList
+	79,  // 149: reef.v1.Control.EncryptSecrets:output_type -> reef.v1.SecretList
+	8,   // 150: reef.v1.Control.ListApprovals:output_type -> reef.v1.ApprovalList
+	39,  // 151: reef.v1.Control.RevokeGrant:output_type -> reef.v1.Empty
+	80,  // 152: reef.v1.Control.CheckPolicy:output_type -> reef.v1.Decision
+	81,  // 153: reef.v1.Control.ListAudit:output_type -> reef.v1.AuditLog
+	82,  // 154: reef.v1.Control.GetCost:output_type -> reef.v1.CostReport
+	50,  // 155: reef.v1.Control.GetStop:output_type -> reef.v1.Stop
+	50,  // 156: reef.v1.Control.EngageStop:output_type -> reef.v1.Stop
+	50,  // 157: reef.v1.Control.ResumeStop:output_type -> reef.v1.Stop
+	83,  // 158: reef.v1.Control.EnrollOtp:output_type -> reef.v1.OtpText
+	83,  // 159: reef.v1.Control.IssueOtp:output_type -> reef.v1.OtpText
+	36,  // 160: reef.v1.Control.GetDaemon:output_type -> reef.v1.DaemonState
+	84,  // 161: reef.v1.Control.ManageService:output_type -> reef.v1.ServiceState
+	85,  // 162: reef.v1.Control.ListTraces:output_type -> reef.v1.SpanBatch
+	86,  // 163: reef.v1.Control.ListChannels:output_type -> reef.v1.ChannelList
+	39,  // 164: reef.v1.Control.ConfigureChannel:output_type -> reef.v1.Empty
+	87,  // 165: reef.v1.Control.LinkChannel:output_type -> reef.v1.LinkStep
+	12,  // 166: reef.v1.Control.DiagnoseChannels:output_type -> reef.v1.Diagnosis
+	39,  // 167: reef.v1.Control.AllowSender:output_type -> reef.v1.Empty
+	88,  // 168: reef.v1.Control.PairChannel:output_type -> reef.v1.PairingCode
+	39,  // 169: reef.v1.Control.RemoveChannel:output_type -> reef.v1.Empty
+	39,  // 170: reef.v1.Control.SendToChannel:output_type -> reef.v1.Empty
+	37,  // 171: reef.v1.Control.ResendFailed:output_type -> reef.v1.Queues
+	88,  // 172: reef.v1.Control.PairGateway:output_type -> reef.v1.PairingCode
+	89,  // 173: reef.v1.Control.ListGatewayClients:output_type -> reef.v1.GatewayClientList
+	39,  // 174: reef.v1.Control.RevokeGatewayClient:output_type -> reef.v1.Empty
+	39,  // 175: reef.v1.Control.AdmitClient:output_type -> reef.v1.Empty
+	90,  // 176: reef.v1.Control.ListAgents:output_type -> reef.v1.AgentList
+	60,  // 177: reef.v1.Control.AddAgent:output_type -> reef.v1.AgentInfo
+	60,  // 178: reef.v1.Control.RemoveAgent:output_type -> reef.v1.AgentInfo
+	91,  // 179: reef.v1.Control.ListSessions:output_type -> reef.v1.SessionList
+	92,  // 180: reef.v1.Control.ReadSession:output_type -> reef.v1.Transcript
+	61,  // 181: reef.v1.Control.SaveSession:output_type -> reef.v1.Session
+	39,  // 182: reef.v1.Control.DeleteSession:output_type -> reef.v1.Empty
+	93,  // 183: reef.v1.Control.ListPromptFiles:output_type -> reef.v1.PromptFileList
+	62,  // 184: reef.v1.Control.GetPromptFile:output_type -> reef.v1.PromptFile
+	62,  // 185: reef.v1.Control.SavePromptFile:output_type -> reef.v1.PromptFile
+	66,  // 186: reef.v1.Control.ListMemories:output_type -> reef.v1.MemoryRecords
+	66,  // 187: reef.v1.Control.SearchMemories:output_type -> reef.v1.MemoryRecords
+	94,  // 188: reef.v1.Control.GetMemory:output_type -> reef.v1.MemoryRecord
+	95,  // 189: reef.v1.Control.GetMemoryStats:output_type -> reef.v1.MemoryStats
+	39,  // 190: reef.v1.Control.DeleteMemory:output_type -> reef.v1.Empty
+	39,  // 191: reef.v1.Control.ImportMemories:output_type -> reef.v1.Empty
+	96,  // 192: reef.v1.Control.IndexMemories:output_type -> reef.v1.IndexProgress
+	97,  // 193: reef.v1.Control.ListJobs:output_type -> reef.v1.JobList
+	67,  // 194: reef.v1.Control.AddJob:output_type -> reef.v1.Job
+	67,  // 195: reef.v1.Control.UpdateJob:output_type -> reef.v1.Job
+	39,  // 196: reef.v1.Control.RemoveJob:output_type -> reef.v1.Empty
+	98,  // 197: reef.v1.Control.RunJob:output_type -> reef.v1.JobRun
+	99,  // 198: reef.v1.Control.ListJobRuns:output_type -> reef.v1.JobRunList
+	113, // [113:199] is the sub-list for method output_type
+	27,  // [27:113] is the sub-list for method input_type
+	27,  // [27:27] is the sub-list for extension type_name
+	27,  // [27:27] is the sub-list for extension extendee
+	0,   // [0:27] is the sub-list for field type_name
 }
 
 func init() { file_reef_v1_control_proto_init() }
@@ -2971,6 +3233,7 @@ func file_reef_v1_control_proto_init() {
 	file_reef_v1_skills_proto_init()
 	file_reef_v1_telemetry_proto_init()
 	file_reef_v1_web_proto_init()
+	file_reef_v1_workspace_proto_init()
 	file_reef_v1_control_proto_msgTypes[2].OneofWrappers = []any{
 		(*Event_Text)(nil),
 		(*Event_Reasoning)(nil),
@@ -2982,6 +3245,7 @@ func file_reef_v1_control_proto_init() {
 		(*Event_Done)(nil),
 		(*Event_Settled)(nil),
 		(*Event_File)(nil),
+		(*Event_Began)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
@@ -2989,7 +3253,7 @@ func file_reef_v1_control_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_reef_v1_control_proto_rawDesc), len(file_reef_v1_control_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   28,
+			NumMessages:   31,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

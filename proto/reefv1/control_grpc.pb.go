@@ -22,6 +22,8 @@ const _ = grpc.SupportPackageIsVersion9
 
 const (
 	Control_Send_FullMethodName                = "/reef.v1.Control/Send"
+	Control_Follow_FullMethodName              = "/reef.v1.Control/Follow"
+	Control_StopTurn_FullMethodName            = "/reef.v1.Control/StopTurn"
 	Control_Answer_FullMethodName              = "/reef.v1.Control/Answer"
 	Control_GetStatus_FullMethodName           = "/reef.v1.Control/GetStatus"
 	Control_ResolveModel_FullMethodName        = "/reef.v1.Control/ResolveModel"
@@ -52,6 +54,7 @@ const (
 	Control_GetConfig_FullMethodName           = "/reef.v1.Control/GetConfig"
 	Control_SetConfig_FullMethodName           = "/reef.v1.Control/SetConfig"
 	Control_UnsetConfig_FullMethodName         = "/reef.v1.Control/UnsetConfig"
+	Control_ChangeConfig_FullMethodName        = "/reef.v1.Control/ChangeConfig"
 	Control_ValidateConfig_FullMethodName      = "/reef.v1.Control/ValidateConfig"
 	Control_ListSecrets_FullMethodName         = "/reef.v1.Control/ListSecrets"
 	Control_EncryptSecrets_FullMethodName      = "/reef.v1.Control/EncryptSecrets"
@@ -80,12 +83,17 @@ const (
 	Control_PairGateway_FullMethodName         = "/reef.v1.Control/PairGateway"
 	Control_ListGatewayClients_FullMethodName  = "/reef.v1.Control/ListGatewayClients"
 	Control_RevokeGatewayClient_FullMethodName = "/reef.v1.Control/RevokeGatewayClient"
+	Control_AdmitClient_FullMethodName         = "/reef.v1.Control/AdmitClient"
 	Control_ListAgents_FullMethodName          = "/reef.v1.Control/ListAgents"
 	Control_AddAgent_FullMethodName            = "/reef.v1.Control/AddAgent"
 	Control_RemoveAgent_FullMethodName         = "/reef.v1.Control/RemoveAgent"
 	Control_ListSessions_FullMethodName        = "/reef.v1.Control/ListSessions"
 	Control_ReadSession_FullMethodName         = "/reef.v1.Control/ReadSession"
+	Control_SaveSession_FullMethodName         = "/reef.v1.Control/SaveSession"
 	Control_DeleteSession_FullMethodName       = "/reef.v1.Control/DeleteSession"
+	Control_ListPromptFiles_FullMethodName     = "/reef.v1.Control/ListPromptFiles"
+	Control_GetPromptFile_FullMethodName       = "/reef.v1.Control/GetPromptFile"
+	Control_SavePromptFile_FullMethodName      = "/reef.v1.Control/SavePromptFile"
 	Control_ListMemories_FullMethodName        = "/reef.v1.Control/ListMemories"
 	Control_SearchMemories_FullMethodName      = "/reef.v1.Control/SearchMemories"
 	Control_GetMemory_FullMethodName           = "/reef.v1.Control/GetMemory"
@@ -108,8 +116,14 @@ const (
 // Control is the one API behind every way of using Reef. A service plugin may call the methods that
 // its manifest names. An error's message is a sentence for a person, with the cause and the fix.
 type ControlClient interface {
-	// Send runs one turn. A successful stream ends with `done`. Cancelling the call stops the turn.
+	// Send runs one turn. A successful stream ends with `done`. Cancelling the call stops the turn, unless it is `lasting`.
+	// It fails with ABORTED after StopTurn, with OUT_OF_RANGE at the limit of rounds, and with UNAVAILABLE if the daemon is stopping.
 	Send(ctx context.Context, in *SendRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[Event], error)
+	// Follow gives the turn that this process is running in a session, whoever began it: `began`, all its events
+	// so far, and then the rest, with the same end as Send's. If none is running, the stream is empty.
+	Follow(ctx context.Context, in *SessionQuery, opts ...grpc.CallOption) (grpc.ServerStreamingClient[Event], error)
+	// StopTurn ends the turn that Follow would give, and drops the lasting messages that wait behind it.
+	StopTurn(ctx context.Context, in *SessionQuery, opts ...grpc.CallOption) (*Empty, error)
 	// Answer settles an Approval. After an error, such as a wrong code, the question may still be open.
 	Answer(ctx context.Context, in *AnswerRequest, opts ...grpc.CallOption) (*Empty, error)
 	// GetStatus reads the config and the catalog. It starts no plugin.
@@ -155,6 +169,8 @@ type ControlClient interface {
 	SetConfig(ctx context.Context, in *SetConfigRequest, opts ...grpc.CallOption) (*Empty, error)
 	// UnsetConfig removes a key from the file, so that its default applies.
 	UnsetConfig(ctx context.Context, in *ConfigKey, opts ...grpc.CallOption) (*Empty, error)
+	// ChangeConfig makes all of some changes, or none. Only a terminal may change [security] or [secrets], by any method.
+	ChangeConfig(ctx context.Context, in *ConfigChanges, opts ...grpc.CallOption) (*Empty, error)
 	ValidateConfig(ctx context.Context, in *Empty, opts ...grpc.CallOption) (*Diagnosis, error)
 	// ListSecrets names the secrets in the config file. No method returns their values.
 	ListSecrets(ctx context.Context, in *Empty, opts ...grpc.CallOption) (*SecretList, error)
@@ -200,6 +216,9 @@ type ControlClient interface {
 	PairGateway(ctx context.Context, in *Empty, opts ...grpc.CallOption) (*PairingCode, error)
 	ListGatewayClients(ctx context.Context, in *Empty, opts ...grpc.CallOption) (*GatewayClientList, error)
 	RevokeGatewayClient(ctx context.Context, in *GatewayClient, opts ...grpc.CallOption) (*Empty, error)
+	// AdmitClient applies the gateway's rules for a service that has a listener of its own. It fails with UNAUTHENTICATED
+	// for a bad token, with PERMISSION_DENIED for a foreign origin, and with RESOURCE_EXHAUSTED past the rate.
+	AdmitClient(ctx context.Context, in *Admission, opts ...grpc.CallOption) (*Empty, error)
 	ListAgents(ctx context.Context, in *Empty, opts ...grpc.CallOption) (*AgentList, error)
 	// AddAgent writes a profile, and creates its workspace.
 	AddAgent(ctx context.Context, in *AgentInfo, opts ...grpc.CallOption) (*AgentInfo, error)
@@ -208,8 +227,14 @@ type ControlClient interface {
 	ListSessions(ctx context.Context, in *SessionQuery, opts ...grpc.CallOption) (*SessionList, error)
 	// ReadSession gives a page of a transcript: the messages after `after`, or with `search` those that have all its words.
 	ReadSession(ctx context.Context, in *SessionQuery, opts ...grpc.CallOption) (*Transcript, error)
+	// SaveSession creates a session if there is none of that name, and sets the `title` and the `folder` that are given.
+	SaveSession(ctx context.Context, in *Session, opts ...grpc.CallOption) (*Session, error)
 	// DeleteSession waits for its running turn. Memories, spend and the audit log stay.
 	DeleteSession(ctx context.Context, in *SessionQuery, opts ...grpc.CallOption) (*Empty, error)
+	// ListPromptFiles lists all that the prompt can take, also those that are absent, and then the daily notes.
+	ListPromptFiles(ctx context.Context, in *Empty, opts ...grpc.CallOption) (*PromptFileList, error)
+	GetPromptFile(ctx context.Context, in *PromptFile, opts ...grpc.CallOption) (*PromptFile, error)
+	SavePromptFile(ctx context.Context, in *PromptFile, opts ...grpc.CallOption) (*PromptFile, error)
 	// ListMemories gives entries, newest first.
 	ListMemories(ctx context.Context, in *MemoryQuery, opts ...grpc.CallOption) (*MemoryRecords, error)
 	SearchMemories(ctx context.Context, in *MemorySearch, opts ...grpc.CallOption) (*MemoryRecords, error)
@@ -255,6 +280,35 @@ func (c *controlClient) Send(ctx context.Context, in *SendRequest, opts ...grpc.
 
 // This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
 type Control_SendClient = grpc.ServerStreamingClient[Event]
+
+func (c *controlClient) Follow(ctx context.Context, in *SessionQuery, opts ...grpc.CallOption) (grpc.ServerStreamingClient[Event], error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	stream, err := c.cc.NewStream(ctx, &Control_ServiceDesc.Streams[1], Control_Follow_FullMethodName, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	x := &grpc.GenericClientStream[SessionQuery, Event]{ClientStream: stream}
+	if err := x.ClientStream.SendMsg(in); err != nil {
+		return nil, err
+	}
+	if err := x.ClientStream.CloseSend(); err != nil {
+		return nil, err
+	}
+	return x, nil
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type Control_FollowClient = grpc.ServerStreamingClient[Event]
+
+func (c *controlClient) StopTurn(ctx context.Context, in *SessionQuery, opts ...grpc.CallOption) (*Empty, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(Empty)
+	err := c.cc.Invoke(ctx, Control_StopTurn_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
 
 func (c *controlClient) Answer(ctx context.Context, in *AnswerRequest, opts ...grpc.CallOption) (*Empty, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
@@ -556,6 +610,16 @@ func (c *controlClient) UnsetConfig(ctx context.Context, in *ConfigKey, opts ...
 	return out, nil
 }
 
+func (c *controlClient) ChangeConfig(ctx context.Context, in *ConfigChanges, opts ...grpc.CallOption) (*Empty, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(Empty)
+	err := c.cc.Invoke(ctx, Control_ChangeConfig_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 func (c *controlClient) ValidateConfig(ctx context.Context, in *Empty, opts ...grpc.CallOption) (*Diagnosis, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(Diagnosis)
@@ -738,7 +802,7 @@ func (c *controlClient) ConfigureChannel(ctx context.Context, in *ChannelValues,
 
 func (c *controlClient) LinkChannel(ctx context.Context, in *ChannelName, opts ...grpc.CallOption) (grpc.ServerStreamingClient[LinkStep], error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
-	stream, err := c.cc.NewStream(ctx, &Control_ServiceDesc.Streams[1], Control_LinkChannel_FullMethodName, cOpts...)
+	stream, err := c.cc.NewStream(ctx, &Control_ServiceDesc.Streams[2], Control_LinkChannel_FullMethodName, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -845,6 +909,16 @@ func (c *controlClient) RevokeGatewayClient(ctx context.Context, in *GatewayClie
 	return out, nil
 }
 
+func (c *controlClient) AdmitClient(ctx context.Context, in *Admission, opts ...grpc.CallOption) (*Empty, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(Empty)
+	err := c.cc.Invoke(ctx, Control_AdmitClient_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 func (c *controlClient) ListAgents(ctx context.Context, in *Empty, opts ...grpc.CallOption) (*AgentList, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(AgentList)
@@ -895,10 +969,50 @@ func (c *controlClient) ReadSession(ctx context.Context, in *SessionQuery, opts 
 	return out, nil
 }
 
+func (c *controlClient) SaveSession(ctx context.Context, in *Session, opts ...grpc.CallOption) (*Session, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(Session)
+	err := c.cc.Invoke(ctx, Control_SaveSession_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 func (c *controlClient) DeleteSession(ctx context.Context, in *SessionQuery, opts ...grpc.CallOption) (*Empty, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(Empty)
 	err := c.cc.Invoke(ctx, Control_DeleteSession_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *controlClient) ListPromptFiles(ctx context.Context, in *Empty, opts ...grpc.CallOption) (*PromptFileList, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(PromptFileList)
+	err := c.cc.Invoke(ctx, Control_ListPromptFiles_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *controlClient) GetPromptFile(ctx context.Context, in *PromptFile, opts ...grpc.CallOption) (*PromptFile, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(PromptFile)
+	err := c.cc.Invoke(ctx, Control_GetPromptFile_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *controlClient) SavePromptFile(ctx context.Context, in *PromptFile, opts ...grpc.CallOption) (*PromptFile, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(PromptFile)
+	err := c.cc.Invoke(ctx, Control_SavePromptFile_FullMethodName, in, out, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -1042,8 +1156,14 @@ func (c *controlClient) ListJobRuns(ctx context.Context, in *JobQuery, opts ...g
 // Control is the one API behind every way of using Reef. A service plugin may call the methods that
 // its manifest names. An error's message is a sentence for a person, with the cause and the fix.
 type ControlServer interface {
-	// Send runs one turn. A successful stream ends with `done`. Cancelling the call stops the turn.
+	// Send runs one turn. A successful stream ends with `done`. Cancelling the call stops the turn, unless it is `lasting`.
+	// It fails with ABORTED after StopTurn, with OUT_OF_RANGE at the limit of rounds, and with UNAVAILABLE if the daemon is stopping.
 	Send(*SendRequest, grpc.ServerStreamingServer[Event]) error
+	// Follow gives the turn that this process is running in a session, whoever began it: `began`, all its events
+	// so far, and then the rest, with the same end as Send's. If none is running, the stream is empty.
+	Follow(*SessionQuery, grpc.ServerStreamingServer[Event]) error
+	// StopTurn ends the turn that Follow would give, and drops the lasting messages that wait behind it.
+	StopTurn(context.Context, *SessionQuery) (*Empty, error)
 	// Answer settles an Approval. After an error, such as a wrong code, the question may still be open.
 	Answer(context.Context, *AnswerRequest) (*Empty, error)
 	// GetStatus reads the config and the catalog. It starts no plugin.
@@ -1089,6 +1209,8 @@ type ControlServer interface {
 	SetConfig(context.Context, *SetConfigRequest) (*Empty, error)
 	// UnsetConfig removes a key from the file, so that its default applies.
 	UnsetConfig(context.Context, *ConfigKey) (*Empty, error)
+	// ChangeConfig makes all of some changes, or none. Only a terminal may change [security] or [secrets], by any method.
+	ChangeConfig(context.Context, *ConfigChanges) (*Empty, error)
 	ValidateConfig(context.Context, *Empty) (*Diagnosis, error)
 	// ListSecrets names the secrets in the config file. No method returns their values.
 	ListSecrets(context.Context, *Empty) (*SecretList, error)
@@ -1134,6 +1256,9 @@ type ControlServer interface {
 	PairGateway(context.Context, *Empty) (*PairingCode, error)
 	ListGatewayClients(context.Context, *Empty) (*GatewayClientList, error)
 	RevokeGatewayClient(context.Context, *GatewayClient) (*Empty, error)
+	// AdmitClient applies the gateway's rules for a service that has a listener of its own. It fails with UNAUTHENTICATED
+	// for a bad token, with PERMISSION_DENIED for a foreign origin, and with RESOURCE_EXHAUSTED past the rate.
+	AdmitClient(context.Context, *Admission) (*Empty, error)
 	ListAgents(context.Context, *Empty) (*AgentList, error)
 	// AddAgent writes a profile, and creates its workspace.
 	AddAgent(context.Context, *AgentInfo) (*AgentInfo, error)
@@ -1142,8 +1267,14 @@ type ControlServer interface {
 	ListSessions(context.Context, *SessionQuery) (*SessionList, error)
 	// ReadSession gives a page of a transcript: the messages after `after`, or with `search` those that have all its words.
 	ReadSession(context.Context, *SessionQuery) (*Transcript, error)
+	// SaveSession creates a session if there is none of that name, and sets the `title` and the `folder` that are given.
+	SaveSession(context.Context, *Session) (*Session, error)
 	// DeleteSession waits for its running turn. Memories, spend and the audit log stay.
 	DeleteSession(context.Context, *SessionQuery) (*Empty, error)
+	// ListPromptFiles lists all that the prompt can take, also those that are absent, and then the daily notes.
+	ListPromptFiles(context.Context, *Empty) (*PromptFileList, error)
+	GetPromptFile(context.Context, *PromptFile) (*PromptFile, error)
+	SavePromptFile(context.Context, *PromptFile) (*PromptFile, error)
 	// ListMemories gives entries, newest first.
 	ListMemories(context.Context, *MemoryQuery) (*MemoryRecords, error)
 	SearchMemories(context.Context, *MemorySearch) (*MemoryRecords, error)
@@ -1173,6 +1304,12 @@ type UnimplementedControlServer struct{}
 
 func (UnimplementedControlServer) Send(*SendRequest, grpc.ServerStreamingServer[Event]) error {
 	return status.Error(codes.Unimplemented, "method Send not implemented")
+}
+func (UnimplementedControlServer) Follow(*SessionQuery, grpc.ServerStreamingServer[Event]) error {
+	return status.Error(codes.Unimplemented, "method Follow not implemented")
+}
+func (UnimplementedControlServer) StopTurn(context.Context, *SessionQuery) (*Empty, error) {
+	return nil, status.Error(codes.Unimplemented, "method StopTurn not implemented")
 }
 func (UnimplementedControlServer) Answer(context.Context, *AnswerRequest) (*Empty, error) {
 	return nil, status.Error(codes.Unimplemented, "method Answer not implemented")
@@ -1264,6 +1401,9 @@ func (UnimplementedControlServer) SetConfig(context.Context, *SetConfigRequest) 
 func (UnimplementedControlServer) UnsetConfig(context.Context, *ConfigKey) (*Empty, error) {
 	return nil, status.Error(codes.Unimplemented, "method UnsetConfig not implemented")
 }
+func (UnimplementedControlServer) ChangeConfig(context.Context, *ConfigChanges) (*Empty, error) {
+	return nil, status.Error(codes.Unimplemented, "method ChangeConfig not implemented")
+}
 func (UnimplementedControlServer) ValidateConfig(context.Context, *Empty) (*Diagnosis, error) {
 	return nil, status.Error(codes.Unimplemented, "method ValidateConfig not implemented")
 }
@@ -1348,6 +1488,9 @@ func (UnimplementedControlServer) ListGatewayClients(context.Context, *Empty) (*
 func (UnimplementedControlServer) RevokeGatewayClient(context.Context, *GatewayClient) (*Empty, error) {
 	return nil, status.Error(codes.Unimplemented, "method RevokeGatewayClient not implemented")
 }
+func (UnimplementedControlServer) AdmitClient(context.Context, *Admission) (*Empty, error) {
+	return nil, status.Error(codes.Unimplemented, "method AdmitClient not implemented")
+}
 func (UnimplementedControlServer) ListAgents(context.Context, *Empty) (*AgentList, error) {
 	return nil, status.Error(codes.Unimplemented, "method ListAgents not implemented")
 }
@@ -1363,8 +1506,20 @@ func (UnimplementedControlServer) ListSessions(context.Context, *SessionQuery) (
 func (UnimplementedControlServer) ReadSession(context.Context, *SessionQuery) (*Transcript, error) {
 	return nil, status.Error(codes.Unimplemented, "method ReadSession not implemented")
 }
+func (UnimplementedControlServer) SaveSession(context.Context, *Session) (*Session, error) {
+	return nil, status.Error(codes.Unimplemented, "method SaveSession not implemented")
+}
 func (UnimplementedControlServer) DeleteSession(context.Context, *SessionQuery) (*Empty, error) {
 	return nil, status.Error(codes.Unimplemented, "method DeleteSession not implemented")
+}
+func (UnimplementedControlServer) ListPromptFiles(context.Context, *Empty) (*PromptFileList, error) {
+	return nil, status.Error(codes.Unimplemented, "method ListPromptFiles not implemented")
+}
+func (UnimplementedControlServer) GetPromptFile(context.Context, *PromptFile) (*PromptFile, error) {
+	return nil, status.Error(codes.Unimplemented, "method GetPromptFile not implemented")
+}
+func (UnimplementedControlServer) SavePromptFile(context.Context, *PromptFile) (*PromptFile, error) {
+	return nil, status.Error(codes.Unimplemented, "method SavePromptFile not implemented")
 }
 func (UnimplementedControlServer) ListMemories(context.Context, *MemoryQuery) (*MemoryRecords, error) {
 	return nil, status.Error(codes.Unimplemented, "method ListMemories not implemented")
@@ -1436,6 +1591,35 @@ func _Control_Send_Handler(srv interface{}, stream grpc.ServerStream) error {
 
 // This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
 type Control_SendServer = grpc.ServerStreamingServer[Event]
+
+func _Control_Follow_Handler(srv interface{}, stream grpc.ServerStream) error {
+	m := new(SessionQuery)
+	if err := stream.RecvMsg(m); err != nil {
+		return err
+	}
+	return srv.(ControlServer).Follow(m, &grpc.GenericServerStream[SessionQuery, Event]{ServerStream: stream})
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type Control_FollowServer = grpc.ServerStreamingServer[Event]
+
+func _Control_StopTurn_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(SessionQuery)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ControlServer).StopTurn(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: Control_StopTurn_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ControlServer).StopTurn(ctx, req.(*SessionQuery))
+	}
+	return interceptor(ctx, in, info, handler)
+}
 
 func _Control_Answer_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(AnswerRequest)
@@ -1977,6 +2161,24 @@ func _Control_UnsetConfig_Handler(srv interface{}, ctx context.Context, dec func
 	return interceptor(ctx, in, info, handler)
 }
 
+func _Control_ChangeConfig_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ConfigChanges)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ControlServer).ChangeConfig(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: Control_ChangeConfig_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ControlServer).ChangeConfig(ctx, req.(*ConfigChanges))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _Control_ValidateConfig_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(Empty)
 	if err := dec(in); err != nil {
@@ -2474,6 +2676,24 @@ func _Control_RevokeGatewayClient_Handler(srv interface{}, ctx context.Context, 
 	return interceptor(ctx, in, info, handler)
 }
 
+func _Control_AdmitClient_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(Admission)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ControlServer).AdmitClient(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: Control_AdmitClient_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ControlServer).AdmitClient(ctx, req.(*Admission))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _Control_ListAgents_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(Empty)
 	if err := dec(in); err != nil {
@@ -2564,6 +2784,24 @@ func _Control_ReadSession_Handler(srv interface{}, ctx context.Context, dec func
 	return interceptor(ctx, in, info, handler)
 }
 
+func _Control_SaveSession_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(Session)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ControlServer).SaveSession(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: Control_SaveSession_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ControlServer).SaveSession(ctx, req.(*Session))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _Control_DeleteSession_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(SessionQuery)
 	if err := dec(in); err != nil {
@@ -2578,6 +2816,60 @@ func _Control_DeleteSession_Handler(srv interface{}, ctx context.Context, dec fu
 	}
 	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
 		return srv.(ControlServer).DeleteSession(ctx, req.(*SessionQuery))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _Control_ListPromptFiles_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(Empty)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ControlServer).ListPromptFiles(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: Control_ListPromptFiles_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ControlServer).ListPromptFiles(ctx, req.(*Empty))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _Control_GetPromptFile_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(PromptFile)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ControlServer).GetPromptFile(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: Control_GetPromptFile_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ControlServer).GetPromptFile(ctx, req.(*PromptFile))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _Control_SavePromptFile_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(PromptFile)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ControlServer).SavePromptFile(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: Control_SavePromptFile_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ControlServer).SavePromptFile(ctx, req.(*PromptFile))
 	}
 	return interceptor(ctx, in, info, handler)
 }
@@ -2824,6 +3116,10 @@ var Control_ServiceDesc = grpc.ServiceDesc{
 	HandlerType: (*ControlServer)(nil),
 	Methods: []grpc.MethodDesc{
 		{
+			MethodName: "StopTurn",
+			Handler:    _Control_StopTurn_Handler,
+		},
+		{
 			MethodName: "Answer",
 			Handler:    _Control_Answer_Handler,
 		},
@@ -2944,6 +3240,10 @@ var Control_ServiceDesc = grpc.ServiceDesc{
 			Handler:    _Control_UnsetConfig_Handler,
 		},
 		{
+			MethodName: "ChangeConfig",
+			Handler:    _Control_ChangeConfig_Handler,
+		},
+		{
 			MethodName: "ValidateConfig",
 			Handler:    _Control_ValidateConfig_Handler,
 		},
@@ -3052,6 +3352,10 @@ var Control_ServiceDesc = grpc.ServiceDesc{
 			Handler:    _Control_RevokeGatewayClient_Handler,
 		},
 		{
+			MethodName: "AdmitClient",
+			Handler:    _Control_AdmitClient_Handler,
+		},
+		{
 			MethodName: "ListAgents",
 			Handler:    _Control_ListAgents_Handler,
 		},
@@ -3072,8 +3376,24 @@ var Control_ServiceDesc = grpc.ServiceDesc{
 			Handler:    _Control_ReadSession_Handler,
 		},
 		{
+			MethodName: "SaveSession",
+			Handler:    _Control_SaveSession_Handler,
+		},
+		{
 			MethodName: "DeleteSession",
 			Handler:    _Control_DeleteSession_Handler,
+		},
+		{
+			MethodName: "ListPromptFiles",
+			Handler:    _Control_ListPromptFiles_Handler,
+		},
+		{
+			MethodName: "GetPromptFile",
+			Handler:    _Control_GetPromptFile_Handler,
+		},
+		{
+			MethodName: "SavePromptFile",
+			Handler:    _Control_SavePromptFile_Handler,
 		},
 		{
 			MethodName: "ListMemories",
@@ -3132,6 +3452,11 @@ var Control_ServiceDesc = grpc.ServiceDesc{
 		{
 			StreamName:    "Send",
 			Handler:       _Control_Send_Handler,
+			ServerStreams: true,
+		},
+		{
+			StreamName:    "Follow",
+			Handler:       _Control_Follow_Handler,
 			ServerStreams: true,
 		},
 		{

@@ -860,7 +860,7 @@ type ResumeRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Lift  *Stop                  `protobuf:"bytes,1,opt,name=lift,proto3" json:"lift,omitempty"`
 	Code  string                 `protobuf:"bytes,2,opt,name=code,proto3" json:"code,omitempty"`
-	// The owner has confirmed at this machine's terminal.
+	// The owner has confirmed at this machine's terminal. Only a command may say so.
 	Confirmed     bool `protobuf:"varint,3,opt,name=confirmed,proto3" json:"confirmed,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache

@@ -141,8 +141,12 @@ type Session struct {
 	// RFC 3339, in the user's zone.
 	Updated  string `protobuf:"bytes,2,opt,name=updated,proto3" json:"updated,omitempty"`
 	Messages uint32 `protobuf:"varint,3,opt,name=messages,proto3" json:"messages,omitempty"`
-	// The start of its first message.
-	Title         string `protobuf:"bytes,4,opt,name=title,proto3" json:"title,omitempty"`
+	// The one that it was given, or else the start of its first message.
+	Title string `protobuf:"bytes,4,opt,name=title,proto3" json:"title,omitempty"`
+	// Where its client works, if that has said.
+	Folder string `protobuf:"bytes,5,opt,name=folder,proto3" json:"folder,omitempty"`
+	// Follow has a turn to give.
+	Running       bool `protobuf:"varint,6,opt,name=running,proto3" json:"running,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -205,6 +209,20 @@ func (x *Session) GetTitle() string {
 	return ""
 }
 
+func (x *Session) GetFolder() string {
+	if x != nil {
+		return x.Folder
+	}
+	return ""
+}
+
+func (x *Session) GetRunning() bool {
+	if x != nil {
+		return x.Running
+	}
+	return false
+}
+
 type Transcript struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Lines         []*TranscriptLine      `protobuf:"bytes,1,rep,name=lines,proto3" json:"lines,omitempty"`
@@ -257,7 +275,9 @@ type TranscriptLine struct {
 	Time    string   `protobuf:"bytes,3,opt,name=time,proto3" json:"time,omitempty"`
 	Message *Message `protobuf:"bytes,4,opt,name=message,proto3" json:"message,omitempty"`
 	// For a search, in place of the message: its role, and the part that matches.
-	Excerpt       string `protobuf:"bytes,5,opt,name=excerpt,proto3" json:"excerpt,omitempty"`
+	Excerpt string `protobuf:"bytes,5,opt,name=excerpt,proto3" json:"excerpt,omitempty"`
+	// Of a user's message: the text without its time, and without what was recalled or piped in with it.
+	Said          string `protobuf:"bytes,6,opt,name=said,proto3" json:"said,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -327,6 +347,13 @@ func (x *TranscriptLine) GetExcerpt() string {
 	return ""
 }
 
+func (x *TranscriptLine) GetSaid() string {
+	if x != nil {
+		return x.Said
+	}
+	return ""
+}
+
 var File_reef_v1_sessions_proto protoreflect.FileDescriptor
 
 const file_reef_v1_sessions_proto_rawDesc = "" +
@@ -338,21 +365,24 @@ const file_reef_v1_sessions_proto_rawDesc = "" +
 	"\x05after\x18\x03 \x01(\rR\x05after\x12\x14\n" +
 	"\x05limit\x18\x04 \x01(\rR\x05limit\";\n" +
 	"\vSessionList\x12,\n" +
-	"\bsessions\x18\x01 \x03(\v2\x10.reef.v1.SessionR\bsessions\"i\n" +
+	"\bsessions\x18\x01 \x03(\v2\x10.reef.v1.SessionR\bsessions\"\x9b\x01\n" +
 	"\aSession\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\aupdated\x18\x02 \x01(\tR\aupdated\x12\x1a\n" +
 	"\bmessages\x18\x03 \x01(\rR\bmessages\x12\x14\n" +
-	"\x05title\x18\x04 \x01(\tR\x05title\";\n" +
+	"\x05title\x18\x04 \x01(\tR\x05title\x12\x16\n" +
+	"\x06folder\x18\x05 \x01(\tR\x06folder\x12\x18\n" +
+	"\arunning\x18\x06 \x01(\bR\arunning\";\n" +
 	"\n" +
 	"Transcript\x12-\n" +
-	"\x05lines\x18\x01 \x03(\v2\x17.reef.v1.TranscriptLineR\x05lines\"\x9c\x01\n" +
+	"\x05lines\x18\x01 \x03(\v2\x17.reef.v1.TranscriptLineR\x05lines\"\xb0\x01\n" +
 	"\x0eTranscriptLine\x12\x18\n" +
 	"\asession\x18\x01 \x01(\tR\asession\x12\x16\n" +
 	"\x06number\x18\x02 \x01(\rR\x06number\x12\x12\n" +
 	"\x04time\x18\x03 \x01(\tR\x04time\x12*\n" +
 	"\amessage\x18\x04 \x01(\v2\x10.reef.v1.MessageR\amessage\x12\x18\n" +
-	"\aexcerpt\x18\x05 \x01(\tR\aexcerptB,Z*github.com/reef/reef/proto/reefv1b\x06proto3"
+	"\aexcerpt\x18\x05 \x01(\tR\aexcerpt\x12\x12\n" +
+	"\x04said\x18\x06 \x01(\tR\x04saidB,Z*github.com/reef/reef/proto/reefv1b\x06proto3"
 
 var (
 	file_reef_v1_sessions_proto_rawDescOnce sync.Once

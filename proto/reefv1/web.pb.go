@@ -301,6 +301,69 @@ func (x *GatewayClient) GetFromConfig() bool {
 	return false
 }
 
+// Admission is a connection to a service's own listener, or work that is asked for over it.
+type Admission struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Token string                 `protobuf:"bytes,1,opt,name=token,proto3" json:"token,omitempty"`
+	// The Origin header, if there was one.
+	Origin string `protobuf:"bytes,2,opt,name=origin,proto3" json:"origin,omitempty"`
+	// In place of a token: the caller's address, which the service's settings say to trust.
+	TrustedPeer   string `protobuf:"bytes,3,opt,name=trusted_peer,json=trustedPeer,proto3" json:"trusted_peer,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Admission) Reset() {
+	*x = Admission{}
+	mi := &file_reef_v1_web_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Admission) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Admission) ProtoMessage() {}
+
+func (x *Admission) ProtoReflect() protoreflect.Message {
+	mi := &file_reef_v1_web_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Admission.ProtoReflect.Descriptor instead.
+func (*Admission) Descriptor() ([]byte, []int) {
+	return file_reef_v1_web_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *Admission) GetToken() string {
+	if x != nil {
+		return x.Token
+	}
+	return ""
+}
+
+func (x *Admission) GetOrigin() string {
+	if x != nil {
+		return x.Origin
+	}
+	return ""
+}
+
+func (x *Admission) GetTrustedPeer() string {
+	if x != nil {
+		return x.TrustedPeer
+	}
+	return ""
+}
+
 type GatewayClientList struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Clients       []*GatewayClient       `protobuf:"bytes,1,rep,name=clients,proto3" json:"clients,omitempty"`
@@ -310,7 +373,7 @@ type GatewayClientList struct {
 
 func (x *GatewayClientList) Reset() {
 	*x = GatewayClientList{}
-	mi := &file_reef_v1_web_proto_msgTypes[4]
+	mi := &file_reef_v1_web_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -322,7 +385,7 @@ func (x *GatewayClientList) String() string {
 func (*GatewayClientList) ProtoMessage() {}
 
 func (x *GatewayClientList) ProtoReflect() protoreflect.Message {
-	mi := &file_reef_v1_web_proto_msgTypes[4]
+	mi := &file_reef_v1_web_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -335,7 +398,7 @@ func (x *GatewayClientList) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GatewayClientList.ProtoReflect.Descriptor instead.
 func (*GatewayClientList) Descriptor() ([]byte, []int) {
-	return file_reef_v1_web_proto_rawDescGZIP(), []int{4}
+	return file_reef_v1_web_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *GatewayClientList) GetClients() []*GatewayClient {
@@ -371,7 +434,11 @@ const file_reef_v1_web_proto_rawDesc = "" +
 	"\aaddress\x18\x03 \x01(\tR\aaddress\x12\x1b\n" +
 	"\tpaired_at\x18\x04 \x01(\x01R\bpairedAt\x12\x1f\n" +
 	"\vfrom_config\x18\x05 \x01(\bR\n" +
-	"fromConfig\"E\n" +
+	"fromConfig\"\\\n" +
+	"\tAdmission\x12\x14\n" +
+	"\x05token\x18\x01 \x01(\tR\x05token\x12\x16\n" +
+	"\x06origin\x18\x02 \x01(\tR\x06origin\x12!\n" +
+	"\ftrusted_peer\x18\x03 \x01(\tR\vtrustedPeer\"E\n" +
 	"\x11GatewayClientList\x120\n" +
 	"\aclients\x18\x01 \x03(\v2\x16.reef.v1.GatewayClientR\aclients2;\n" +
 	"\x03Web\x124\n" +
@@ -389,13 +456,14 @@ func file_reef_v1_web_proto_rawDescGZIP() []byte {
 	return file_reef_v1_web_proto_rawDescData
 }
 
-var file_reef_v1_web_proto_msgTypes = make([]protoimpl.MessageInfo, 5)
+var file_reef_v1_web_proto_msgTypes = make([]protoimpl.MessageInfo, 6)
 var file_reef_v1_web_proto_goTypes = []any{
 	(*WebRequest)(nil),        // 0: reef.v1.WebRequest
 	(*WebResponse)(nil),       // 1: reef.v1.WebResponse
 	(*WebHeader)(nil),         // 2: reef.v1.WebHeader
 	(*GatewayClient)(nil),     // 3: reef.v1.GatewayClient
-	(*GatewayClientList)(nil), // 4: reef.v1.GatewayClientList
+	(*Admission)(nil),         // 4: reef.v1.Admission
+	(*GatewayClientList)(nil), // 5: reef.v1.GatewayClientList
 }
 var file_reef_v1_web_proto_depIdxs = []int32{
 	2, // 0: reef.v1.WebRequest.headers:type_name -> reef.v1.WebHeader
@@ -421,7 +489,7 @@ func file_reef_v1_web_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_reef_v1_web_proto_rawDesc), len(file_reef_v1_web_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   5,
+			NumMessages:   6,
 			NumExtensions: 0,
 			NumServices:   1,
 		},
