@@ -11,8 +11,8 @@ import (
 
 const (
 	// The gateway answers its own paths, and keeps the reserved ones for bundled plugins.
-	gatewayPaths  = "/health /pair /webhook /ws/chat /agents/"
-	reservedPaths = "/api/ /admin/"
+	gatewayPaths  = "/health /pair /webhook /ws/chat /agents/ /i/"
+	reservedPaths = "/ /api/ /admin/"
 
 	maxRouteBodyKB = 32 << 10
 )
@@ -42,7 +42,7 @@ func CleanPath(p string) bool {
 }
 
 func covers(route, path string) bool {
-	return route == path || strings.HasSuffix(route, "/") && strings.HasPrefix(path, route)
+	return route == path || route != "/" && strings.HasSuffix(route, "/") && strings.HasPrefix(path, route)
 }
 
 func overlap(a, b string) bool { return covers(a, b) || covers(b, a) }
@@ -63,6 +63,8 @@ func (p *Plugin) validateRoutes() error {
 			return fmt.Errorf("the route %q must be a plain path such as /hooks/example, or /hooks/ for all below it", route.Path)
 		case seen[route.Path]:
 			return fmt.Errorf("it declares the route %s twice", route.Path)
+		case route.Unmetered != "" && !p.Bundled:
+			return fmt.Errorf("the route %s can't be unmetered, since only a bundled plugin's may", route.Path)
 		case route.MaxBodyKB < 0 || route.MaxBodyKB > maxRouteBodyKB:
 			return fmt.Errorf("max_body_kb of the route %s must be from 0 to %d", route.Path, maxRouteBodyKB)
 		}
@@ -92,7 +94,7 @@ func (c *Catalog) routeClash(p *Plugin) error {
 
 func routeInWords(route manifest.Route) string {
 	words := "answer the gateway's requests for " + route.Path
-	if strings.HasSuffix(route.Path, "/") {
+	if route.Path != "/" && strings.HasSuffix(route.Path, "/") {
 		words += " and all below it"
 	}
 	if route.MaxBodyKB > 0 {

@@ -22,7 +22,7 @@ func TestBadRoutesBreakOnlyTheirPlugin(t *testing.T) {
 		"query":    {withRoutes("{path = '/x?y/z'}"), "plain path"},
 		"own":      {withRoutes("{path = '/pair'}"), "Reef's own"},
 		"around":   {withRoutes("{path = '/ws/'}"), "Reef's own"},
-		"root":     {withRoutes("{path = '/'}"), "Reef's own"},
+		"prefix":   {withRoutes("{path = '/i/x'}"), "Reef's own"},
 		"twice":    {withRoutes("{path = '/t'}, {path = '/t', open = true}"), "twice"},
 		"huge":     {withRoutes("{path = '/h', max_body_kb = 99999}"), "max_body_kb"},
 		"same":     {withRoutes("{path = '/deep/x'}"), "taken by the plugin a"},

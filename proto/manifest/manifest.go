@@ -228,7 +228,7 @@ type Option struct {
 
 // Route is a path of the gateway that a service or a channel answers.
 type Route struct {
-	// Path is exact or, if it ends in a slash, a prefix.
+	// Path is exact or, if it ends in a slash and isn't just that, a prefix.
 	Path string `toml:"path"`
 	// Open says that the gateway asks for no token: the plugin checks a signature, or has nothing to hide.
 	Open bool `toml:"open,omitempty"`

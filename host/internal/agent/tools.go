@@ -172,7 +172,9 @@ func (t *turn) runStep(ctx context.Context, s *step) {
 		}
 		return &reefv1.ToolActivity{Id: t.callID(s), Name: clip.Line(s.GetName(), 80), Summary: clip.Line(summary, 120)}
 	}
-	t.Emit(&reefv1.Event{Event: &reefv1.Event_ToolStarted{ToolStarted: activity()}})
+	started := activity()
+	started.Arguments, started.Effect = strings.ToValidUTF8(t.Secrets.String(s.GetArguments()), "?"), string(s.effect)
+	t.Emit(&reefv1.Event{Event: &reefv1.Event_ToolStarted{ToolStarted: started}})
 	began := time.Now()
 	if s.tool.Plugin != nil && !t.errand.allows(s.GetName()) {
 		s.err = t.refuseUnlisted(s)

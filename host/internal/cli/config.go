@@ -16,7 +16,7 @@ import (
 
 func (a *app) config() *cobra.Command {
 	set := a.command("set KEY VALUE", "Change one key, keeping the rest of the file as it is", func(ctx context.Context, service *control.Service, args []string) error {
-		removed, err := service.SetKey(&reefv1.SetConfigRequest{Key: args[0], Value: args[1]})
+		removed, err := service.SetKey(ctx, &reefv1.SetConfigRequest{Key: args[0], Value: args[1]})
 		if err != nil {
 			return err
 		}
@@ -78,8 +78,8 @@ func (a *app) tellRemoved(keys []string) {
 }
 
 func (a *app) unset(table string) action {
-	return func(_ context.Context, service *control.Service, args []string) error {
-		removed, err := service.UnsetKey(keyIn(table, args[0]))
+	return func(ctx context.Context, service *control.Service, args []string) error {
+		removed, err := service.UnsetKey(ctx, keyIn(table, args[0]))
 		if err == nil {
 			a.tellRemoved(removed)
 		}

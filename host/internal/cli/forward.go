@@ -20,7 +20,8 @@ func (a *app) forwarded(use, short string) *cobra.Command {
 			if a.service, err = control.New(a.options); err != nil {
 				return err
 			}
-			return a.lendTerminal(cmd.Context(), cmd.Parent().Name()+" "+cmd.Name(), args...)
+			_, name, _ := strings.Cut(cmd.CommandPath(), " ")
+			return a.lendTerminal(cmd.Context(), name, args...)
 		},
 	}
 }

@@ -71,7 +71,7 @@ func (a *app) listGatewayClients(ctx context.Context, service *control.Service, 
 	}
 	return list(a, all.GetClients(), "ID PAIRED FROM CLIENT", func(c *reefv1.GatewayClient) []string {
 		if c.GetFromConfig() {
-			return []string{c.GetId(), "-", "-", "(gateway.paired_tokens)"}
+			return []string{c.GetId(), "-", "-", "(the config)"}
 		}
 		return []string{c.GetId(), time.Unix(int64(c.GetPairedAt()), 0).Format("2006-01-02 15:04"), c.GetAddress(), c.GetName()}
 	})

@@ -208,7 +208,10 @@ func (e *Editor) put(k key, s *schema.Schema, value any, secret bool) error {
 		return err
 	}
 	var patched *file
-	if list, rest, ok := cutEntry(e.root, k); !ok {
+	list, rest, ok := cutEntry(e.root, k)
+	if entries, isList := value.([]any); isList && !ok {
+		patched, err = e.file.withList(e.spelling(e.inFile(k)), entries)
+	} else if !ok {
 		patched, err = e.file.patched(e.spelling(e.inFile(k)), value)
 	} else if err = e.ownsList(list); err == nil {
 		patched, err = e.file.patchedEntry(e.inFile(list), rest, value)

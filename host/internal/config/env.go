@@ -48,6 +48,7 @@ var (
 		{key: "plugins.lucid.failure_cooldown_ms", names: []string{"LUCID_FAILURE_COOLDOWN_MS"}},
 		{key: "gateway.host", names: []string{"GATEWAY_HOST"}},
 		{key: "gateway.port", names: []string{"GATEWAY_PORT"}},
+		{key: "gateway.auth.token", names: []string{"GATEWAY_TOKEN"}},
 		{key: "gateway.allow_public_bind", names: []string{"ALLOW_PUBLIC_BIND"}},
 		{key: "skills.open_skills_enabled", names: []string{"OPEN_SKILLS_ENABLED"}},
 		{key: "skills.open_skills_dir", names: []string{"OPEN_SKILLS_DIR"}},

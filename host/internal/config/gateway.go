@@ -21,6 +21,10 @@ type Gateway struct {
 	PairedTokens    []string `json:"paired_tokens" secret:"true" jsonschema:"Further tokens, or their SHA-256 in hex."`
 	AllowedHosts    []string `json:"allowed_hosts" jsonschema:"Names by which it is reached, apart from localhost, addresses and the tunnel's."`
 	AllowedOrigins  []string `json:"allowed_origins" jsonschema:"Web pages that may call it, as scheme://host:port."`
+	TrustedProxies  []string `json:"trusted_proxies" jsonschema:"Addresses or CIDRs of the proxies that may name a user."`
+	BasePath        string   `json:"base_path" jsonschema:"A prefix that a proxy leaves on each path, such as /reef."`
+
+	Auth GatewayAuth `json:"auth"`
 
 	MaxBodyKB                 int  `json:"max_body_kb" default:"64" min:"1" max:"8192" jsonschema:"The largest request, unless its route takes more."`
 	PairRateLimitPerMinute    int  `json:"pair_rate_limit_per_minute" default:"10" min:"0" jsonschema:"Calls of /pair from one address. 0 is no limit."`
@@ -50,7 +54,7 @@ func (g *Gateway) CheckExposure() error {
 	case !g.AllowPublicBind:
 		return PublicBindError(g.Host)
 	case !g.RequirePairing:
-		return fmt.Errorf("on %s, require_pairing = false would let strangers act as you; keep gateway.require_pairing true, or gateway.host on 127.0.0.1", g.Host)
+		return fmt.Errorf("on %s, require_pairing = false would let strangers act as you; keep gateway.require_pairing true and gateway.auth.mode other than none, or gateway.host on 127.0.0.1", g.Host)
 	}
 	return nil
 }
@@ -61,13 +65,17 @@ func TokenHash(entry string) string {
 	if sum, err := hex.DecodeString(entry); err == nil && len(sum) == sha256.Size {
 		return strings.ToLower(entry)
 	}
-	sum := sha256.Sum256([]byte(entry))
+	return hashOf(entry)
+}
+
+func hashOf(token string) string {
+	sum := sha256.Sum256([]byte(token))
 	return hex.EncodeToString(sum[:])
 }
 
 func (c *Config) finishGateway(fail func(name, format string, args ...any)) {
-	const shortestToken = 16
 	c.adoptBareAddress()
+	c.finishGatewayAuth(fail)
 	g := &c.Gateway
 	if g.Host = strings.Trim(g.Host, "[] "); g.Host == "" {
 		fail("gateway.host", "must be an address such as 127.0.0.1")
@@ -85,12 +93,6 @@ func (c *Config) finishGateway(fail func(name, format string, args ...any)) {
 		g.AllowedOrigins[i] = strings.ToLower(strings.TrimSuffix(origin, "/"))
 		if u, err := url.Parse(g.AllowedOrigins[i]); err != nil || g.AllowedOrigins[i] != u.Scheme+"://"+u.Host || u.Host == "" || strings.Contains(origin, "*") {
 			fail("gateway.allowed_origins", "must list each origin in full, like https://chat.example.com:8443, not %q", origin)
-		}
-	}
-	for _, token := range g.PairedTokens {
-		if len(strings.TrimSpace(token)) < shortestToken {
-			c.report(key{"gateway", "paired_tokens"}, Warning, "gateway.paired_tokens has a token of under 16 characters, which could be guessed; replace it")
-			break
 		}
 	}
 }

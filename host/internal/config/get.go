@@ -45,14 +45,19 @@ func (c *Config) Get(catalog *registry.Catalog, name string) (any, error) {
 		}
 		return text
 	})
+	return pick(root, name, masked)
+}
+
+// pick finds a key in a whole config. For "" that is all of it.
+func pick(root *schema.Schema, name string, tree any) (any, error) {
 	if name == "" {
-		return masked, nil
+		return tree, nil
 	}
 	k, _, _, err := findKey(root, name)
 	if err != nil {
 		return nil, err
 	}
-	value, ok := k.in(masked.(map[string]any))
+	value, ok := k.in(tree.(map[string]any))
 	if !ok {
 		return nil, fmt.Errorf("%s is not set", k)
 	}

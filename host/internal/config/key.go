@@ -30,6 +30,9 @@ func keyOf(node *unstable.Node) key {
 	return k
 }
 
+// KeyName writes the key with these parts as people type it.
+func KeyName(parts []string) string { return key(parts).String() }
+
 func (k key) String() string {
 	const bare = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_"
 	parts := slices.Clone(k)

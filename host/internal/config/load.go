@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"iter"
 	"maps"
 	"slices"
 	"strings"
@@ -14,6 +15,7 @@ import (
 	"github.com/spf13/viper"
 
 	"github.com/reef/reef/host/internal/redact"
+	"github.com/reef/reef/proto/manifest"
 	"github.com/reef/reef/proto/schema"
 	"github.com/reef/reef/registry"
 )
@@ -251,6 +253,21 @@ func (c *Config) PluginSettings(p *registry.Plugin) (string, error) {
 	}
 	encoded, err := json.Marshal(table)
 	return string(encoded), err
+}
+
+// SwitchedOn gives the services with a role whose settings have enabled = true, each with those settings.
+func (c *Config) SwitchedOn(catalog *registry.Catalog, role manifest.Role) iter.Seq2[*registry.Plugin, string] {
+	return func(yield func(*registry.Plugin, string) bool) {
+		for _, p := range catalog.Usable() {
+			if p.Role != role {
+				continue
+			}
+			var settings struct{ Enabled bool }
+			if encoded, err := c.PluginSettings(p); err == nil && json.Unmarshal([]byte(encoded), &settings) == nil && settings.Enabled && !yield(p, encoded) {
+				return
+			}
+		}
+	}
 }
 
 func (c *Config) pluginTable(p *registry.Plugin) (map[string]any, error) {

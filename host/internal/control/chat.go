@@ -21,16 +21,37 @@ import (
 // Send runs a turn for a client across gRPC. Only a command has a terminal.
 func (s *Service) Send(req *reefv1.SendRequest, stream grpc.ServerStreamingServer[reefv1.Event]) error {
 	who := policy.Remote
-	if caller := s.plugins.Caller(stream.Context()); caller != nil && len(caller.Commands) > 0 {
+	if s.plugins.AtTerminal(stream.Context()) {
 		who = policy.AtTerminal
 	}
-	done, err := s.Ask(stream.Context(), who, req, func(event *reefv1.Event) {
-		_ = stream.Send(event) // A failed send ends the stream's context, and so the turn.
+	return relay(stream, func(emit func(*reefv1.Event)) (*reefv1.Done, error) { return s.Ask(stream.Context(), who, req, emit) })
+}
+
+// Follow gives the turn that is running in a session.
+func (s *Service) Follow(query *reefv1.SessionQuery, stream grpc.ServerStreamingServer[reefv1.Event]) error {
+	return relay(stream, func(emit func(*reefv1.Event)) (*reefv1.Done, error) {
+		done, err := s.broadcasts.Follow(stream.Context(), query.GetName(), emit)
+		return done, s.public(err)
 	})
-	if err != nil {
+}
+
+func relay(stream grpc.ServerStreamingServer[reefv1.Event], turn func(emit func(*reefv1.Event)) (*reefv1.Done, error)) error {
+	done, err := turn(func(event *reefv1.Event) {
+		_ = stream.Send(event) // A failed send ends the stream's context.
+	})
+	if err != nil || done == nil {
 		return err
 	}
 	return stream.Send(&reefv1.Event{Event: &reefv1.Event_Done{Done: done}})
+}
+
+// StopTurn ends a session's running turn, and the stored messages that wait behind it.
+func (s *Service) StopTurn(_ context.Context, query *reefv1.SessionQuery) (_ *reefv1.Empty, err error) {
+	if r := s.resident.Load(); r != nil && query.GetName() != "" {
+		err = r.hub.Stop(query.GetName())
+	}
+	s.broadcasts.Stop(query.GetName())
+	return &reefv1.Empty{}, s.public(err)
 }
 
 // Ask is Send for a client in this process. Where a daemon runs, the terminal's turns go through it.
@@ -54,10 +75,14 @@ func (s *Service) Ask(ctx context.Context, who policy.Who, req *reefv1.SendReque
 	if err != nil {
 		return nil, s.public(err)
 	}
-	if r := s.resident.Load(); r != nil {
-		done, err = r.hub.Attend(ctx, c.dispatcher, who, req, emit)
-	} else {
+	switch r := s.resident.Load(); {
+	case r == nil:
 		done, err = c.dispatcher.Send(ctx, who, req, emit)
+	case req.GetLasting() && !who.Terminal:
+		done, err = r.hub.Undertake(ctx, req, emit)
+		return done, s.public(err) // The hub logs a failure.
+	default:
+		done, err = r.hub.Attend(ctx, c.dispatcher, who, req, emit)
 	}
 	if err != nil {
 		s.log.Warn("Turn failed", "cause", err)
@@ -143,7 +168,8 @@ func enrollIfNeeded(c *core, emit func(*reefv1.Event)) error {
 }
 
 // Answer settles an approval.
-func (s *Service) Answer(_ context.Context, req *reefv1.AnswerRequest) (*reefv1.Empty, error) {
+func (s *Service) Answer(ctx context.Context, req *reefv1.AnswerRequest) (*reefv1.Empty, error) {
+	req.AtTerminal = req.GetAtTerminal() && s.plugins.AtTerminal(ctx)
 	asker := s
 	if other, ok := s.askers.Load(req.GetId()); ok {
 		asker = other.(*Service)

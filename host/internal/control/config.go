@@ -4,7 +4,10 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"strings"
+
+	"google.golang.org/grpc/codes"
 
 	"github.com/reef/reef/host/internal/config"
 	"github.com/reef/reef/host/internal/routing"
@@ -23,7 +26,15 @@ func (s *Service) GetConfigSchema(context.Context, *reefv1.Empty) (*reefv1.Confi
 // GetConfig gives a key's value in force.
 func (s *Service) GetConfig(_ context.Context, req *reefv1.ConfigKey) (*reefv1.ConfigValue, error) {
 	return withCore(s, func(c *core) (*reefv1.ConfigValue, error) {
-		value, err := c.config.Get(s.catalog(), req.GetKey())
+		var (
+			value any
+			err   error
+		)
+		if req.GetWritten() {
+			value, err = c.config.Editable(s.catalog(), req.GetKey(), s.secrets)
+		} else {
+			value, err = c.config.Get(s.catalog(), req.GetKey())
+		}
 		if err != nil {
 			return nil, err
 		}
@@ -40,14 +51,14 @@ func (s *Service) configValue(value any) (*reefv1.ConfigValue, error) {
 }
 
 // SetConfig changes one key in the file.
-func (s *Service) SetConfig(_ context.Context, req *reefv1.SetConfigRequest) (*reefv1.Empty, error) {
-	_, err := s.SetKey(req)
+func (s *Service) SetConfig(ctx context.Context, req *reefv1.SetConfigRequest) (*reefv1.Empty, error) {
+	_, err := s.SetKey(ctx, req)
 	return &reefv1.Empty{}, err
 }
 
 // SetKey is SetConfig, and lists the keys that it removed because they were for the provider that it replaced.
-func (s *Service) SetKey(req *reefv1.SetConfigRequest) (removed []string, err error) {
-	return s.editKey(req.GetKey(), func(e *config.Editor, key string) ([]string, error) {
+func (s *Service) SetKey(ctx context.Context, req *reefv1.SetConfigRequest) (removed []string, err error) {
+	return s.editKey(ctx, req.GetKey(), func(e *config.Editor, key string) ([]string, error) {
 		if req.GetSecret() {
 			return nil, e.SetSecret(key, req.GetValue())
 		}
@@ -56,27 +67,48 @@ func (s *Service) SetKey(req *reefv1.SetConfigRequest) (removed []string, err er
 }
 
 // UnsetConfig removes one key from the file.
-func (s *Service) UnsetConfig(_ context.Context, req *reefv1.ConfigKey) (*reefv1.Empty, error) {
-	_, err := s.UnsetKey(req.GetKey())
+func (s *Service) UnsetConfig(ctx context.Context, req *reefv1.ConfigKey) (*reefv1.Empty, error) {
+	_, err := s.UnsetKey(ctx, req.GetKey())
 	return &reefv1.Empty{}, err
 }
 
 // UnsetKey is UnsetConfig, and lists what else it removed, as SetKey does.
-func (s *Service) UnsetKey(key string) (removed []string, err error) {
-	return s.editKey(key, func(e *config.Editor, key string) ([]string, error) { return routing.Unset(e, s.catalog(), key) })
+func (s *Service) UnsetKey(ctx context.Context, key string) (removed []string, err error) {
+	return s.editKey(ctx, key, func(e *config.Editor, key string) ([]string, error) { return routing.Unset(e, s.catalog(), key) })
 }
 
 // editKey changes a profile's provider as that profile, so that it is the profile's keys that go with it.
-func (s *Service) editKey(key string, change func(e *config.Editor, key string) ([]string, error)) (removed []string, err error) {
+func (s *Service) editKey(ctx context.Context, key string, change func(e *config.Editor, key string) ([]string, error)) (removed []string, err error) {
 	at := s.at
 	if parts := strings.SplitN(key, ".", 3); len(parts) == 3 && parts[0] == "profiles" && strings.HasSuffix(key, "provider") {
 		at, key = at.For(strings.Trim(parts[1], `"'`)), parts[2]
 	}
-	err = config.Edit(at, s.catalog(), func(e *config.Editor) (err error) {
+	err = s.editFor(ctx, at, func(e *config.Editor) (err error) {
 		removed, err = change(e, key)
 		return err
 	})
-	return removed, s.public(err)
+	return removed, err
+}
+
+// ChangeConfig makes all of some changes, or none.
+func (s *Service) ChangeConfig(ctx context.Context, req *reefv1.ConfigChanges) (*reefv1.Empty, error) {
+	const mostChanges = 1000
+	if len(req.GetChanges()) > mostChanges {
+		return nil, fmt.Errorf("that is more than %d changes; set a whole table instead", mostChanges)
+	}
+	return &reefv1.Empty{}, s.editFor(ctx, s.at, func(e *config.Editor) error { return routing.Change(e, s.catalog(), req.GetChanges()) })
+}
+
+// errNeedsTerminal keeps a token from switching off the checks that are meant to hold against one.
+var errNeedsTerminal = codedError{codes.PermissionDenied, "[security] and [secrets] can be changed only at this machine's terminal, with `host config set`"}
+
+func (s *Service) editFor(ctx context.Context, at config.Location, change func(*config.Editor) error) error {
+	return s.public(config.Edit(at, s.catalog(), func(e *config.Editor) error {
+		if err := change(e); err != nil || s.plugins.AtTerminal(ctx) || !e.Changed("security") && !e.Changed("secrets") {
+			return err
+		}
+		return errNeedsTerminal
+	}))
 }
 
 func (s *Service) edit(change func(*config.Editor) error) (*reefv1.Empty, error) {

@@ -134,7 +134,7 @@ func (s *Service) assemble(cfg *config.Config) (*core, error) {
 		Skills: skills.New(cfg), Recorder: s.recorder,
 	}
 	c.agent.Memories = &memory.Store{Config: cfg, Router: c.router, Gate: c.gate, Resident: func() bool { return s.resident.Load() != nil }}
-	c.dispatcher = &dispatch.Dispatcher{Agent: c.agent, Locks: &s.turns, Greet: func(emit func(*reefv1.Event)) error { return s.greet(c, emit) }}
+	c.dispatcher = &dispatch.Dispatcher{Agent: c.agent, Locks: &s.turns, Turns: &s.broadcasts, Greet: func(emit func(*reefv1.Event)) error { return s.greet(c, emit) }}
 	return c, nil
 }
 

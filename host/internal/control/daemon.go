@@ -105,8 +105,8 @@ func (r *resident) dispatcher() *dispatch.Dispatcher {
 
 // publish lets the home's other processes make the calls that only the daemon can serve.
 func (r *resident) publish(seat *daemon.Seat) error {
-	access, err := r.plugins.Admit(&registry.Plugin{Manifest: manifest.Manifest{
-		Name: "command line", Commands: []manifest.Command{{Name: "agent"}},
+	access, err := r.plugins.AdmitCommand(&registry.Plugin{Manifest: manifest.Manifest{
+		Name:        "command line",
 		Permissions: manifest.Permissions{Control: []string{"Send", "GetDaemon", "SendToChannel", "ResendFailed"}},
 	}})
 	if err != nil {
@@ -138,7 +138,7 @@ func (r *resident) homeParts(c *core) []daemon.Part {
 	if r.ChannelsOnly {
 		return parts
 	}
-	return slices.Concat(parts, r.gatewayParts(c), r.tunnelParts(c))
+	return slices.Concat(parts, r.gatewayParts(c), r.tunnelParts(c), r.listenerParts(c))
 }
 
 func (r *resident) watch(ctx context.Context) {

@@ -45,7 +45,7 @@ func (r *resident) runGateway(ctx context.Context, ready func(string)) error {
 			defer stop()
 			next <- r.awaitMove(serving, cfg.Gateway, listener.Addr())
 		}()
-		g := &gateway.Gateway{Host: gatewayHost{r}, Journal: r.journal, Log: r.log}
+		g := &gateway.Gateway{Host: gatewayHost{r}, Journal: r.journal, Log: r.log, Door: &r.door}
 		finish, err := g.Serve(serving, listener)
 		closing.Go(func() { finish(gatewayGrace) })
 		stop()
@@ -105,6 +105,13 @@ func (h gatewayHost) Do(ctx context.Context, work dispatch.Work, emit func(*reef
 // PairGateway makes a code that a client trades for a token. No daemon need be running.
 func (s *Service) PairGateway(context.Context, *reefv1.Empty) (*reefv1.PairingCode, error) {
 	return withCore(s, func(*core) (*reefv1.PairingCode, error) { return gateway.NewCode(s.home.journal) })
+}
+
+// AdmitClient applies the gateway's rules for a service that has a listener of its own.
+func (s *Service) AdmitClient(_ context.Context, who *reefv1.Admission) (*reefv1.Empty, error) {
+	return withCore(s.home, func(c *core) (*reefv1.Empty, error) {
+		return &reefv1.Empty{}, s.home.door.Admit(c.config, s.home.journal, who)
+	})
 }
 
 // ListGatewayClients lists those that have a token.

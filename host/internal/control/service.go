@@ -18,11 +18,13 @@ import (
 	"github.com/reef/reef/host/internal/config"
 	"github.com/reef/reef/host/internal/dispatch"
 	"github.com/reef/reef/host/internal/gate"
+	"github.com/reef/reef/host/internal/gateway"
 	"github.com/reef/reef/host/internal/journal"
 	"github.com/reef/reef/host/internal/redact"
 	"github.com/reef/reef/host/internal/sandbox"
 	"github.com/reef/reef/host/internal/supervisor"
 	"github.com/reef/reef/host/internal/telemetry"
+	"github.com/reef/reef/host/internal/workspace"
 	"github.com/reef/reef/proto/manifest"
 	"github.com/reef/reef/proto/reefv1"
 	"github.com/reef/reef/registry"
@@ -67,6 +69,8 @@ type Service struct {
 	host       *agent.Host
 	gates      gate.Shared
 	turns      dispatch.TurnLocks
+	broadcasts dispatch.Broadcasts
+	door       gateway.Door
 
 	// resident is set while this process is the daemon, and serving while that takes turns.
 	resident atomic.Pointer[resident]
@@ -185,11 +189,29 @@ func (s *Service) public(err error) error {
 	if err == nil {
 		return nil
 	}
-	code := codes.Unknown
-	if coded, ok := errors.AsType[codedError](err); ok {
-		code = coded.code
+	return codedError{codeOf(err), s.Mask(err.Error())}
+}
+
+func codeOf(err error) codes.Code {
+	coded, isCoded := errors.AsType[codedError](err)
+	_, outOfRounds := errors.AsType[*agent.IterationsError](err)
+	switch {
+	case isCoded:
+		return coded.code
+	case outOfRounds:
+		return codes.OutOfRange
+	case errors.Is(err, dispatch.ErrStopped) || errors.Is(err, workspace.ErrEdited):
+		return codes.Aborted
+	case errors.Is(err, gateway.ErrNoToken):
+		return codes.Unauthenticated
+	case errors.Is(err, gateway.ErrForeignOrigin):
+		return codes.PermissionDenied
+	case errors.Is(err, dispatch.ErrBusy) || errors.Is(err, gateway.ErrTooFast):
+		return codes.ResourceExhausted
+	case errors.Is(err, dispatch.ErrDraining) || errors.Is(err, gate.ErrSuspended):
+		return codes.Unavailable
 	}
-	return codedError{code, s.Mask(err.Error())}
+	return codes.Unknown
 }
 
 // codedError reads as its message here, and as a status with its code across gRPC.

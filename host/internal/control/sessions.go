@@ -6,10 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"path/filepath"
 
+	"google.golang.org/grpc/codes"
 	"google.golang.org/protobuf/proto"
 
 	"github.com/reef/reef/host/internal/clip"
+	"github.com/reef/reef/host/internal/dispatch"
 	"github.com/reef/reef/host/internal/gate"
 	"github.com/reef/reef/host/internal/journal"
 	"github.com/reef/reef/host/internal/transcript"
@@ -19,6 +22,11 @@ import (
 // A page of a transcript ends at this many lines, or past this many bytes.
 const pageLines, pageBytes = 500, 4 << 20
 
+// labels holds what clients have said of sessions, by name.
+const labels journal.Facts[label] = "session"
+
+type label struct{ Title, Folder string }
+
 // ListSessions lists the conversations, the newest first.
 func (s *Service) ListSessions(_ context.Context, query *reefv1.SessionQuery) (*reefv1.SessionList, error) {
 	return withCore(s, func(c *core) (*reefv1.SessionList, error) {
@@ -26,15 +34,55 @@ func (s *Service) ListSessions(_ context.Context, query *reefv1.SessionQuery) (*
 		return list, s.journal.View(func(tx *journal.Tx) error {
 			all, err := tx.Conversations(cmp.Or(int(query.GetLimit()), -1))
 			for _, one := range all {
-				session := &reefv1.Session{Name: one.Name, Updated: transcript.Time(one.UpdatedAt, c.config.Zone), Messages: uint32(one.Messages)}
-				list.Sessions = append(list.Sessions, session)
-				err = errors.Join(err, tx.Transcript(one.Name, 0, func(first journal.Line) bool {
-					session.Title = s.Mask(clip.Line(transcript.Said(first.GetText()), 60))
-					return false
-				}))
+				session, failure := s.describeSession(tx, c, one)
+				list.Sessions, err = append(list.Sessions, session), errors.Join(err, failure)
 			}
 			return err
 		})
+	})
+}
+
+func (s *Service) describeSession(tx *journal.Tx, c *core, one journal.Listing) (*reefv1.Session, error) {
+	given, _, err := labels.Get(tx, one.Name)
+	session := &reefv1.Session{
+		Name: one.Name, Updated: transcript.Time(one.UpdatedAt, c.config.Zone), Messages: uint32(one.Messages),
+		Title: s.Mask(given.Title), Folder: given.Folder, Running: s.broadcasts.Running(one.Name),
+	}
+	if err != nil || given.Title != "" {
+		return session, err
+	}
+	return session, tx.Transcript(one.Name, 0, func(first journal.Line) bool {
+		session.Title = clip.Line(s.Mask(transcript.Said(first.GetText())), 60)
+		return false
+	})
+}
+
+// SaveSession creates a session, or gives one a title or a folder.
+func (s *Service) SaveSession(_ context.Context, session *reefv1.Session) (*reefv1.Session, error) {
+	const longestTitle, longestFolder = 200, 4096
+	return withCore(s, func(c *core) (saved *reefv1.Session, err error) {
+		name, folder := session.GetName(), session.GetFolder()
+		switch err := dispatch.CheckSessionName(name); {
+		case err != nil:
+			return nil, err
+		case name == "":
+			return nil, errors.New("a session needs a name")
+		case folder != "" && (!filepath.IsAbs(folder) || len(folder) > longestFolder):
+			return nil, errors.New("a session's folder must be an absolute path")
+		}
+		err = s.journal.Update(func(tx *journal.Tx) error {
+			given, _, err := labels.Get(tx, name)
+			given.Title, given.Folder = cmp.Or(clip.Line(session.GetTitle(), longestTitle), given.Title), cmp.Or(folder, given.Folder)
+			if err = errors.Join(err, tx.CreateConversation(name), labels.Put(tx, name, given, journal.Forever)); err != nil {
+				return err
+			}
+			one, err := tx.Listing(name)
+			if err == nil {
+				saved, err = s.describeSession(tx, c, one)
+			}
+			return err
+		})
+		return saved, err
 	})
 }
 
@@ -54,7 +102,11 @@ func (s *Service) ReadSession(_ context.Context, query *reefv1.SessionQuery) (*r
 		return page, s.journal.View(func(tx *journal.Tx) error {
 			return tx.Transcript(name, int64(query.GetAfter()), func(line journal.Line) bool {
 				line.Text, line.Opaque = s.Mask(line.GetText()), nil // A secret may have been configured since.
-				page.Lines, size = append(page.Lines, transcript.Line(name, line, c.config.Zone)), size+proto.Size(line.Message)
+				shown := transcript.Line(name, line, c.config.Zone)
+				if line.GetRole() == reefv1.Role_ROLE_USER {
+					shown.Said = transcript.Said(line.GetText())
+				}
+				page.Lines, size = append(page.Lines, shown), size+proto.Size(shown)
 				return len(page.GetLines()) < limit && size < pageBytes
 			})
 		})
@@ -88,7 +140,7 @@ func (s *Service) findSession(name string) error {
 		return err
 	})
 	if err == nil && !found {
-		err = fmt.Errorf("there is no session %q; see `host sessions list`", name)
+		err = codedError{codes.NotFound, fmt.Sprintf("there is no session %q; see `host sessions list`", name)}
 	}
 	return err
 }
@@ -104,6 +156,6 @@ func (s *Service) DeleteSession(ctx context.Context, query *reefv1.SessionQuery)
 	}
 	defer unlock()
 	return &reefv1.Empty{}, s.journal.Update(func(tx *journal.Tx) error {
-		return errors.Join(tx.ForgetConversation(query.GetName()), gate.RevokeIn(tx, query.GetName()))
+		return errors.Join(tx.ForgetConversation(query.GetName()), labels.Delete(tx, query.GetName()), gate.RevokeIn(tx, query.GetName()))
 	})
 }

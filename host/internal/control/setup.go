@@ -44,7 +44,9 @@ func (s *Service) ProbeProvider(ctx context.Context, setup *reefv1.Setup) (*reef
 
 // Onboard saves a provider, and creates the missing prompt files.
 func (s *Service) Onboard(ctx context.Context, req *reefv1.OnboardRequest) (*reefv1.Status, error) {
-	if err := s.onboard(req); err != nil {
+	if req.GetReinit() && !s.plugins.AtTerminal(ctx) {
+		return nil, errNeedsTerminal
+	} else if err := s.onboard(req); err != nil {
 		return nil, s.public(err)
 	}
 	return s.GetStatus(ctx, nil)

@@ -50,7 +50,8 @@ func (s *Service) EngageStop(_ context.Context, req *reefv1.Stop) (*reefv1.Stop,
 }
 
 // ResumeStop lifts part of the stop, once the owner has shown that it is their wish.
-func (s *Service) ResumeStop(_ context.Context, req *reefv1.ResumeRequest) (*reefv1.Stop, error) {
+func (s *Service) ResumeStop(ctx context.Context, req *reefv1.ResumeRequest) (*reefv1.Stop, error) {
+	req.Confirmed = req.GetConfirmed() && s.plugins.AtTerminal(ctx)
 	return withCore(s, func(c *core) (*reefv1.Stop, error) {
 		lift, now := stopState(req.GetLift()), c.gate.Stop.State()
 		if describeStop(now.Without(lift)) == describeStop(now) {
@@ -80,7 +81,7 @@ func mayResume(c *core, req *reefv1.ResumeRequest) error {
 	case takesCode:
 		return c.gate.OTP.Check(req.GetCode())
 	case !req.GetConfirmed():
-		return codedError{codes.FailedPrecondition, "resuming must be confirmed; run this at a terminal"}
+		return codedError{codes.FailedPrecondition, "resuming must be confirmed; run `host estop resume` at a terminal"}
 	}
 	return nil
 }

@@ -19,7 +19,7 @@ func (s *Service) RunSubcommand(ctx context.Context, name string, args ...string
 	if p == nil {
 		return fmt.Errorf("no usable plugin provides the %s command; see `host plugins list`", name)
 	}
-	access, err := s.plugins.Admit(p)
+	access, err := s.plugins.AdmitCommand(p)
 	if err != nil {
 		return err
 	}

@@ -3,7 +3,6 @@ package dispatch
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -12,7 +11,6 @@ import (
 	"github.com/reef/reef/host/internal/agent"
 	"github.com/reef/reef/host/internal/journal"
 	"github.com/reef/reef/host/internal/markup"
-	"github.com/reef/reef/host/internal/outbox"
 	"github.com/reef/reef/host/internal/policy"
 	"github.com/reef/reef/host/internal/routing"
 	"github.com/reef/reef/proto/reefv1"
@@ -137,16 +135,11 @@ func (x *exchange) stopTurns(context.Context, []string) (string, error) {
 	defer x.hub.mu.Unlock()
 	var stopped []int64
 	for _, lane := range x.lanesMeant() {
-		stopped = append(stopped, x.hub.stop(lane, errStopped, func(t *task) bool {
+		stopped = append(stopped, x.hub.stop(lane, ErrStopped, func(t *task) bool {
 			return t.Task < x.Task && (x.role == policy.Owner || t.From.Sender == x.From.Sender)
 		})...)
 	}
-	x.change = func(tx *journal.Tx) (err error) { // So that no later daemon takes them up.
-		for _, id := range stopped {
-			err = errors.Join(err, tx.Finish(id, []byte(`{"Failure":{"message":"it was stopped"}}`), outbox.Retention))
-		}
-		return err
-	}
+	x.change = func(tx *journal.Tx) error { return finishStopped(tx, stopped) }
 	switch n := len(stopped); n {
 	case 0:
 		return "There is nothing to stop.", nil

@@ -16,7 +16,9 @@ import (
 
 	"github.com/reef/reef/host/internal/agent"
 	"github.com/reef/reef/host/internal/gate"
+	"github.com/reef/reef/host/internal/journal"
 	"github.com/reef/reef/host/internal/policy"
+	"github.com/reef/reef/proto/manifest"
 	"github.com/reef/reef/proto/reefv1"
 )
 
@@ -29,10 +31,13 @@ const (
 // ErrTooLarge refuses a message past MaxMessage.
 var ErrTooLarge = errors.New("the message is larger than 8 MiB; put the text in a file in the workspace, and name that instead")
 
+var errFault = errors.New("this hit a fault in Reef; its log has the details")
+
 // Dispatcher admits messages.
 type Dispatcher struct {
 	Agent *agent.Agent
 	Locks *TurnLocks
+	Turns *Broadcasts
 	// Greet runs before each turn at the terminal, and may tell the owner things.
 	Greet func(emit func(*reefv1.Event)) error
 }
@@ -43,21 +48,33 @@ func (d *Dispatcher) Send(ctx context.Context, who policy.Who, req *reefv1.SendR
 		return nil, err
 	}
 	d.Agent.Warm()
-	in := agent.Input{
-		Text: req.GetText(), Context: req.GetContext(), Folder: req.GetFolder(), Piped: req.GetPiped(),
-		Earlier: alternate(req.GetEarlier()), Instructions: req.GetInstructions(), Compact: req.GetCompact(), Source: "gateway", Interactive: who.Terminal && req.GetInteractive(),
-	}
-	in.Caller = &gate.Caller{
-		Who: who, Conversation: req.GetSession(), CanAnswer: req.GetCanAnswer(), Override: req.GetOverride() && who.Role == policy.Owner,
-		Emit: d.masking(emit),
-	}
+	in := agent.Input{Source: remoteSource, Caller: &gate.Caller{Who: who, Conversation: req.GetSession(), CanAnswer: req.GetCanAnswer(), Emit: d.masking(emit)}}
 	if who.Terminal {
 		in.Source = "terminal"
 		if err := d.Greet(in.Emit); err != nil {
 			return nil, err
 		}
 	}
+	d.read(req, rand.Text(), &in)
 	return d.run(ctx, in)
+}
+
+// read turns a client's message into the agent's input, which has its caller already. key is as for enclose.
+func (d *Dispatcher) read(req *reefv1.SendRequest, key string, in *agent.Input) {
+	in.Text, in.Context, in.Folder, in.Piped = req.GetText(), req.GetContext(), req.GetFolder(), req.GetPiped()
+	in.Earlier, in.Instructions = alternate(req.GetEarlier()), req.GetInstructions()
+	in.Compact, in.Interactive = req.GetCompact(), req.GetInteractive()
+	in.Override = req.GetOverride() && in.Who.Role == policy.Owner
+	if in.Bookmark.Began != 0 { // The history has the files' names, and they may have been edited since.
+		return
+	}
+	for i, file := range req.GetFiles() {
+		line, err := d.enclose(in, fmt.Sprint(key, i), file)
+		if err != nil {
+			line = d.unusable(file, err)
+		}
+		in.Text = strings.TrimSpace(in.Text + "\n" + line)
+	}
 }
 
 // masking passes events on one at a time, and hides the secrets in notices. The agent has masked the rest.
@@ -80,7 +97,7 @@ func (d *Dispatcher) mask(text string) string {
 }
 
 // run has the agent take a turn, in a new conversation if none is named.
-func (d *Dispatcher) run(ctx context.Context, in agent.Input) (*reefv1.Done, error) {
+func (d *Dispatcher) run(ctx context.Context, in agent.Input) (done *reefv1.Done, err error) {
 	if in.Fresh = in.Conversation == ""; in.Fresh {
 		in.Conversation = time.Now().Format("20060102-") + strings.ToLower(rand.Text()[:10])
 	} else {
@@ -92,7 +109,37 @@ func (d *Dispatcher) run(ctx context.Context, in agent.Input) (*reefv1.Done, err
 		}
 		defer unlock()
 	}
+	began, err := d.beginning(in)
+	if err != nil {
+		return nil, err
+	}
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	add, end := d.Turns.begin(in.Conversation, began, stop)
+	err = errFault // It stands if the turn panics.
+	defer func() { end(done, err) }()
+	emit := in.Emit
+	in.Emit = func(event *reefv1.Event) {
+		emit(event) // This masks it.
+		add(event)
+	}
 	return d.Agent.Run(ctx, in)
+}
+
+// beginning says how a turn's events join the transcript.
+func (d *Dispatcher) beginning(in agent.Input) (*reefv1.Began, error) {
+	began := &reefv1.Began{}
+	if in.Bookmark.Began == 0 {
+		began.Text = d.mask(in.Text)
+	}
+	if in.Fresh {
+		return began, nil
+	}
+	return began, d.Agent.Journal.View(func(tx *journal.Tx) error {
+		last, err := tx.LastSeq(in.Conversation)
+		began.After = uint32(last)
+		return err
+	})
 }
 
 // alternate keeps only the text of a client's history, in the order that every service accepts: the user first, and then by turns.
@@ -122,15 +169,25 @@ func alternate(earlier []*reefv1.Message) (kept []*reefv1.Message) {
 // Admit says what is wrong with a message, if anything.
 func Admit(req *reefv1.SendRequest) error {
 	switch name := req.GetSession(); {
-	case strings.TrimSpace(req.GetText()) == "" && !req.GetCompact():
+	case strings.TrimSpace(req.GetText()) == "" && !req.GetCompact() && len(req.GetFiles()) == 0:
 		return errors.New("the message is empty; say what you want done")
+	case req.GetLasting() && name == "":
+		return errors.New("a lasting message needs a session, by which to find its answer again")
+	case len(req.GetFiles()) > maxAttachments || proto.Size(&reefv1.SendRequest{Files: req.GetFiles()}) > manifest.MaxFileSize:
+		return fmt.Errorf("a message may have %d files, of %d MiB in all; send fewer, or put them in the workspace", maxAttachments, manifest.MaxFileSize>>20)
 	case len(req.GetEarlier()) > 0 && name != "":
 		return errors.New("a session has its own history; send either its name or the earlier messages")
 	case len(req.GetText())+len(req.GetContext())+len(req.GetInstructions())+proto.Size(&reefv1.SendRequest{Earlier: req.GetEarlier()}) > MaxMessage:
 		return ErrTooLarge
 	case !utf8.ValidString(req.GetText()) || !utf8.ValidString(req.GetContext()):
 		return errors.New("the message is not UTF-8; convert it, for example with iconv")
-	case len(name) > maxSessionName || !utf8.ValidString(name) || strings.ContainsFunc(name, unicode.IsControl):
+	}
+	return CheckSessionName(req.GetSession())
+}
+
+// CheckSessionName says why a text can't name a conversation.
+func CheckSessionName(name string) error {
+	if len(name) > maxSessionName || !utf8.ValidString(name) || strings.ContainsFunc(name, unicode.IsControl) {
 		return fmt.Errorf("a session's name must be one line of at most %d bytes", maxSessionName)
 	}
 	return nil

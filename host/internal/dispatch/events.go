@@ -25,6 +25,8 @@ func (x *exchange) observe(event *reefv1.Event) {
 		letter := x.letter("file "+event.GetFile().GetRef(), "")
 		letter.File, event.GetFile().Ref = event.GetFile(), ""
 		x.post(letter)
+	case event.GetApproval() != nil && x.Request != nil: // Its client puts the question.
+		x.setQuestion(question{id: event.GetApproval().GetId()})
 	case event.GetApproval() != nil:
 		x.putQuestion(event.GetApproval())
 	case event.GetSettled() != "":

@@ -11,7 +11,7 @@ import (
 
 // These end a turn that then gets no reply.
 var (
-	errStopped     = errors.New("it was stopped")
+	ErrStopped     = errors.New("it was stopped")
 	errInterrupted = errors.New("a newer message replaced it")
 )
 
@@ -122,7 +122,7 @@ func (h *Hub) stop(lane string, cause error, matches func(*task) bool) (stopped 
 			continue
 		}
 		stopped, t.stopped = append(stopped, t.Task), cause
-		if t.heard || t.cancel != nil && errors.Is(cause, errStopped) {
+		if t.heard || t.cancel != nil && errors.Is(cause, ErrStopped) {
 			t.cancel(cause)
 		}
 	}

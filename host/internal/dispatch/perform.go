@@ -58,12 +58,12 @@ func (h *Hub) perform(ctx context.Context, t *task) error {
 	if err != nil && errors.Is(context.Cause(ctx), gate.ErrSuspended) {
 		return ErrDraining
 	}
-	t.outcome.Reply = reply
+	t.outcome.Reply, t.outcome.cause = reply, err
 	if err != nil {
 		failure, _ := errors.AsType[*reefv1.Failure](err)
 		t.outcome.Failure = reefv1.Failf(failure.GetKind(), "%s", d.mask(err.Error()))
 		t.outcome.Failure.Capability = failure.GetCapability()
-		if !errors.Is(err, errStopped) && !errors.Is(err, errInterrupted) {
+		if !errors.Is(err, ErrStopped) && !errors.Is(err, errInterrupted) {
 			h.Log.Warn("Turn failed", "source", t.Source, "to", t.To.Channel, "cause", err)
 		}
 	}
@@ -92,15 +92,15 @@ func (x *exchange) attempt(ctx context.Context) (reply string, err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			x.hub.Log.Error("A turn crashed", "cause", cause, "stack", string(debug.Stack()))
-			err = errors.New("this hit a fault in Reef; its log has the details")
+			err = errFault
 		}
 	}()
 	if x.role, err = x.From.Role(x.config); err != nil {
 		return "", notAllowedError{err}
 	}
 	x.who, _ = x.From.Who(x.config) // It fails only as Role does.
-	if errors.Is(x.whyStopped(), errStopped) {
-		return "", errStopped
+	if errors.Is(x.whyStopped(), ErrStopped) {
+		return "", ErrStopped
 	}
 	if x.restarts > maxRestarts {
 		return "", errors.New("the daemon stopped again and again while it worked on this, so it has given up; send it again if you still need it")
@@ -123,7 +123,7 @@ func (x *exchange) attempt(ctx context.Context) (reply string, err error) {
 		return x.command.run(x, ctx, x.args)
 	case x.Command != "":
 		return x.runCommand(ctx)
-	case x.Message == nil && x.Prompt == "":
+	case x.Message == nil && x.Request == nil && x.Prompt == "":
 		return x.Say, nil
 	}
 	return x.ask(ctx, agent.Input{Text: x.Prompt, Outside: x.Outside, Unattended: x.Unattended})
@@ -139,7 +139,7 @@ func (x *exchange) whyStopped() error {
 }
 
 func (x *exchange) caller(conversation string) *gate.Caller {
-	canAsk := x.To.Channel != "" && !x.Unasked
+	canAsk := x.To.Channel != "" && !x.Unasked || x.Request.GetCanAnswer()
 	return &gate.Caller{
 		Who: x.who, From: x.From, Conversation: conversation, CanAnswer: canAsk, ReachesOwner: canAsk, Emit: x.dispatcher.masking(x.observe),
 	}
@@ -156,7 +156,11 @@ func (x *exchange) ask(ctx context.Context, in agent.Input) (string, error) {
 		}
 		conversation, model = x.conversation(state), cmp.Or(model, state.Model)
 	}
-	if x.Message != nil {
+	in.Caller = x.caller(cmp.Or(x.Bookmark.Conversation, conversation))
+	in.Model, in.Source, in.Bookmark = routing.Choice{Model: model}, x.Source, x.Bookmark
+	if x.Request != nil {
+		x.dispatcher.read(x.Request, x.name(), &in)
+	} else if x.Message != nil {
 		x.live = x.startLive()
 		if !in.Compact {
 			in.Interactive = !x.From.Group
@@ -165,8 +169,7 @@ func (x *exchange) ask(ctx context.Context, in agent.Input) (string, error) {
 			}
 		}
 	}
-	in.Caller, in.Model, in.Source = x.caller(cmp.Or(x.Bookmark.Conversation, conversation)), routing.Choice{Model: model}, x.Source
-	in.Bookmark, in.Afterwards = x.Bookmark, func(f func(context.Context)) { x.afterwards = f }
+	in.Afterwards = func(f func(context.Context)) { x.afterwards = f }
 	in.Heard = func() {
 		x.hub.mu.Lock()
 		defer x.hub.mu.Unlock()
@@ -197,7 +200,7 @@ func (x *exchange) runCommand(ctx context.Context) (string, error) {
 func (x *exchange) commit(letters []outbox.Letter) error {
 	const retry = 5 * time.Second
 	kept := x.outcome
-	if x.Message != nil { // Nobody asks for it again.
+	if x.Message != nil || x.Request != nil { // Nobody asks for it again.
 		kept = Outcome{}
 	}
 	outcome, _ := json.Marshal(kept) // It holds nothing that JSON can't.

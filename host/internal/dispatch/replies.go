@@ -26,7 +26,7 @@ func (x *exchange) replies(err error) []outbox.Letter {
 	switch {
 	case x.To == chat.Place{} || notAllowed:
 		return nil
-	case errors.Is(err, errStopped) || errors.Is(err, errInterrupted) || x.Hush != "" && (err != nil || text == ""):
+	case errors.Is(err, ErrStopped) || errors.Is(err, errInterrupted) || x.Hush != "" && (err != nil || text == ""):
 		text = ""
 	case err != nil && x.role == policy.Guest && !errors.Is(err, errTimedOut):
 		text = "⚠️ I couldn't answer that. Please try again later."

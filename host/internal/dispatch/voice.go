@@ -2,7 +2,6 @@ package dispatch
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"strings"
 	"time"
@@ -17,14 +16,8 @@ const voiceTimeout = 2 * time.Minute
 // voice is the enabled service with a role, or nil.
 func (x *exchange) voice(role manifest.Role) reefv1.VoiceClient {
 	a := x.dispatcher.Agent
-	for _, p := range a.Catalog.Usable() {
-		if p.Role != role {
-			continue
-		}
-		var settings struct{ Enabled bool }
-		if encoded, err := x.config.PluginSettings(p); err == nil && json.Unmarshal([]byte(encoded), &settings) == nil && settings.Enabled {
-			return reefv1.NewVoiceClient(a.Plugins.Conn(p))
-		}
+	for p := range x.config.SwitchedOn(a.Catalog, role) {
+		return reefv1.NewVoiceClient(a.Plugins.Conn(p))
 	}
 	return nil
 }

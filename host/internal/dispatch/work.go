@@ -51,6 +51,8 @@ type Work struct {
 
 	// Message is the chat message, if it is one.
 	Message *reefv1.Inbound `json:",omitempty"`
+	// Request is the message, if it is from one of the owner's clients.
+	Request *reefv1.SendRequest `json:",omitempty"`
 }
 
 // name is unique among all work, and starts the keys of its letters.
@@ -69,4 +71,6 @@ type Outcome struct {
 	Usage   *reefv1.Usage   `json:",omitempty"`
 	// Repeat says that the work had been handed in before.
 	Repeat bool `json:"-"`
+	// cause is the error behind Failure, unless the outcome was read from the journal.
+	cause error
 }

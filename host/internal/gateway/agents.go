@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"net/http"
+	"net/url"
 	"strings"
 
 	"github.com/reef/reef/host/internal/config"
@@ -19,12 +20,37 @@ const (
 // nameAgent notes which agent the request names, and leaves it the path of its route.
 func (c *call) nameAgent() {
 	c.agentID = strings.TrimSpace(c.r.Header.Get(agentHeader))
-	rest, prefixed := strings.CutPrefix(c.r.URL.Path, agentPrefix)
-	if id, route, _ := strings.Cut(rest, "/"); prefixed && id != "" {
-		c.r = c.r.Clone(c.r.Context())
-		c.r.URL.RawPath = strings.TrimPrefix(c.r.URL.RawPath, agentPrefix+id)
-		c.agentID, c.r.URL.Path = id, "/"+route
+	if id, route, ok := cutName(c.r.URL.EscapedPath(), agentPrefix); ok {
+		c.agentID = id
+		c.reroute(route)
+	} else if id, route, ok := cutName(c.r.URL.EscapedPath(), "/api"+agentPrefix); ok && route != "/" { // As CoPaw's clients name one.
+		c.agentID = id
+		c.reroute("/api" + route)
 	}
+}
+
+// dropPrefix takes off what a proxy has left before the route: base_path, or Spritz's /i/NAME, which no setting tells an instance.
+func (c *call) dropPrefix() {
+	path, base := c.r.URL.EscapedPath(), c.config.Gateway.BasePath
+	if base != "" && strings.HasPrefix(path+"/", base+"/") {
+		c.reroute(cmp.Or(path[len(base):], "/"))
+	} else if _, route, ok := cutName(path, "/i/"); ok {
+		c.reroute(route)
+	}
+}
+
+// cutName splits a path into the segment that follows a prefix, and the rest.
+func cutName(path, prefix string) (name, route string, ok bool) {
+	rest, prefixed := strings.CutPrefix(path, prefix)
+	name, route, _ = strings.Cut(rest, "/")
+	return name, "/" + route, prefixed && name != ""
+}
+
+// reroute gives the request another path, which is escaped.
+func (c *call) reroute(escaped string) {
+	c.r = c.r.Clone(c.r.Context())
+	c.r.URL.RawPath = escaped
+	c.r.URL.Path, _ = url.PathUnescape(escaped) // It is made of whole segments of a valid one.
 }
 
 // findAgent finds the agent that the request names, or else the usual one for its route.

@@ -24,6 +24,8 @@ const (
 	idLength = 12
 	// anonymous is the id of every program on this machine that is let in without a token.
 	anonymous = "local"
+
+	tokenHeader = "X-Reef-Token"
 )
 
 type client struct {
@@ -40,7 +42,7 @@ func same(a, b string) bool { return subtle.ConstantTimeCompare([]byte(a), []byt
 
 // Clients lists those that have a token, the oldest first.
 func Clients(cfg *config.Config, j *journal.Journal) (clients []*reefv1.GatewayClient, err error) {
-	for _, entry := range cfg.Gateway.PairedTokens {
+	for _, entry := range cfg.Gateway.Tokens() {
 		clients = append(clients, &reefv1.GatewayClient{Id: config.TokenHash(entry)[:idLength], FromConfig: true})
 	}
 	err = j.View(func(tx *journal.Tx) error {
@@ -58,7 +60,9 @@ func Clients(cfg *config.Config, j *journal.Journal) (clients []*reefv1.GatewayC
 
 // Revoke makes a client's token worthless.
 func Revoke(cfg *config.Config, j *journal.Journal, id string) error {
-	if i := slices.IndexFunc(cfg.Gateway.PairedTokens, func(entry string) bool { return config.TokenHash(entry)[:idLength] == id }); i >= 0 {
+	if i := slices.IndexFunc(cfg.Gateway.Tokens(), func(entry string) bool { return config.TokenHash(entry)[:idLength] == id }); i == len(cfg.Gateway.PairedTokens) {
+		return errors.New("that client's token is gateway.auth.token; run `host config unset gateway.auth.token`, or stop setting its variable")
+	} else if i >= 0 {
 		return fmt.Errorf("that client's token is entry %d of gateway.paired_tokens; remove it from %s", i+1, cfg.File())
 	}
 	found := false
@@ -75,7 +79,12 @@ func Revoke(cfg *config.Config, j *journal.Journal, id string) error {
 	return err
 }
 
+// bearer is the caller's token. A proxy may remove Authorization, or use it for itself, so the gateway's own header comes first.
 func (c *call) bearer() string {
+	return cmp.Or(strings.TrimSpace(c.r.Header.Get(tokenHeader)), c.authorization())
+}
+
+func (c *call) authorization() string {
 	if scheme, token, _ := strings.Cut(c.r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
 		return strings.TrimSpace(token)
 	}
@@ -88,7 +97,7 @@ func (c *call) holder(token string) (id string, err error) {
 		return "", nil
 	}
 	sum := hash(token)
-	known := slices.ContainsFunc(c.config.Gateway.PairedTokens, func(entry string) bool { return same(config.TokenHash(entry), sum) })
+	known := slices.ContainsFunc(c.config.Gateway.Tokens(), func(entry string) bool { return same(config.TokenHash(entry), sum) })
 	if !known {
 		err = c.Journal.View(func(tx *journal.Tx) (err error) {
 			_, known, err = paired.Get(tx, sum)
@@ -109,6 +118,8 @@ func (c *call) identify(token string) (id string, err error) {
 		return id, err
 	case !c.config.Gateway.RequirePairing && c.local():
 		return anonymous, nil
+	case c.config.Gateway.Auth.Mode == config.TrustedProxyMode:
+		return c.vouchedFor()
 	case token != "":
 		return "", refuse(http.StatusUnauthorized, "the token is unknown or was revoked; "+fix)
 	}

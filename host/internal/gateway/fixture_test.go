@@ -83,7 +83,7 @@ func newFixture(t *testing.T, settings string) *fixture {
 	ctx, cancel := context.WithCancel(context.Background())
 	served := make(chan func(time.Duration), 1)
 	go func() {
-		finish, err := (&Gateway{Host: f, Journal: f.journal, Log: hclog.NewNullLogger()}).Serve(ctx, listener)
+		finish, err := (&Gateway{Door: &Door{}, Host: f, Journal: f.journal, Log: hclog.NewNullLogger()}).Serve(ctx, listener)
 		if err != nil {
 			t.Error(err)
 		}

@@ -66,11 +66,23 @@ func (c *call) admitTo(route registry.Route) error {
 	case route.Open && p.Kind == manifest.Channel:
 		// Behind a tunnel all callers have one address, so a limit would let a stranger's junk shut the service out.
 		return nil
-	case route.Open:
-		return c.limitRate(route.Path + " " + c.network())
 	}
-	_, err := c.admit(c.bearer())
-	return err
+	var (
+		id  = route.Path + " " + c.network()
+		err error
+	)
+	if !route.Open {
+		id, err = c.identify(c.bearer())
+	}
+	switch reads := c.r.Method == http.MethodGet || c.r.Method == http.MethodHead; {
+	case err != nil:
+		return err
+	case id == anonymous && route.Manages && !reads: // A command that the model runs can reach this machine's ports.
+		return refuse(http.StatusUnauthorized, "only a client with a token may change things; pair with `host gateway get-paircode`")
+	case route.Unmetered == manifest.UnmeteredAll || route.Unmetered == manifest.UnmeteredReads && reads:
+		return nil
+	}
+	return c.limitRate(id)
 }
 
 // findServer finds the agent whose process of a plugin answers, and so whom that plugin calls back.
@@ -97,8 +109,9 @@ func (c *call) requestFor(route registry.Route) (*reefv1.WebRequest, error) {
 	header := endToEnd(c.r.Header.Clone())
 	header.Del("X-Pairing-Code")
 	header.Del(secretHeader)
+	header.Del(tokenHeader)
 	// On an open route the header may be the plugin's own, with a signature from its service.
-	if id, err := c.holder(c.bearer()); !route.Open || id != "" || err != nil {
+	if id, err := c.holder(c.authorization()); !route.Open || id != "" || err != nil {
 		header.Del("Authorization")
 	}
 	if !route.Plugin.Bundled { // A browser sends the cookies of whatever else runs on this host.

@@ -46,7 +46,7 @@ func echo(w http.ResponseWriter, r *http.Request) {
 func (f *fixture) pluginsWithRoutes() *registry.Catalog {
 	bundled, installed := filepath.Join(f.home, "bundled"), filepath.Join(f.home, "installed")
 	for dir, rest := range map[string]string{
-		bundled + "/echo":    "kind = 'service'\nroutes = [{path = '/echo/'}, {path = '/echo/open', open = true, max_body_kb = 600}, {path = '/nested', nested_errors = true}]",
+		bundled + "/echo":    "kind = 'service'\nroutes = [{path = '/echo/'}, {path = '/echo/open', open = true, max_body_kb = 600}, {path = '/nested', nested_errors = true}, {path = '/', open = true}, {path = '/api/', manages = true, unmetered = 'reads'}]",
 		bundled + "/chat":    "kind = 'channel'\nroutes = [{path = '/chat', open = true}]",
 		bundled + "/metrics": "kind = 'service'\nrole = 'exporter'\nroutes = [{path = '/metrics', open = true}]",
 		installed + "/third": "kind = 'service'\nroutes = [{path = '/third', open = true}]",

@@ -47,13 +47,13 @@ type Gateway struct {
 	Host    Host
 	Journal *journal.Journal
 	Log     hclog.Logger
+	*Door
 
 	bound netip.AddrPort
 	// open ends when no further work is to be begun.
 	open context.Context
 	// sockets are the connections that the HTTP server has handed over, and no longer waits for.
 	sockets sync.WaitGroup
-	rates   rates
 	newKeys window
 }
 
@@ -83,6 +83,7 @@ func (g *Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 func (c *call) serve() error {
+	c.dropPrefix()
 	c.nameAgent()
 	route, declared := c.catalog.Route(c.r.URL.Path)
 	c.nestedErrors = route.NestedErrors

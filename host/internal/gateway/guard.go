@@ -40,7 +40,9 @@ func (c *call) checkOrigin() error {
 		c.w.Header().Set("Vary", "Origin")
 		return nil
 	}
-	if page, err := url.Parse(origin); origin == "" || err == nil && strings.EqualFold(page.Host, c.r.Host) {
+	// Behind a proxy, the page knows the gateway by another name. No other site can set that header: its preflight would be refused here.
+	outer, _, _ := strings.Cut(cmp.Or(c.r.Header.Get("X-Forwarded-Host"), c.r.Host), ",")
+	if page, err := url.Parse(origin); origin == "" || err == nil && page.Host != "" && (strings.EqualFold(page.Host, c.r.Host) || strings.EqualFold(page.Host, outer)) {
 		return nil
 	}
 	return refuse(http.StatusForbidden, "pages from %q may not call the gateway; add that to gateway.allowed_origins", origin)
@@ -76,8 +78,7 @@ func (c *call) address() netip.Addr {
 			return address.Unmap().WithZone("")
 		}
 	}
-	peer, _ := netip.ParseAddrPort(c.r.RemoteAddr) // The listener is TCP.
-	return peer.Addr().Unmap()
+	return c.peer()
 }
 
 // network stands for a caller without a token. With IPv6, one machine has a whole /64 to choose from.

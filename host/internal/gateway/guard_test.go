@@ -50,7 +50,7 @@ func TestListensOnlyWhereAllowed(t *testing.T) {
 
 func TestAPublicGatewayFollowsTheConfig(t *testing.T) {
 	f := newHome(t, "")
-	g := &Gateway{Host: f, Journal: f.journal, bound: netip.MustParseAddrPort("0.0.0.0:80")}
+	g := &Gateway{Door: &Door{}, Host: f, Journal: f.journal, bound: netip.MustParseAddrPort("0.0.0.0:80")}
 	for settings, want := range map[string]string{
 		"allow_public_bind = false":                         "allow_public_bind has been turned off",
 		"allow_public_bind = true\nrequire_pairing = false": "needs a token",

@@ -84,7 +84,7 @@ func checkExposure(cfg *config.Config, address net.Addr) error {
 	case !tcp.IP.IsLoopback() && !cfg.Gateway.AllowPublicBind:
 		return config.PublicBindError(address.String())
 	case !cfg.Gateway.RequirePairing && exposed(cfg, tcp.AddrPort().Addr()):
-		return errors.New("with a public address or a tunnel, require_pairing = false would let strangers act as you; run `host config set gateway.require_pairing true`")
+		return errors.New("with a public address or a tunnel, require_pairing = false would let strangers act as you; run `host config set gateway.require_pairing true`, and keep gateway.auth.mode other than none")
 	}
 	return nil
 }

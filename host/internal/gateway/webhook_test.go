@@ -68,7 +68,7 @@ func TestAKeyIsKeptFromTheEndOfItsTurn(t *testing.T) {
 			time.Sleep(time.Hour)
 			return "done", nil
 		}
-		g := &Gateway{Host: f, Journal: f.journal, bound: netip.MustParseAddrPort("127.0.0.1:80")}
+		g := &Gateway{Door: &Door{}, Host: f, Journal: f.journal, bound: netip.MustParseAddrPort("127.0.0.1:80")}
 		post := func(body string, want int) {
 			w, r := httptest.NewRecorder(), httptest.NewRequestWithContext(t.Context(), http.MethodPost, "http://localhost/webhook", strings.NewReader(body))
 			r.Header = headers(bearer, "X-Idempotency-Key: k")

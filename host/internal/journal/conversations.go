@@ -75,6 +75,11 @@ func (tx *Tx) SaveWindow(name string, w Window) error {
 	return tx.exec("REPLACE INTO conversations VALUES (?, ?, ?, ?, ?, ?)", name, tx.now.Unix(), w.Head, w.Start, strings.Join(w.Tools, " "), string(notes))
 }
 
+// CreateConversation makes an empty one, unless the name is taken.
+func (tx *Tx) CreateConversation(name string) error {
+	return tx.exec("INSERT INTO conversations VALUES (?, ?, 0, 0, '', '{}') ON CONFLICT DO NOTHING", name, tx.now.Unix())
+}
+
 // LastSeq is the number of a conversation's newest message, or 0.
 func (tx *Tx) LastSeq(conversation string) (seq int64, err error) {
 	err = tx.each("SELECT seq FROM messages WHERE conversation = ? ORDER BY seq DESC LIMIT 1", []any{conversation}, []any{&seq}, nil)

@@ -21,6 +21,13 @@ func (tx *Tx) Conversations(limit int) ([]Listing, error) {
 		func(l *Listing) []any { return []any{&l.Name, &l.UpdatedAt, &l.Messages} })
 }
 
+// Listing describes one conversation.
+func (tx *Tx) Listing(name string) (l Listing, err error) {
+	err = tx.each("SELECT name, updated_at, (SELECT count(*) FROM messages WHERE conversation = name) FROM conversations WHERE name = ?",
+		[]any{name}, []any{&l.Name, &l.UpdatedAt, &l.Messages}, nil)
+	return l, err
+}
+
 // HasConversation reports whether there is one of that name.
 func (tx *Tx) HasConversation(name string) (found bool, err error) {
 	err = tx.each("SELECT true FROM conversations WHERE name = ?", []any{name}, []any{&found}, nil)

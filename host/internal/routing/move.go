@@ -2,12 +2,14 @@ package routing
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
 	"github.com/reef/reef/host/internal/config"
+	"github.com/reef/reef/proto/reefv1"
 	"github.com/reef/reef/registry"
 )
 
@@ -37,6 +39,31 @@ func Unset(e *config.Editor, catalog *registry.Catalog, name string) (removed []
 		return nil, err
 	}
 	return leave(e, catalog, present)
+}
+
+// Change makes a client's changes on the terms of [Set]. Providers go first, so that a key which comes with a new one stays.
+func Change(e *config.Editor, catalog *registry.Catalog, changes []*reefv1.ConfigChange) (err error) {
+	var others []*reefv1.ConfigChange
+	for _, change := range changes {
+		var provider string
+		switch name := config.KeyName(change.GetKey()); {
+		case isDefaultKey(name) && change.GetJson() == "":
+			_, err = Unset(e, catalog, name)
+		case (isDefaultKey(name) || e.KeyHolders()[name] != "") && json.Unmarshal([]byte(change.GetJson()), &provider) == nil && !config.IsMask(provider):
+			_, err = Set(e, catalog, name, provider)
+		default:
+			others = append(others, change)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	for _, change := range others {
+		if err := e.Assign(change.GetKey(), change.GetJson()); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func isDefaultKey(name string) bool { return name == "default_provider" || name == "model_provider" }

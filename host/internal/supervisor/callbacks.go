@@ -27,8 +27,19 @@ type Access struct {
 	Socket string
 }
 
-// Admit issues the token for one launch of a plugin.
-func (s *Supervisor) Admit(p *registry.Plugin) (*Access, error) {
+// caller is the holder of a token.
+type caller struct {
+	*registry.Plugin
+	terminal bool
+}
+
+// AdmitCommand issues the token for a process that has the owner's terminal.
+func (s *Supervisor) AdmitCommand(p *registry.Plugin) (*Access, error) {
+	return s.admit(&caller{Plugin: p, terminal: true})
+}
+
+// admit issues the token for one launch of a plugin.
+func (s *Supervisor) admit(p *caller) (*Access, error) {
 	dir, err := s.runDir.path()
 	if err != nil {
 		return nil, err
@@ -47,15 +58,17 @@ func (s *Supervisor) Admit(p *registry.Plugin) (*Access, error) {
 	return access, nil
 }
 
-// Caller is the plugin that is making a call to the host, or nil.
-func (s *Supervisor) Caller(ctx context.Context) *registry.Plugin {
-	return s.callbacks.holder(reefv1.Metadata(ctx, reefv1.TokenKey))
+// AtTerminal reports whether a call is from a command, or from this process itself.
+func (s *Supervisor) AtTerminal(ctx context.Context) bool {
+	token := reefv1.Metadata(ctx, reefv1.TokenKey)
+	holder := s.callbacks.holder(token)
+	return token == "" || holder != nil && holder.terminal
 }
 
 // callbacks is the server that plugins call. It listens from the launch of the first plugin that may.
 type callbacks struct {
 	register func(*grpc.Server)
-	callers  sync.Map // A token's hash to its *registry.Plugin.
+	callers  sync.Map // A token's hash to its *caller.
 
 	mu     sync.Mutex
 	server *grpc.Server
@@ -82,9 +95,9 @@ func (c *callbacks) serve(socket string) error {
 	return nil
 }
 
-func (c *callbacks) holder(token string) *registry.Plugin {
+func (c *callbacks) holder(token string) *caller {
 	found, _ := c.callers.Load(sha256.Sum256([]byte(token)))
-	p, _ := found.(*registry.Plugin)
+	p, _ := found.(*caller)
 	return p
 }
 

@@ -50,7 +50,7 @@ func (s *Supervisor) run(in *instance) {
 			return
 		}
 	}
-	access, err := s.Admit(in.plugin)
+	access, err := s.admit(&caller{Plugin: in.plugin})
 	if err != nil {
 		in.stop(fmt.Errorf("could not start: %w", err))
 		return

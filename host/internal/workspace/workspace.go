@@ -74,14 +74,20 @@ func Read(rules *policy.Rules, dir, name string) (string, error) {
 }
 
 func readInRoots(rules *policy.Rules, path, name string) ([]byte, error) {
-	resolved, err := policy.Resolve(path)
+	resolved, err := resolveInRoots(rules, path, name)
 	if err != nil {
 		return nil, err
-	} else if !rules.Holds(resolved, rules.Roots()) {
-		how := map[bool]string{false: "is a link to", true: "is"}[resolved == path]
-		return nil, fmt.Errorf("%s %s %s, outside the allowed roots; add its folder to autonomy.allowed_roots", name, how, resolved)
 	}
 	return readFile(resolved, name)
+}
+
+func resolveInRoots(rules *policy.Rules, path, name string) (string, error) {
+	resolved, err := policy.Resolve(path)
+	if err == nil && !rules.Holds(resolved, rules.Roots()) {
+		how := map[bool]string{false: "is a link to", true: "is"}[resolved == path]
+		return "", fmt.Errorf("%s %s %s, outside the allowed roots; add its folder to autonomy.allowed_roots", name, how, resolved)
+	}
+	return resolved, err
 }
 
 // readFile neither follows a link nor waits for a pipe.

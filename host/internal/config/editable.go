@@ -1,0 +1,166 @@
+package config
+
+import (
+	"cmp"
+	"crypto/hmac"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/reef/reef/host/internal/redact"
+	"github.com/reef/reef/proto/schema"
+	"github.com/reef/reef/registry"
+)
+
+const placeholderStart = "[secret "
+
+// placeholderKey keeps a placeholder from confirming a guess at its secret.
+var placeholderKey = sync.OnceValue(rand.Text)
+
+// placeholder stands for a secret in one setting, wherever an editor moves it within that setting's list.
+func placeholder(k key, text string) string {
+	sum := hmac.New(sha256.New, []byte(placeholderKey()))
+	_, _ = fmt.Fprintf(sum, "%s\n%s", k, text)
+	return fmt.Sprintf("%s%x]", placeholderStart, sum.Sum(nil)[:6])
+}
+
+// IsMask reports whether a text is what a client was shown in place of a secret.
+func IsMask(text string) bool {
+	return strings.HasPrefix(text, placeholderStart) || strings.Contains(text, redact.Mask)
+}
+
+// Editable is [Config.Get] for an editor: what the file has, with a placeholder for each text that is or holds a secret.
+func (c *Config) Editable(catalog *registry.Catalog, name string, secrets *redact.Secrets) (any, error) {
+	root, err := schemaFor(c.Location, catalog)
+	if err != nil {
+		return nil, err
+	}
+	written := withoutAliases(nil, c.file.writtenFor(c.Location, root, catalog), func(key, Severity, string) {})
+	return pick(root, name, mapStrings(nil, root, known(root, written), false, func(k key, text string, secret bool) string {
+		if secret && text != "" || secrets.String(text) != text {
+			return placeholder(k, text)
+		}
+		return text
+	}))
+}
+
+// Assign gives the key with these parts a value in JSON, or removes it if that is empty. Placeholders stand for what the file had.
+func (e *Editor) Assign(parts []string, encoded string) error {
+	k := key(parts)
+	s, secret := lookupKey(e.root, k)
+	if len(k) == 0 {
+		return errors.New("a change needs a key")
+	} else if encoded == "" {
+		return e.Unset(k.String())
+	} else if s == nil {
+		_, message := judgeUnknown(e.root, k, nil)
+		return errors.New(message)
+	}
+	var value any
+	decoder := json.NewDecoder(strings.NewReader(encoded))
+	decoder.UseNumber()
+	if err := decoder.Decode(&value); err != nil || decoder.More() {
+		return fmt.Errorf("the value for %s isn't JSON", k)
+	}
+	var lost error
+	value = mapStrings(k, s, asTOML(value), secret, func(k key, text string, _ bool) string {
+		if !IsMask(text) {
+			return text
+		}
+		stored, found := e.standsFor(k, text)
+		if !found {
+			lost = fmt.Errorf("%s was given the mask of a secret that it doesn't hold; load the settings again, or enter the secret", k)
+		}
+		return stored
+	})
+	if lost != nil {
+		return lost
+	}
+	return e.assign(k, value)
+}
+
+// assign changes a table key by key, so that its comments stay.
+func (e *Editor) assign(k key, value any) error {
+	written, _ := e.inFile(k).in(e.file.values)
+	if reflect.DeepEqual(written, value) {
+		return nil
+	}
+	table := asTable(value)
+	if s, secret := lookupKey(e.root, k); len(table) == 0 || s == nil {
+		return e.put(k, s, value, secret)
+	}
+	names := maps.Clone(table)
+	maps.Copy(names, asTable(written))
+	for _, name := range slices.Sorted(maps.Keys(names)) {
+		if err := e.assign(k.child(name), table[name]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (e *Editor) standsFor(at key, mask string) (stored string, found bool) {
+	mapStrings(nil, e.root, e.original.writtenFor(e.at, e.root, e.catalog), false, func(k key, text string, _ bool) string {
+		if slices.Equal(k, at) && placeholder(k, text) == mask {
+			stored, found = text, true
+		}
+		return text
+	})
+	return stored, found
+}
+
+// Changed reports whether the edit has so far changed a top-level table.
+func (e *Editor) Changed(table string) bool {
+	return !reflect.DeepEqual(e.original.values[table], e.file.values[table])
+}
+
+// asTOML gives decoded JSON the types of a parsed file, which has whole numbers and no null.
+func asTOML(value any) any {
+	switch v := value.(type) {
+	case json.Number:
+		if whole, err := v.Int64(); err == nil {
+			return whole
+		}
+		fraction, _ := v.Float64() // Past the range it is infinite, which the check refuses.
+		return fraction
+	case []any:
+		for i, item := range v {
+			v[i] = asTOML(item)
+		}
+		return slices.DeleteFunc(v, func(item any) bool { return item == nil })
+	case map[string]any:
+		for name, item := range v {
+			v[name] = asTOML(item)
+		}
+		maps.DeleteFunc(v, func(_ string, item any) bool { return item == nil })
+	}
+	return value
+}
+
+// known leaves out the keys that the schema lacks, since nothing says which of them are secrets.
+func known(s *schema.Schema, value any) any {
+	switch v := value.(type) {
+	case []any:
+		list := make([]any, len(v))
+		for i, item := range v {
+			list[i] = known(cmp.Or(s.Items, s), item)
+		}
+		return list
+	case map[string]any:
+		table := map[string]any{}
+		for name, item := range v {
+			if property := propertyOf(s, name); property != nil {
+				table[name] = known(property, item)
+			}
+		}
+		return table
+	}
+	return value
+}
