@@ -648,8 +648,10 @@ type ToolActivity struct {
 	Failed     bool   `protobuf:"varint,5,opt,name=failed,proto3" json:"failed,omitempty"`
 	DurationMs uint32 `protobuf:"varint,6,opt,name=duration_ms,json=durationMs,proto3" json:"duration_ms,omitempty"`
 	// When it starts: what the model wrote, which is usually a JSON object, and the tool's effect, as in its manifest.
-	Arguments     string `protobuf:"bytes,7,opt,name=arguments,proto3" json:"arguments,omitempty"`
-	Effect        string `protobuf:"bytes,8,opt,name=effect,proto3" json:"effect,omitempty"`
+	Arguments string `protobuf:"bytes,7,opt,name=arguments,proto3" json:"arguments,omitempty"`
+	Effect    string `protobuf:"bytes,8,opt,name=effect,proto3" json:"effect,omitempty"`
+	// When it starts: the working folder, from which a relative path leads.
+	Folder        string `protobuf:"bytes,9,opt,name=folder,proto3" json:"folder,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -736,6 +738,13 @@ func (x *ToolActivity) GetArguments() string {
 func (x *ToolActivity) GetEffect() string {
 	if x != nil {
 		return x.Effect
+	}
+	return ""
+}
+
+func (x *ToolActivity) GetFolder() string {
+	if x != nil {
+		return x.Folder
 	}
 	return ""
 }
@@ -983,8 +992,10 @@ type Done struct {
 	// The turn's last message.
 	Reply string `protobuf:"bytes,2,opt,name=reply,proto3" json:"reply,omitempty"`
 	// Summed over the turn's model calls.
-	Usage         *Usage `protobuf:"bytes,3,opt,name=usage,proto3" json:"usage,omitempty"`
-	Model         string `protobuf:"bytes,4,opt,name=model,proto3" json:"model,omitempty"`
+	Usage *Usage `protobuf:"bytes,3,opt,name=usage,proto3" json:"usage,omitempty"`
+	Model string `protobuf:"bytes,4,opt,name=model,proto3" json:"model,omitempty"`
+	// The reply was cut off at the model's output limit.
+	Truncated     bool `protobuf:"varint,5,opt,name=truncated,proto3" json:"truncated,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1045,6 +1056,13 @@ func (x *Done) GetModel() string {
 		return x.Model
 	}
 	return ""
+}
+
+func (x *Done) GetTruncated() bool {
+	if x != nil {
+		return x.Truncated
+	}
+	return false
 }
 
 type Status struct {
@@ -2631,7 +2649,7 @@ const file_reef_v1_control_proto_rawDesc = "" +
 	"\x05after\x18\x01 \x01(\rR\x05after\x12\x12\n" +
 	"\x04text\x18\x02 \x01(\tR\x04text\"\x1c\n" +
 	"\x06Notice\x12\x12\n" +
-	"\x04text\x18\x01 \x01(\tR\x04text\"\xd3\x01\n" +
+	"\x04text\x18\x01 \x01(\tR\x04text\"\xeb\x01\n" +
 	"\fToolActivity\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x18\n" +
@@ -2641,7 +2659,8 @@ const file_reef_v1_control_proto_rawDesc = "" +
 	"\vduration_ms\x18\x06 \x01(\rR\n" +
 	"durationMs\x12\x1c\n" +
 	"\targuments\x18\a \x01(\tR\targuments\x12\x16\n" +
-	"\x06effect\x18\b \x01(\tR\x06effect\"\x88\x02\n" +
+	"\x06effect\x18\b \x01(\tR\x06effect\x12\x16\n" +
+	"\x06folder\x18\t \x01(\tR\x06folder\"\x88\x02\n" +
 	"\bApproval\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x1a\n" +
 	"\bquestion\x18\x02 \x01(\tR\bquestion\x12\x16\n" +
@@ -2662,12 +2681,13 @@ const file_reef_v1_control_proto_rawDesc = "" +
 	"\averdict\x18\x02 \x01(\x0e2\x10.reef.v1.VerdictR\averdict\x12\x12\n" +
 	"\x04code\x18\x03 \x01(\tR\x04code\x12\x1f\n" +
 	"\vat_terminal\x18\x04 \x01(\bR\n" +
-	"atTerminal\"r\n" +
+	"atTerminal\"\x90\x01\n" +
 	"\x04Done\x12\x18\n" +
 	"\asession\x18\x01 \x01(\tR\asession\x12\x14\n" +
 	"\x05reply\x18\x02 \x01(\tR\x05reply\x12$\n" +
 	"\x05usage\x18\x03 \x01(\v2\x0e.reef.v1.UsageR\x05usage\x12\x14\n" +
-	"\x05model\x18\x04 \x01(\tR\x05model\"\xbe\x04\n" +
+	"\x05model\x18\x04 \x01(\tR\x05model\x12\x1c\n" +
+	"\ttruncated\x18\x05 \x01(\bR\ttruncated\"\xbe\x04\n" +
 	"\x06Status\x12\x18\n" +
 	"\aversion\x18\x01 \x01(\tR\aversion\x12\x12\n" +
 	"\x04home\x18\x02 \x01(\tR\x04home\x12\x1f\n" +

@@ -224,6 +224,7 @@ type ControlClient interface {
 	AddAgent(ctx context.Context, in *AgentInfo, opts ...grpc.CallOption) (*AgentInfo, error)
 	// RemoveAgent removes a profile from the config, and keeps its files.
 	RemoveAgent(ctx context.Context, in *AgentInfo, opts ...grpc.CallOption) (*AgentInfo, error)
+	// ListSessions gives all of them, the newest first, or with a `name` only that one, if it exists.
 	ListSessions(ctx context.Context, in *SessionQuery, opts ...grpc.CallOption) (*SessionList, error)
 	// ReadSession gives a page of a transcript: the messages after `after`, or with `search` those that have all its words.
 	ReadSession(ctx context.Context, in *SessionQuery, opts ...grpc.CallOption) (*Transcript, error)
@@ -1264,6 +1265,7 @@ type ControlServer interface {
 	AddAgent(context.Context, *AgentInfo) (*AgentInfo, error)
 	// RemoveAgent removes a profile from the config, and keeps its files.
 	RemoveAgent(context.Context, *AgentInfo) (*AgentInfo, error)
+	// ListSessions gives all of them, the newest first, or with a `name` only that one, if it exists.
 	ListSessions(context.Context, *SessionQuery) (*SessionList, error)
 	// ReadSession gives a page of a transcript: the messages after `after`, or with `search` those that have all its words.
 	ReadSession(context.Context, *SessionQuery) (*Transcript, error)

@@ -102,6 +102,8 @@ type turn struct {
 	system        *reefv1.Message
 	// firstRun says that the prompt holds BOOTSTRAP.md.
 	firstRun bool
+	// truncated says that the model's last reply was cut off.
+	truncated bool
 	// toolset is replaced, never changed.
 	toolset atomic.Pointer[toolset]
 	// loadSkills looks at the disk once.
@@ -164,7 +166,7 @@ func (a *Agent) Run(ctx context.Context, in Input) (*reefv1.Done, error) {
 	t.record(telemetry.Turn, began, err, func(span *reefv1.Span) {
 		span.Input, span.Output, span.Usage = a.Secrets.String(in.Text), reply, t.usage
 	})
-	done := &reefv1.Done{Session: t.Conversation, Reply: reply, Usage: t.usage}
+	done := &reefv1.Done{Session: t.Conversation, Reply: reply, Usage: t.usage, Truncated: t.truncated}
 	if t.route != nil {
 		done.Model = t.route.Model
 	}

@@ -174,6 +174,7 @@ func (t *turn) runStep(ctx context.Context, s *step) {
 	}
 	started := activity()
 	started.Arguments, started.Effect = strings.ToValidUTF8(t.Secrets.String(s.GetArguments()), "?"), string(s.effect)
+	started.Folder = strings.ToValidUTF8(t.Dir, "?")
 	t.Emit(&reefv1.Event{Event: &reefv1.Event_ToolStarted{ToolStarted: started}})
 	began := time.Now()
 	if s.tool.Plugin != nil && !t.errand.allows(s.GetName()) {

@@ -32,7 +32,7 @@ func (s *Service) ListSessions(_ context.Context, query *reefv1.SessionQuery) (*
 	return withCore(s, func(c *core) (*reefv1.SessionList, error) {
 		list := &reefv1.SessionList{}
 		return list, s.journal.View(func(tx *journal.Tx) error {
-			all, err := tx.Conversations(cmp.Or(int(query.GetLimit()), -1))
+			all, err := listings(tx, query)
 			for _, one := range all {
 				session, failure := s.describeSession(tx, c, one)
 				list.Sessions, err = append(list.Sessions, session), errors.Join(err, failure)
@@ -40,6 +40,17 @@ func (s *Service) ListSessions(_ context.Context, query *reefv1.SessionQuery) (*
 			return err
 		})
 	})
+}
+
+func listings(tx *journal.Tx, query *reefv1.SessionQuery) ([]journal.Listing, error) {
+	if query.GetName() == "" {
+		return tx.Conversations(cmp.Or(int(query.GetLimit()), -1))
+	}
+	one, err := tx.Listing(query.GetName())
+	if one.Name == "" {
+		return nil, err
+	}
+	return []journal.Listing{one}, err
 }
 
 func (s *Service) describeSession(tx *journal.Tx, c *core, one journal.Listing) (*reefv1.Session, error) {

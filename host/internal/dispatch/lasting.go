@@ -22,7 +22,7 @@ func (h *Hub) Undertake(ctx context.Context, req *reefv1.SendRequest, emit func(
 	if err != nil {
 		return nil, err
 	}
-	return &reefv1.Done{Session: outcome.Conversation, Reply: outcome.Reply, Usage: outcome.Usage, Model: outcome.Model}, outcome.cause
+	return &reefv1.Done{Session: outcome.Conversation, Reply: outcome.Reply, Usage: outcome.Usage, Model: outcome.Model, Truncated: outcome.Truncated}, outcome.cause
 }
 
 // Stop ends the stored work that names a conversation, whether it runs or waits.

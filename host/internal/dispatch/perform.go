@@ -180,6 +180,7 @@ func (x *exchange) ask(ctx context.Context, in agent.Input) (string, error) {
 	}
 	done, err := x.dispatcher.run(ctx, in)
 	x.outcome.Conversation, x.outcome.Model, x.outcome.Usage = in.Conversation, done.GetModel(), done.GetUsage()
+	x.outcome.Truncated = done.GetTruncated()
 	return done.GetReply(), err
 }
 

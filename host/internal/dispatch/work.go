@@ -66,6 +66,7 @@ type Outcome struct {
 	Reply        string `json:",omitempty"`
 	Conversation string `json:",omitempty"`
 	Model        string `json:",omitempty"`
+	Truncated    bool   `json:",omitempty"`
 	// Failure is why there is no reply, and has no secret in it. Its kind is the model service's, if that failed.
 	Failure *reefv1.Failure `json:",omitempty"`
 	Usage   *reefv1.Usage   `json:",omitempty"`
