@@ -1,0 +1,107 @@
+package main
+
+import (
+	"context"
+
+	"github.com/coder/acp-go-sdk"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
+	"github.com/reef/reef/proto/reefv1"
+	"github.com/reef/reef/sdk"
+)
+
+const serversIgnored = "Reef doesn't start the MCP servers that a client names. To use one, add it to Reef's config.toml " +
+	"as an `[[mcp.servers]]` entry, and set `mcp.enabled = true`."
+
+// Prompt runs a turn. The library ends its context if the client cancels it, sends the next one or leaves.
+func (a *agent) Prompt(ctx context.Context, req acp.PromptRequest) (none acp.PromptResponse, _ error) {
+	s, err := a.open(a.life, req.SessionId, noFolder, nil)
+	if err != nil {
+		return none, err
+	}
+	send, err := messageOf(req.Prompt)
+	if err != nil {
+		return none, err
+	}
+	t, before := s.newTurn(true)
+	defer t.end()
+	defer context.AfterFunc(ctx, t.stop)()
+	if before != nil && before.prompted {
+		<-before.ended // It is being stopped, which would drop a message that waits behind it.
+	}
+	if ctx.Err() != nil {
+		return acp.PromptResponse{StopReason: acp.StopReasonCancelled}, nil
+	}
+	reason, err := t.answer(send, before)
+	if ctx.Err() != nil {
+		reason, err = acp.StopReasonCancelled, nil
+	}
+	return acp.PromptResponse{StopReason: reason}, failure(err)
+}
+
+func (t *turn) answer(send *reefv1.SendRequest, before *turn) (acp.StopReason, error) {
+	switch commandIn(send) {
+	case "compact":
+		send = &reefv1.SendRequest{Compact: true}
+	case "status":
+		return acp.StopReasonEndTurn, t.showStatus()
+	case "help":
+		t.say(help())
+		return acp.StopReasonEndTurn, nil
+	}
+	t.mu.Lock()
+	send.Session, send.Folder, send.CanAnswer, send.Lasting = t.id, t.folder, true, t.lasting()
+	tell := t.ignoredServers && !t.toldOfServers
+	t.toldOfServers = t.ignoredServers
+	t.mu.Unlock()
+
+	var done *reefv1.Done
+	stream, err := t.control.Send(t.ctx, send)
+	if before != nil {
+		<-before.ended // The message is safe with the host meanwhile.
+	}
+	if tell {
+		t.notice(serversIgnored)
+	}
+	if err == nil {
+		done, err = t.show(stream)
+		t.describe()
+	}
+	return t.stopReason(done, err)
+}
+
+func (t *turn) stopReason(done *reefv1.Done, err error) (acp.StopReason, error) {
+	switch code := status.Code(err); {
+	case code == codes.Aborted, code == codes.Canceled && !t.lasting():
+		return acp.StopReasonCancelled, nil
+	case code == codes.OutOfRange:
+		t.notice(sdk.ErrorText(err))
+		return acp.StopReasonMaxTurnRequests, nil
+	case done.GetTruncated():
+		return acp.StopReasonMaxTokens, nil
+	}
+	return acp.StopReasonEndTurn, err
+}
+
+// Cancel stops a turn that no open prompt stands for. The library sees to the others.
+func (a *agent) Cancel(ctx context.Context, req acp.CancelNotification) error {
+	s := a.opened(req.SessionId)
+	if s == nil || !a.lasting() {
+		return nil
+	}
+	if t := s.current(); t != nil && t.prompted {
+		return nil
+	}
+	if !a.mayStop() {
+		return nil
+	}
+	_, err := a.control.StopTurn(ctx, s.query())
+	return err
+}
+
+// mayStop is false for a client that is gone or revoked. Stopping is allowed past the rate.
+func (a *agent) mayStop() bool {
+	_ = a.admit(a.life)
+	return a.life.Err() == nil
+}
