@@ -9,6 +9,7 @@ import (
 // Listener serves on a port of its own, for a protocol that the gateway's routes can't carry.
 type Listener interface {
 	// Run lasts until the context ends, and calls listening once clients can connect.
+	// It then has two seconds to close its connections.
 	Run(ctx context.Context, listening func(url string)) error
 }
 

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"sync"
 
 	"google.golang.org/grpc"
 
@@ -22,12 +23,21 @@ func (s *channelServer) Link(req *reefv1.Empty, stream grpc.ServerStreamingServe
 type listenerServer struct {
 	reefv1.UnimplementedListenerServer
 	listener Listener
+	running  sync.Mutex
 }
 
 func (s *listenerServer) Run(_ *reefv1.Empty, stream grpc.ServerStreamingServer[reefv1.ListenerAddress]) error {
+	s.running.Lock()
+	defer s.running.Unlock()
 	return s.listener.Run(stream.Context(), func(url string) {
 		_ = stream.Send(&reefv1.ListenerAddress{Url: url}) // A failed send ends the context.
 	})
+}
+
+func (s *listenerServer) Wait(context.Context, *reefv1.Empty) (*reefv1.Empty, error) {
+	s.running.Lock()
+	defer s.running.Unlock()
+	return &reefv1.Empty{}, nil
 }
 
 type tunnelServer struct {

@@ -21,7 +21,8 @@ import (
 const _ = grpc.SupportPackageIsVersion9
 
 const (
-	Listener_Run_FullMethodName = "/reef.v1.Listener/Run"
+	Listener_Run_FullMethodName  = "/reef.v1.Listener/Run"
+	Listener_Wait_FullMethodName = "/reef.v1.Listener/Wait"
 )
 
 // ListenerClient is the client API for Listener service.
@@ -32,6 +33,8 @@ const (
 type ListenerClient interface {
 	// Run listens until the call is cancelled, and reports where.
 	Run(ctx context.Context, in *Empty, opts ...grpc.CallOption) (grpc.ServerStreamingClient[ListenerAddress], error)
+	// Wait returns once a cancelled Run has closed its connections. The host gives it two seconds.
+	Wait(ctx context.Context, in *Empty, opts ...grpc.CallOption) (*Empty, error)
 }
 
 type listenerClient struct {
@@ -61,6 +64,16 @@ func (c *listenerClient) Run(ctx context.Context, in *Empty, opts ...grpc.CallOp
 // This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
 type Listener_RunClient = grpc.ServerStreamingClient[ListenerAddress]
 
+func (c *listenerClient) Wait(ctx context.Context, in *Empty, opts ...grpc.CallOption) (*Empty, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(Empty)
+	err := c.cc.Invoke(ctx, Listener_Wait_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // ListenerServer is the server API for Listener service.
 // All implementations must embed UnimplementedListenerServer
 // for forward compatibility.
@@ -69,6 +82,8 @@ type Listener_RunClient = grpc.ServerStreamingClient[ListenerAddress]
 type ListenerServer interface {
 	// Run listens until the call is cancelled, and reports where.
 	Run(*Empty, grpc.ServerStreamingServer[ListenerAddress]) error
+	// Wait returns once a cancelled Run has closed its connections. The host gives it two seconds.
+	Wait(context.Context, *Empty) (*Empty, error)
 	mustEmbedUnimplementedListenerServer()
 }
 
@@ -81,6 +96,9 @@ type UnimplementedListenerServer struct{}
 
 func (UnimplementedListenerServer) Run(*Empty, grpc.ServerStreamingServer[ListenerAddress]) error {
 	return status.Error(codes.Unimplemented, "method Run not implemented")
+}
+func (UnimplementedListenerServer) Wait(context.Context, *Empty) (*Empty, error) {
+	return nil, status.Error(codes.Unimplemented, "method Wait not implemented")
 }
 func (UnimplementedListenerServer) mustEmbedUnimplementedListenerServer() {}
 func (UnimplementedListenerServer) testEmbeddedByValue()                  {}
@@ -114,13 +132,36 @@ func _Listener_Run_Handler(srv interface{}, stream grpc.ServerStream) error {
 // This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
 type Listener_RunServer = grpc.ServerStreamingServer[ListenerAddress]
 
+func _Listener_Wait_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(Empty)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ListenerServer).Wait(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: Listener_Wait_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ListenerServer).Wait(ctx, req.(*Empty))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // Listener_ServiceDesc is the grpc.ServiceDesc for Listener service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
 var Listener_ServiceDesc = grpc.ServiceDesc{
 	ServiceName: "reef.v1.Listener",
 	HandlerType: (*ListenerServer)(nil),
-	Methods:     []grpc.MethodDesc{},
+	Methods: []grpc.MethodDesc{
+		{
+			MethodName: "Wait",
+			Handler:    _Listener_Wait_Handler,
+		},
+	},
 	Streams: []grpc.StreamDesc{
 		{
 			StreamName:    "Run",

@@ -2,6 +2,7 @@ package control
 
 import (
 	"context"
+	"time"
 
 	"github.com/reef/reef/host/internal/config"
 	"github.com/reef/reef/host/internal/daemon"
@@ -30,12 +31,18 @@ func (r *resident) runListener(ctx context.Context, p *registry.Plugin, agentID 
 	if err != nil {
 		return err
 	}
-	stream, err := reefv1.NewListenerClient(s.plugins.Conn(p)).Run(ctx, &reefv1.Empty{})
+	listener := reefv1.NewListenerClient(s.plugins.Conn(p))
+	stream, err := listener.Run(ctx, &reefv1.Empty{})
 	for err == nil {
 		var address *reefv1.ListenerAddress
 		if address, err = stream.Recv(); err == nil {
 			ready(address.GetUrl())
 		}
+	}
+	if ctx.Err() != nil { // Its process may be killed next.
+		closing, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
+		defer cancel()
+		_, _ = listener.Wait(closing, &reefv1.Empty{})
 	}
 	return err
 }
