@@ -3,6 +3,7 @@ package gate
 import (
 	"context"
 	"maps"
+	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -91,6 +92,9 @@ func (g *Gate) Seat(ctx context.Context, c *Caller, folder string) error {
 	if err != nil {
 		return err
 	}
+	if !isFolder(folder) { // A client may name one of another machine.
+		return nil
+	}
 	if c.CanAnswer && !g.Rules.Holds(folder, c.Roots()) && !c.granted()[declinedKey+folder] && g.Rules.MayBecomeRoot(folder) {
 		if err := g.offerFolder(ctx, c, folder); err != nil {
 			return err
@@ -100,6 +104,11 @@ func (g *Gate) Seat(ctx context.Context, c *Caller, folder string) error {
 		c.Dir = folder
 	}
 	return nil
+}
+
+func isFolder(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
 }
 
 func (g *Gate) offerFolder(ctx context.Context, c *Caller, folder string) error {
