@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"sync"
 
 	"google.golang.org/grpc"
 
@@ -23,21 +22,18 @@ func (s *channelServer) Link(req *reefv1.Empty, stream grpc.ServerStreamingServe
 type listenerServer struct {
 	reefv1.UnimplementedListenerServer
 	listener Listener
-	running  sync.Mutex
 }
 
-func (s *listenerServer) Run(_ *reefv1.Empty, stream grpc.ServerStreamingServer[reefv1.ListenerAddress]) error {
-	s.running.Lock()
-	defer s.running.Unlock()
-	return s.listener.Run(stream.Context(), func(url string) {
+func (s *listenerServer) Run(stream grpc.BidiStreamingServer[reefv1.Empty, reefv1.ListenerAddress]) error {
+	ctx, stop := context.WithCancel(stream.Context())
+	defer stop()
+	go func() {
+		_, _ = stream.Recv()
+		stop()
+	}()
+	return s.listener.Run(ctx, func(url string) {
 		_ = stream.Send(&reefv1.ListenerAddress{Url: url}) // A failed send ends the context.
 	})
-}
-
-func (s *listenerServer) Wait(context.Context, *reefv1.Empty) (*reefv1.Empty, error) {
-	s.running.Lock()
-	defer s.running.Unlock()
-	return &reefv1.Empty{}, nil
 }
 
 type tunnelServer struct {

@@ -71,10 +71,9 @@ const file_reef_v1_listener_proto_rawDesc = "" +
 	"\n" +
 	"\x16reef/v1/listener.proto\x12\areef.v1\x1a\x14reef/v1/plugin.proto\"#\n" +
 	"\x0fListenerAddress\x12\x10\n" +
-	"\x03url\x18\x01 \x01(\tR\x03url2e\n" +
-	"\bListener\x121\n" +
-	"\x03Run\x12\x0e.reef.v1.Empty\x1a\x18.reef.v1.ListenerAddress0\x01\x12&\n" +
-	"\x04Wait\x12\x0e.reef.v1.Empty\x1a\x0e.reef.v1.EmptyB,Z*github.com/reef/reef/proto/reefv1b\x06proto3"
+	"\x03url\x18\x01 \x01(\tR\x03url2?\n" +
+	"\bListener\x123\n" +
+	"\x03Run\x12\x0e.reef.v1.Empty\x1a\x18.reef.v1.ListenerAddress(\x010\x01B,Z*github.com/reef/reef/proto/reefv1b\x06proto3"
 
 var (
 	file_reef_v1_listener_proto_rawDescOnce sync.Once
@@ -95,11 +94,9 @@ var file_reef_v1_listener_proto_goTypes = []any{
 }
 var file_reef_v1_listener_proto_depIdxs = []int32{
 	1, // 0: reef.v1.Listener.Run:input_type -> reef.v1.Empty
-	1, // 1: reef.v1.Listener.Wait:input_type -> reef.v1.Empty
-	0, // 2: reef.v1.Listener.Run:output_type -> reef.v1.ListenerAddress
-	1, // 3: reef.v1.Listener.Wait:output_type -> reef.v1.Empty
-	2, // [2:4] is the sub-list for method output_type
-	0, // [0:2] is the sub-list for method input_type
+	0, // 1: reef.v1.Listener.Run:output_type -> reef.v1.ListenerAddress
+	1, // [1:2] is the sub-list for method output_type
+	0, // [0:1] is the sub-list for method input_type
 	0, // [0:0] is the sub-list for extension type_name
 	0, // [0:0] is the sub-list for extension extendee
 	0, // [0:0] is the sub-list for field type_name

@@ -21,8 +21,7 @@ import (
 const _ = grpc.SupportPackageIsVersion9
 
 const (
-	Listener_Run_FullMethodName  = "/reef.v1.Listener/Run"
-	Listener_Wait_FullMethodName = "/reef.v1.Listener/Wait"
+	Listener_Run_FullMethodName = "/reef.v1.Listener/Run"
 )
 
 // ListenerClient is the client API for Listener service.
@@ -31,10 +30,9 @@ const (
 //
 // Listener is served by the services with the role "listener".
 type ListenerClient interface {
-	// Run listens until the call is cancelled, and reports where.
-	Run(ctx context.Context, in *Empty, opts ...grpc.CallOption) (grpc.ServerStreamingClient[ListenerAddress], error)
-	// Wait returns once a cancelled Run has closed its connections. The host gives it two seconds.
-	Wait(ctx context.Context, in *Empty, opts ...grpc.CallOption) (*Empty, error)
+	// Run listens, and reports where. The host sends nothing. Once it closes its side,
+	// the service has two seconds to close its connections and end the call.
+	Run(ctx context.Context, opts ...grpc.CallOption) (grpc.BidiStreamingClient[Empty, ListenerAddress], error)
 }
 
 type listenerClient struct {
@@ -45,34 +43,18 @@ func NewListenerClient(cc grpc.ClientConnInterface) ListenerClient {
 	return &listenerClient{cc}
 }
 
-func (c *listenerClient) Run(ctx context.Context, in *Empty, opts ...grpc.CallOption) (grpc.ServerStreamingClient[ListenerAddress], error) {
+func (c *listenerClient) Run(ctx context.Context, opts ...grpc.CallOption) (grpc.BidiStreamingClient[Empty, ListenerAddress], error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	stream, err := c.cc.NewStream(ctx, &Listener_ServiceDesc.Streams[0], Listener_Run_FullMethodName, cOpts...)
 	if err != nil {
 		return nil, err
 	}
 	x := &grpc.GenericClientStream[Empty, ListenerAddress]{ClientStream: stream}
-	if err := x.ClientStream.SendMsg(in); err != nil {
-		return nil, err
-	}
-	if err := x.ClientStream.CloseSend(); err != nil {
-		return nil, err
-	}
 	return x, nil
 }
 
 // This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
-type Listener_RunClient = grpc.ServerStreamingClient[ListenerAddress]
-
-func (c *listenerClient) Wait(ctx context.Context, in *Empty, opts ...grpc.CallOption) (*Empty, error) {
-	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
-	out := new(Empty)
-	err := c.cc.Invoke(ctx, Listener_Wait_FullMethodName, in, out, cOpts...)
-	if err != nil {
-		return nil, err
-	}
-	return out, nil
-}
+type Listener_RunClient = grpc.BidiStreamingClient[Empty, ListenerAddress]
 
 // ListenerServer is the server API for Listener service.
 // All implementations must embed UnimplementedListenerServer
@@ -80,10 +62,9 @@ func (c *listenerClient) Wait(ctx context.Context, in *Empty, opts ...grpc.CallO
 //
 // Listener is served by the services with the role "listener".
 type ListenerServer interface {
-	// Run listens until the call is cancelled, and reports where.
-	Run(*Empty, grpc.ServerStreamingServer[ListenerAddress]) error
-	// Wait returns once a cancelled Run has closed its connections. The host gives it two seconds.
-	Wait(context.Context, *Empty) (*Empty, error)
+	// Run listens, and reports where. The host sends nothing. Once it closes its side,
+	// the service has two seconds to close its connections and end the call.
+	Run(grpc.BidiStreamingServer[Empty, ListenerAddress]) error
 	mustEmbedUnimplementedListenerServer()
 }
 
@@ -94,11 +75,8 @@ type ListenerServer interface {
 // pointer dereference when methods are called.
 type UnimplementedListenerServer struct{}
 
-func (UnimplementedListenerServer) Run(*Empty, grpc.ServerStreamingServer[ListenerAddress]) error {
+func (UnimplementedListenerServer) Run(grpc.BidiStreamingServer[Empty, ListenerAddress]) error {
 	return status.Error(codes.Unimplemented, "method Run not implemented")
-}
-func (UnimplementedListenerServer) Wait(context.Context, *Empty) (*Empty, error) {
-	return nil, status.Error(codes.Unimplemented, "method Wait not implemented")
 }
 func (UnimplementedListenerServer) mustEmbedUnimplementedListenerServer() {}
 func (UnimplementedListenerServer) testEmbeddedByValue()                  {}
@@ -122,33 +100,11 @@ func RegisterListenerServer(s grpc.ServiceRegistrar, srv ListenerServer) {
 }
 
 func _Listener_Run_Handler(srv interface{}, stream grpc.ServerStream) error {
-	m := new(Empty)
-	if err := stream.RecvMsg(m); err != nil {
-		return err
-	}
-	return srv.(ListenerServer).Run(m, &grpc.GenericServerStream[Empty, ListenerAddress]{ServerStream: stream})
+	return srv.(ListenerServer).Run(&grpc.GenericServerStream[Empty, ListenerAddress]{ServerStream: stream})
 }
 
 // This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
-type Listener_RunServer = grpc.ServerStreamingServer[ListenerAddress]
-
-func _Listener_Wait_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
-	in := new(Empty)
-	if err := dec(in); err != nil {
-		return nil, err
-	}
-	if interceptor == nil {
-		return srv.(ListenerServer).Wait(ctx, in)
-	}
-	info := &grpc.UnaryServerInfo{
-		Server:     srv,
-		FullMethod: Listener_Wait_FullMethodName,
-	}
-	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
-		return srv.(ListenerServer).Wait(ctx, req.(*Empty))
-	}
-	return interceptor(ctx, in, info, handler)
-}
+type Listener_RunServer = grpc.BidiStreamingServer[Empty, ListenerAddress]
 
 // Listener_ServiceDesc is the grpc.ServiceDesc for Listener service.
 // It's only intended for direct use with grpc.RegisterService,
@@ -156,17 +112,13 @@ func _Listener_Wait_Handler(srv interface{}, ctx context.Context, dec func(inter
 var Listener_ServiceDesc = grpc.ServiceDesc{
 	ServiceName: "reef.v1.Listener",
 	HandlerType: (*ListenerServer)(nil),
-	Methods: []grpc.MethodDesc{
-		{
-			MethodName: "Wait",
-			Handler:    _Listener_Wait_Handler,
-		},
-	},
+	Methods:     []grpc.MethodDesc{},
 	Streams: []grpc.StreamDesc{
 		{
 			StreamName:    "Run",
 			Handler:       _Listener_Run_Handler,
 			ServerStreams: true,
+			ClientStreams: true,
 		},
 	},
 	Metadata: "reef/v1/listener.proto",

@@ -31,18 +31,20 @@ func (r *resident) runListener(ctx context.Context, p *registry.Plugin, agentID 
 	if err != nil {
 		return err
 	}
-	listener := reefv1.NewListenerClient(s.plugins.Conn(p))
-	stream, err := listener.Run(ctx, &reefv1.Empty{})
-	for err == nil {
-		var address *reefv1.ListenerAddress
-		if address, err = stream.Recv(); err == nil {
-			ready(address.GetUrl())
+	// The call outlasts the context a little, since the process may be killed as soon as it has ended.
+	call, cut := context.WithCancel(context.WithoutCancel(ctx))
+	defer cut()
+	defer context.AfterFunc(ctx, func() { time.AfterFunc(2*time.Second, cut) })()
+	stream, err := reefv1.NewListenerClient(s.plugins.Conn(p)).Run(call)
+	if err != nil {
+		return err
+	}
+	defer context.AfterFunc(ctx, func() { _ = stream.CloseSend() })()
+	for {
+		address, err := stream.Recv()
+		if err != nil {
+			return err
 		}
+		ready(address.GetUrl())
 	}
-	if ctx.Err() != nil { // Its process may be killed next.
-		closing, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
-		defer cancel()
-		_, _ = listener.Wait(closing, &reefv1.Empty{})
-	}
-	return err
 }
