@@ -43,6 +43,16 @@ type agent struct {
 // lasting says whether turns go on without the client.
 func (a *agent) lasting() bool { return a.admission != nil }
 
+// gone says whether the connection has ended, also if it was the library that ended it.
+func (a *agent) gone() bool {
+	select {
+	case <-a.client.Done():
+		return true
+	default:
+		return a.life.Err() != nil
+	}
+}
+
 // admit asks again whether the client may have work done. One that no longer may is told so, and then dropped.
 func (a *agent) admit(ctx context.Context) error {
 	if a.admission == nil {

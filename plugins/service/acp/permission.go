@@ -99,7 +99,7 @@ func (t *turn) stillOpen(approval *reefv1.Approval) bool {
 // put waits for the client's answer, and passes it on. Whatever isn't an offered yes is a no, apart from silence.
 func (t *turn) put(ctx context.Context, q *question) {
 	response, err := t.client.RequestPermission(ctx, q.request(t.id))
-	if ctx.Err() != nil {
+	if ctx.Err() != nil || t.gone() {
 		return
 	} else if err == nil && response.Outcome.Cancelled != nil {
 		go t.stop()

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 
 	"github.com/coder/acp-go-sdk"
 	"google.golang.org/grpc/codes"
@@ -75,6 +76,8 @@ func (t *turn) stopReason(done *reefv1.Done, err error) (acp.StopReason, error) 
 	switch code := status.Code(err); {
 	case code == codes.Aborted, code == codes.Canceled && !t.lasting():
 		return acp.StopReasonCancelled, nil
+	case code == codes.Canceled:
+		return "", errors.New("this connection is closing, and the turn goes on; connect again, and load the session")
 	case code == codes.OutOfRange:
 		t.notice(sdk.ErrorText(err))
 		return acp.StopReasonMaxTurnRequests, nil
@@ -92,6 +95,8 @@ func (a *agent) Cancel(ctx context.Context, req acp.CancelNotification) error {
 	}
 	if t := s.current(); t != nil && t.prompted {
 		return nil
+	} else if t != nil {
+		t.stopped.Store(true)
 	}
 	if !a.mayStop() {
 		return nil
@@ -103,5 +108,5 @@ func (a *agent) Cancel(ctx context.Context, req acp.CancelNotification) error {
 // mayStop is false for a client that is gone or revoked. Stopping is allowed past the rate.
 func (a *agent) mayStop() bool {
 	_ = a.admit(a.life)
-	return a.life.Err() == nil
+	return !a.gone()
 }

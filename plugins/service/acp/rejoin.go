@@ -77,6 +77,7 @@ func (t *turn) follow(began *reefv1.Began, stream events) {
 		if began.GetAfter() <= last.GetAfter() || t.current() != t {
 			return
 		}
+		t.stopped.Store(false)
 		t.showMessage(began.GetAfter()+1, reefv1.Role_ROLE_USER, began.GetText())
 	}
 }

@@ -143,7 +143,7 @@ func (a *agent) close(ctx context.Context, id acp.SessionId) error {
 	}
 	if s := a.opened(id); s != nil {
 		if t := s.current(); t != nil {
-			t.stop()
+			go t.stop()
 			<-t.ended
 		}
 		a.sessions.Delete(s.id)

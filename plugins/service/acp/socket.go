@@ -47,7 +47,7 @@ func (s *site) upgrade(w http.ResponseWriter, r *http.Request) {
 	if a.revoked.Load() {
 		_ = conn.Close(websocket.StatusPolicyViolation, "this client is no longer admitted")
 	} else {
-		_ = conn.Close(websocket.StatusGoingAway, "Reef is stopping") // Or the client has left, and hears nothing.
+		_ = conn.Close(websocket.StatusGoingAway, "the server is stopping") // Or the client has left, and hears nothing.
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/coder/acp-go-sdk"
@@ -21,10 +22,12 @@ type turn struct {
 	// prompted says that an open prompt of this client stands for it.
 	prompted bool
 	// leave ends ctx, and with it the showing. That stops the turn too, unless it is lasting.
-	ctx      context.Context
-	leave    context.CancelFunc
-	ended    chan struct{}
-	stopping sync.Once
+	ctx     context.Context
+	leave   context.CancelFunc
+	ended   chan struct{}
+	stopped atomic.Bool
+	// stopping is held during a call of StopTurn, which must not reach the turn after this one.
+	stopping sync.Mutex
 
 	// shown is the text since the last tool call. gap goes before the next text, for clients that join all of it.
 	shown strings.Builder
@@ -52,7 +55,9 @@ func (s *session) current() *turn {
 }
 
 func (t *turn) end() {
+	t.stopping.Lock()
 	t.leave()
+	t.stopping.Unlock()
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.latest == t {
@@ -63,20 +68,26 @@ func (t *turn) end() {
 
 // stop has the host end the turn, unless it is lasting and the client has only left.
 func (t *turn) stop() {
-	t.stopping.Do(func() {
-		if !t.lasting() {
-			t.leave()
-			return
-		}
-		// A prompt may still be on its way to the host, so once isn't enough.
-		for again := t.mayStop(); again; again = t.prompted && t.ctx.Err() == nil {
-			_, _ = t.control.StopTurn(t.ctx, t.query()) // If the host is gone, so is the stream.
-			select {
-			case <-t.ctx.Done():
-			case <-time.After(250 * time.Millisecond):
-			}
-		}
-	})
+	if !t.lasting() {
+		t.leave()
+		return
+	} else if t.stopped.Swap(true) || !t.mayStop() {
+		return
+	}
+	// A prompt may still be on its way to the host, so once isn't enough.
+	for t.askToStop() && t.prompted {
+		time.Sleep(250 * time.Millisecond)
+	}
+}
+
+func (t *turn) askToStop() (asked bool) {
+	t.stopping.Lock()
+	defer t.stopping.Unlock()
+	if t.ctx.Err() != nil {
+		return false
+	}
+	_, _ = t.control.StopTurn(t.ctx, t.query()) // If the host is gone, so is the stream.
+	return true
 }
 
 // show passes events on until the turn is over.
