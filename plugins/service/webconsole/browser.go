@@ -1,0 +1,94 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"html"
+	"net/url"
+	"os"
+	"os/exec"
+	"runtime"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/reef/reef/proto/reefv1"
+	"github.com/reef/reef/sdk"
+)
+
+// browserStart is how long a browser gets to read its file.
+const browserStart = 45 * time.Second
+
+// browserCommand is nil where there is no screen.
+func browserCommand() []string {
+	chosen, _, _ := strings.Cut(os.Getenv("BROWSER"), ":")
+	switch words := slices.DeleteFunc(strings.Fields(chosen), func(word string) bool { return word == "%s" }); {
+	case len(words) > 0:
+		return words
+	case runtime.GOOS == "darwin" && os.Getenv("SSH_CONNECTION") == "":
+		return []string{"open"}
+	case os.Getenv("DISPLAY") != "" || os.Getenv("WAYLAND_DISPLAY") != "":
+		return []string{"xdg-open"}
+	}
+	return nil
+}
+
+// openPrivately keeps the link off the browser's command line, which every user of the machine can read.
+// The browser gets a private file that leads there, and which lasts until it has signed in.
+func openPrivately(ctx context.Context, control sdk.ControlClient, browser []string, link string) error {
+	before, err := control.ListGatewayClients(ctx, &reefv1.Empty{})
+	if err != nil {
+		return err
+	}
+	file, err := writeRedirect(link)
+	if err != nil {
+		return err
+	}
+	defer os.Remove(file)
+
+	cmd := exec.Command(browser[0], append(browser[1:], (&url.URL{Scheme: "file", Path: file}).String())...)
+	cmd.Env, cmd.SysProcAttr = plainEnvironment(), &syscall.SysProcAttr{Setsid: true} // Ctrl-C here isn't meant for the browser.
+	if err := cmd.Start(); err != nil {
+		return err
+	}
+	failed := make(chan error, 1)
+	go func() {
+		if err := cmd.Wait(); err != nil {
+			failed <- fmt.Errorf("%s: %w", browser[0], err)
+		}
+	}()
+	ctx, cancel := context.WithTimeout(ctx, browserStart)
+	defer cancel()
+	for len(failed) == 0 {
+		if !pause(ctx) || hasNewClient(ctx, control, before.GetClients()) {
+			return nil
+		}
+	}
+	return <-failed
+}
+
+func hasNewClient(ctx context.Context, control sdk.ControlClient, before []*reefv1.GatewayClient) bool {
+	now, _ := control.ListGatewayClients(ctx, &reefv1.Empty{}) // After a failure, the next look may work.
+	return slices.ContainsFunc(now.GetClients(), func(client *reefv1.GatewayClient) bool {
+		return !slices.ContainsFunc(before, func(old *reefv1.GatewayClient) bool { return old.GetId() == client.GetId() })
+	})
+}
+
+// writeRedirect uses the user's home folder, since a browser from a snap sees neither hidden folders nor /tmp.
+func writeRedirect(link string) (name string, err error) {
+	home, err := os.UserHomeDir()
+	if err != nil {
+		return "", err
+	}
+	file, err := os.CreateTemp(home, "reef-console-*.html")
+	if err != nil {
+		return "", err
+	}
+	_, err = fmt.Fprintf(file, `<!doctype html><title>Reef</title><meta http-equiv="refresh" content="0;url=%[1]s"><a href="%[1]s">Open Reef</a>`, html.EscapeString(link))
+	if err = errors.Join(err, file.Close()); err != nil {
+		_ = os.Remove(file.Name())
+	}
+	return file.Name(), err
+}

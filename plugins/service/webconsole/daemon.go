@@ -1,0 +1,90 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/reef/reef/proto/reefv1"
+	"github.com/reef/reef/sdk"
+)
+
+// gatewayStart is how long a daemon gets to open its gateway.
+const gatewayStart = 20 * time.Second
+
+// withDaemon runs a daemon until the context ends, and calls meanwhile as it starts.
+func withDaemon(ctx context.Context, meanwhile func(context.Context) error) error {
+	self, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	running, stop := context.WithCancel(ctx)
+	defer stop()
+	cmd := exec.CommandContext(running, filepath.Join(self, "..", "..", "..", "host"), "daemon") // This is plugins/NAME/PROGRAM beside it.
+	cmd.Env, cmd.Stdout, cmd.Stderr = plainEnvironment(), os.Stderr, os.Stderr
+	// In a group of its own it gets one signal for Ctrl-C. A second would cut its turns short.
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
+	fmt.Fprintln(os.Stderr, "No daemon is running, so this runs one until Ctrl-C. To keep one running, use `host service install`.")
+	if err := cmd.Start(); err != nil {
+		return fmt.Errorf("the daemon can't be started; run `host daemon` yourself: %w", err)
+	}
+	failure := make(chan error, 1)
+	go func() {
+		if err := meanwhile(running); err != nil && running.Err() == nil {
+			failure <- err
+			stop()
+		}
+	}()
+	switch err := cmd.Wait(); {
+	case len(failure) > 0:
+		return <-failure
+	case err != nil && ctx.Err() == nil:
+		return fmt.Errorf("the daemon has ended: %w", err)
+	}
+	return nil
+}
+
+// plainEnvironment is without what the host added for this command alone.
+func plainEnvironment() []string {
+	return slices.DeleteFunc(os.Environ(), func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		return name == reefv1.EnvToken || name == reefv1.EnvControl || name == "REEF_AGENT_ID"
+	})
+}
+
+// awaitGateway gives the gateway's address, once it listens.
+func awaitGateway(ctx context.Context, control sdk.ControlClient) (string, error) {
+	for began := time.Now(); time.Since(began) < gatewayStart && pause(ctx); {
+		state, err := control.GetDaemon(ctx, &reefv1.Empty{})
+		if err != nil {
+			return "", err
+		}
+		parts := state.GetComponents()
+		switch i := slices.IndexFunc(parts, func(c *reefv1.Component) bool { return c.GetName() == "gateway" }); {
+		case i < 0:
+		case parts[i].GetStatus() == "ok":
+			return parts[i].GetDetail(), nil
+		case parts[i].GetStatus() == "error":
+			return "", errors.New("the gateway has failed: " + parts[i].GetLastError())
+		}
+	}
+	return "", errors.New("the daemon has no gateway, as under `host channel start`; stop it, and run `host daemon`")
+}
+
+// pause waits before the next look, and says whether to go on.
+func pause(ctx context.Context) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(100 * time.Millisecond):
+		return true
+	}
+}

@@ -1,0 +1,82 @@
+import { fill, h } from '../kit/dom.js';
+import { searchBox } from '../kit/fields.js';
+import { capital, when } from '../kit/format.js';
+import { icon } from '../kit/icons.js';
+import { badge, button, remote } from '../kit/ui.js';
+import { matches } from '../page.js';
+import { href } from '../router.js';
+
+const pageSize = 50;
+
+/** A channel's conversations are named CHANNEL:CHAT. @param {string} name */
+export const channelOf = (name) => /^([a-z][a-z0-9_-]*):./.exec(name)?.[1];
+
+/** The list is made anew for each conversation, and goes on from where it was. */
+let place = { agent: '', limit: pageSize, search: '', top: 0, sessions: /** @type {Reef.Session[]} */ ([]) };
+
+/** The conversations of every channel, newest first. */
+export class ConversationList {
+  #body = h('nav', { 'aria-label': 'Conversations', onscroll: ({ target }) => (place.top = target.scrollTop) });
+  /** @type {Reef.Session[] | undefined} */
+  #older;
+  #drawn = '';
+
+  /** @param {App['api']} api @param {string} current */
+  constructor(api, current) {
+    this.api = api;
+    this.current = current;
+    if (place.agent !== api.agent) place = { agent: api.agent, limit: pageSize, search: '', top: 0, sessions: [] };
+    const search = searchBox('Search conversations', (words) => {
+      place.search = words;
+      this.#drawn = '';
+      this.#draw();
+    });
+    search.querySelectorAll('input')[0].value = place.search;
+    this.element = h('aside', 'conversations drawer', h('a', { class: 'button', href: href('chat') }, icon('plus'), 'New chat'), h('div', 'row', search), this.#body);
+    if (place.sessions.length > 0) this.#draw();
+    queueMicrotask(() => (this.#body.scrollTop = place.top));
+  }
+
+  /** Gives the current conversation, if the host has it. @param {boolean} old It may be further down than the list goes. */
+  async refresh(old) {
+    const find = (/** @type {Reef.Session[]} */ sessions) => sessions.find((session) => session.name === this.current);
+    const { sessions } = await this.api.call('ListSessions', { limit: place.limit });
+    place.sessions = sessions;
+    this.#draw();
+    // One that gets a message comes to the top, so a single look further down is enough.
+    if (old && !find(sessions) && sessions.length === place.limit) this.#older ??= (await this.api.call('ListSessions')).sessions;
+    return find(sessions) ?? find(this.#older ?? []);
+  }
+
+  #draw() {
+    const { sessions, search, limit } = place;
+    const state = search || JSON.stringify([sessions, new Date().getMinutes()]);
+    if (state === this.#drawn) return;
+    this.#drawn = state;
+    if (search) return fill(this.#body, remote(() => this.#search(search)));
+    const more = () => {
+      place.limit += pageSize;
+      return this.refresh(false);
+    };
+    return fill(this.#body, sessions.map((session) => this.#entry(session)),
+      sessions.length === 0 && h('p', 'hint', 'Your conversations will be here, from every channel.'),
+      sessions.length === limit && button('Show more', more, 'plain small'));
+  }
+
+  /** @param {string} search */
+  async #search(search) {
+    const [{ sessions }, { lines }] = await Promise.all([this.api.call('ListSessions'), this.api.call('ReadSession', { search, limit: 200 })]);
+    const excerpts = new Map(lines.map((line) => [line.session, line.excerpt]));
+    const found = sessions.filter((session) => excerpts.has(session.name) || matches(search, session.title, session.name)).slice(0, 200);
+    return h('div', '', found.map((session) => this.#entry(session, excerpts.get(session.name))), found.length === 0 && h('p', 'hint', 'No conversation has those words.'));
+  }
+
+  /** @param {Reef.Session} session @param {string} [excerpt] */
+  #entry({ name, title, updated, running }, excerpt) {
+    const channel = channelOf(name);
+    return h('a', { href: href('chat', name), 'aria-current': name === this.current && 'page' },
+      h('div', 'clip title', title || name),
+      excerpt && h('div', 'hint excerpt', excerpt),
+      h('div', 'row hint', when(updated), channel && badge(capital(channel)), running && h('i', { class: 'spinner', role: 'img', 'aria-label': 'Working' })));
+  }
+}
