@@ -48,12 +48,11 @@ func serveModel() error {
 	model.Respond(func(request modelserver.Request) modelserver.Reply {
 		model.Forget()
 		last := request.Messages[len(request.Messages)-1]
-		_, command, asked := strings.Cut(last.Content, "Run: ")
-		if last.Role != "user" || !asked {
+		prompts := strings.Split(last.Content, "Run: ") // Earlier ones come back as memories.
+		if last.Role != "user" || len(prompts) == 1 {
 			return modelserver.Reply{Text: last.Content}
 		}
-		command, _, _ = strings.Cut(command, "\n")
-		arguments, _ := json.Marshal(map[string]string{"command": command})
+		arguments, _ := json.Marshal(map[string]string{"command": prompts[len(prompts)-1]})
 		return modelserver.Reply{Calls: []modelserver.Call{{Name: "shell", Arguments: arguments}}}
 	})
 	base, err := url.Parse(model.URL)
