@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"time"
 
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
@@ -30,9 +31,18 @@ func (s *Service) Send(req *reefv1.SendRequest, stream grpc.ServerStreamingServe
 // Follow gives the turn that is running in a session.
 func (s *Service) Follow(query *reefv1.SessionQuery, stream grpc.ServerStreamingServer[reefv1.Event]) error {
 	return relay(stream, func(emit func(*reefv1.Event)) (*reefv1.Done, error) {
+		s.awaitBeginning(query.GetName())
 		done, err := s.broadcasts.Follow(stream.Context(), query.GetName(), emit)
 		return done, s.public(err)
 	})
+}
+
+// awaitBeginning gives a stored message a moment to become a running turn, as after a restart or behind another.
+func (s *Service) awaitBeginning(session string) {
+	r, deadline := s.resident.Load(), time.Now().Add(5*time.Second)
+	for r != nil && r.hub.Holds(session) && !s.broadcasts.Running(session) && time.Now().Before(deadline) {
+		time.Sleep(5 * time.Millisecond)
+	}
 }
 
 func relay(stream grpc.ServerStreamingServer[reefv1.Event], turn func(emit func(*reefv1.Event)) (*reefv1.Done, error)) error {

@@ -33,6 +33,13 @@ func (h *Hub) Stop(conversation string) error {
 	return h.Journal.Update(func(tx *journal.Tx) error { return finishStopped(tx, stopped) })
 }
 
+// Holds reports whether stored work names a conversation, and has no outcome yet.
+func (h *Hub) Holds(conversation string) bool {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return len(h.queues[conversation]) > 0
+}
+
 // finishStopped keeps a later daemon from taking tasks up.
 func finishStopped(tx *journal.Tx, tasks []int64) (err error) {
 	for _, id := range tasks {
