@@ -154,9 +154,10 @@ func (c *acpClient) next() gjson.Result {
 	}
 	message := gjson.ParseBytes(data)
 	method, body := message.Get("method").Str, message.Get("params")
-	if method == "" {
+	switch method {
+	case "":
 		method, body = c.methods[message.Get("id").Str], message.Get("result")
-	} else if method == "session/update" {
+	case "session/update":
 		c.updates = append(c.updates, body.Get("update"))
 	}
 	if !message.Get("error").Exists() {

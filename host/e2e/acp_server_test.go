@@ -161,11 +161,11 @@ func TestACPServerHoldsItsLimitOfSockets(t *testing.T) {
 		_, status := d.acpDial("?token=" + acpToken)
 		return status
 	}
-	var statuses string
+	var statuses strings.Builder
 	for range 128 {
-		statuses += fmt.Sprint(dial(), " ")
+		fmt.Fprint(&statuses, dial(), " ")
 	}
-	d.matches(statuses, `^(101 ){127}503 $`)
+	d.matches(statuses.String(), `^(101 ){127}503 $`)
 	first.leave()
 	if !eventually(func() bool { return dial() == http.StatusSwitchingProtocols }) {
 		t.Error("a closed socket still counts")

@@ -40,6 +40,8 @@ type agent struct {
 	sessions     sync.Map // By id, those that the client has opened.
 }
 
+var _ acp.AgentLoader = (*agent)(nil)
+
 // lasting says whether turns go on without the client.
 func (a *agent) lasting() bool { return a.admission != nil }
 

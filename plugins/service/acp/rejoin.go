@@ -72,6 +72,9 @@ func (t *turn) follow(began *reefv1.Began, stream events) {
 			t.notice("The turn has ended: " + sdk.ErrorText(err))
 		}
 		t.describe()
+		if t.current() != t { // The next is the client's own.
+			return
+		}
 		last := began
 		began, stream, _ = t.join(nil) // After a failure there is nothing to show.
 		if began.GetAfter() <= last.GetAfter() || t.current() != t {

@@ -80,7 +80,7 @@ func (s socket) ping(ctx context.Context) {
 			return
 		case <-time.After(patience):
 		}
-		wait, cancel := context.WithTimeout(context.Background(), patience)
+		wait, cancel := context.WithTimeout(context.WithoutCancel(ctx), patience)
 		err := s.conn.Ping(wait)
 		if cancel(); err != nil {
 			_ = s.conn.CloseNow()

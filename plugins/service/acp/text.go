@@ -54,7 +54,7 @@ func openFence(markdown string) (closing string) {
 		info := strings.TrimLeft(text, text[:1])
 		fence := strings.TrimSuffix(text, info)
 		if closing == "" && !strings.Contains(info, "`") {
-			closing = line[:strings.Index(line, fence)] + fence
+			closing = line[:len(line)-len(strings.TrimLeft(line, " \t"))] + fence
 		} else if info == "" && strings.HasPrefix(fence, strings.TrimSpace(closing)) {
 			closing = ""
 		}
