@@ -85,6 +85,9 @@ func (d *deployment) respell() error {
 			}
 			ours.set(d.config, value)
 		}
+		if parent, ok := theirs[:len(theirs)-1].in(d.config).(table); ok && len(parent) == 0 {
+			theirs[:len(theirs)-1].take(d.config)
+		}
 	}
 	return nil
 }

@@ -54,6 +54,7 @@ func TestVariablesBecomeKeys(t *testing.T) {
 			[]string{`OPENCLAW_CONFIG_JSON={"browser":{"executablePath":"/c"},"messages":{"ackReaction":"\ud83d\udc40"},"channels":{"slack":{}},"api_url":null}`},
 			table{"browser": nil, "messages": nil, "channels": nil, "api_url": nil},
 		},
+		"empty objects":      {[]string{`REEF_CONFIG_JSON={"gateway":{"controlUi":{},"auth":{"trustedProxy":{}}}}`}, table{"gateway.controlUi": nil, "gateway.auth": nil}},
 		"Reef's own browser": {[]string{`REEF_CONFIG_JSON={"browser":{"enabled":false}}`}, table{"browser.enabled": false}},
 	} {
 		t.Run(name, func(t *testing.T) {
