@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"io"
 	"net/http"
@@ -12,7 +11,6 @@ import (
 	"slices"
 	"strings"
 
-	"google.golang.org/genproto/googleapis/rpc/code"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
@@ -113,7 +111,7 @@ func decode(r *http.Request, request proto.Message) error {
 	if err != nil || len(text) == 0 {
 		return err
 	}
-	if err := protojson.Unmarshal(text, request); err != nil {
+	if err := protojson.Unmarshal(withoutBOM(text), request); err != nil {
 		return err
 	}
 	if skill, ok := request.(*reefv1.SkillQuery); ok && filepath.IsAbs(skill.GetName()) {
@@ -157,45 +155,4 @@ type wire struct{ proto.Message }
 
 func (m wire) MarshalJSON() ([]byte, error) {
 	return protojson.MarshalOptions{UseProtoNames: true, EmitUnpopulated: true}.Marshal(m.Message)
-}
-
-type failure struct {
-	Error string `json:"error"`
-	Code  string `json:"code" doc:"The name of a gRPC status code, such as ABORTED"`
-}
-
-func failureOf(err error) failure {
-	return failure{sdk.ErrorText(err), code.Code(status.Code(err)).String()}
-}
-
-func refuse(w http.ResponseWriter, err error) { writeJSON(w, httpStatus(err), failureOf(err)) }
-
-// httpStatus is never 401, which always means the gateway's token.
-func httpStatus(err error) int {
-	switch status.Code(err) {
-	case codes.InvalidArgument, codes.FailedPrecondition, codes.OutOfRange:
-		return http.StatusBadRequest
-	case codes.Unauthenticated, codes.PermissionDenied:
-		return http.StatusForbidden
-	case codes.NotFound:
-		return http.StatusNotFound
-	case codes.AlreadyExists, codes.Aborted:
-		return http.StatusConflict
-	case codes.ResourceExhausted:
-		return http.StatusTooManyRequests
-	case codes.Unimplemented:
-		return http.StatusNotImplemented
-	case codes.Unavailable:
-		return http.StatusServiceUnavailable
-	case codes.DeadlineExceeded:
-		return http.StatusGatewayTimeout
-	default:
-		return http.StatusInternalServerError
-	}
-}
-
-func writeJSON(w http.ResponseWriter, code int, body any) {
-	w.Header().Set("Content-Type", "application/json")
-	w.WriteHeader(code)
-	_ = json.NewEncoder(w).Encode(body) // It fails only if the client has left.
 }

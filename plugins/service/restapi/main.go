@@ -1,9 +1,8 @@
-// Command reef-restapi serves the gateway's routes under /api/.
+// Command reef-restapi serves Control, CoPaw's API and ZeroClaw's API on the gateway, and describes them in OpenAPI.
 package main
 
 import (
 	"context"
-	"net/http"
 
 	"github.com/reef/reef/proto/manifest"
 	"github.com/reef/reef/sdk"
@@ -11,30 +10,51 @@ import (
 
 func main() { sdk.Main(plugin()) }
 
-// The largest requests. A message can bring files.
 const (
+	version = "0.1.0"
+
+	// The largest requests. A message can bring files.
 	maxBodyKB    = 2 << 10
 	maxMessageKB = 32 << 10
 )
 
+// bareRoots are the routes that CoPaw's manual names without /api. They are served in both places.
+var bareRoots = []string{"/providers", "/envs", "/skills", "/cron/jobs", "/chats"}
+
+const processPath = "/agent/process"
+
 func plugin() sdk.Plugin {
-	mux := http.NewServeMux()
+	s := &server{}
 	return sdk.Plugin{
 		Name:        "restapi",
 		Kind:        manifest.Service,
-		Version:     "0.1.0",
+		Version:     version,
 		Description: "Serves the HTTP API",
-		Permissions: manifest.Permissions{Control: bridgedNames()},
-		Routes: []manifest.Route{
-			{Path: "/api/", Manages: true, Unmetered: manifest.UnmeteredReads, MaxBodyKB: maxBodyKB},
-			{Path: bridgePath + "Send", MaxBodyKB: maxMessageKB},
-			{Path: bridgePath + "StopTurn", Unmetered: manifest.UnmeteredAll, MaxBodyKB: maxBodyKB},
-			{Path: bridgePath + "EngageStop", Unmetered: manifest.UnmeteredAll, MaxBodyKB: maxBodyKB},
-		},
-		Web: mux,
+		// A skill that comes in a request is installed from the plugin's own folder.
+		Permissions: manifest.Permissions{Control: append(bridgedNames(), "InstallSkill"), Data: true},
+		Routes:      gatewayRoutes(),
+		Web:         s,
 		Start: func(_ context.Context, env sdk.Env) error {
-			mux.Handle(bridgePath, bridge{env.Control})
+			s.start(env)
 			return nil
 		},
 	}
+}
+
+// gatewayRoutes treats a request as one that manages Reef, unless it only chats or stops something.
+func gatewayRoutes() (routes []manifest.Route) {
+	managing := []string{"/api/"}
+	for _, root := range bareRoots {
+		managing = append(managing, root, root+"/")
+	}
+	for _, path := range managing {
+		routes = append(routes, manifest.Route{Path: path, Manages: true, Unmetered: manifest.UnmeteredReads, MaxBodyKB: maxBodyKB})
+	}
+	for _, path := range []string{bridgePath + "Send", processPath, "/api" + processPath, "/api/console/chat"} {
+		routes = append(routes, manifest.Route{Path: path, MaxBodyKB: maxMessageKB})
+	}
+	for _, path := range []string{bridgePath + "StopTurn", bridgePath + "EngageStop", "/api/console/chat/stop"} {
+		routes = append(routes, manifest.Route{Path: path, Unmetered: manifest.UnmeteredAll, MaxBodyKB: maxBodyKB})
+	}
+	return routes
 }
