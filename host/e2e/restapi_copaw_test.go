@@ -25,14 +25,14 @@ func restTurns(c restClient) {
 	c.has(events, "0.status", `"created"`, "1.status", `"in_progress"`, "@reverse.0.status", `"completed"`, "@reverse.0.session_id", `"s/1"`,
 		"@reverse.0.output.#.type", `["plugin_call","plugin_call_output","reasoning","message"]`,
 		"@reverse.0.output.0.content.0.data.name", `"get_current_time"`, "@reverse.0.output.3.content.0.text", `"It is late"`)
-	pieces := ""
+	var pieces strings.Builder
 	for i, event := range events.Array() {
 		if c.has(event, "sequence_number", fmt.Sprint(i)); event.Get("delta").Bool() {
-			pieces += event.Get("text").String()
+			pieces.WriteString(event.Get("text").String())
 		}
 	}
-	if pieces != "HmIt is late" {
-		c.Errorf("the pieces make %q", pieces)
+	if pieces.String() != "HmIt is late" {
+		c.Errorf("the pieces make %q", pieces.String())
 	}
 
 	c.ok("POST /api/agent/process", restSay("Mine", `"session_id": "s/1", "user_id": "bob"`))
@@ -69,7 +69,7 @@ func restLasting(c restClient) {
 	c.daemon.model.Add(modelserver.Reply{Text: "Working", Hang: true})
 	const session = `"session_id": "long"`
 	awaitText := func(body string) (*bufio.Reader, func() error) {
-		resp := c.open(c.request("POST /api/console/chat", body))
+		resp := c.open(c.request("POST /api/console/chat", body)) //nolint:bodyclose // The caller does.
 		for stream := bufio.NewReader(resp.Body); ; {
 			if line, err := stream.ReadString('\n'); err != nil {
 				c.Fatalf("the stream of %s ended with %q: %v", body, line, err)
@@ -174,6 +174,7 @@ func restJobs(c restClient, root string) {
 	c.has(c.ok("GET "+jobs, ""), "#.request.input.0.content.0.text", `["Weather?"]`)
 	c.has(c.ok("POST "+one+"/run", ""), "started", "true")
 	eventually(func() bool { return c.ok("GET "+one+"/state", "").Get("last_status").String() == "success" })
+	c.has(c.ok("GET "+one+"/state", ""), "last_status", `"success"`)
 	c.has(c.ok("GET /api/cron/"+id+"/runs?limit=5", ""), "runs.#.output", `["Hello there"]`)
 
 	c.refused(400, "in the path", "PUT "+one, strings.Replace(made.Raw, id, "other", 1))
@@ -182,6 +183,21 @@ func restJobs(c restClient, root string) {
 	c.refused(501, "console", "POST "+jobs, strings.Replace(spec, `"agent"`, `"text", "text": "Hi"`, 1))
 	c.ok("DELETE "+one, "")
 	c.refused(404, "no job", "DELETE "+one, "")
+}
+
+func restDeliveries(c restClient) {
+	const spec = `{"name": "Tea", "schedule": {"cron": "0 9 1 1 *"}, "task_type": "text", "text": "Tea time",
+		"dispatch": {"channel": "telegram", "target": {"user_id": "7", "session_id": %q}}}`
+	c.refused(400, "telegram", "POST /api/cron/jobs", fmt.Sprintf(spec, "telegram:7"))
+	c.control("ConfigureChannel", fmt.Sprintf(`{"name": "telegram", "values": {"bot_token": "1:token-of-a-test", "api_url": %q}}`, noModels.URL))
+	for session, to := range map[string]string{"telegram:7": `["user:7"]`, "telegram:-1001": `["-1001"]`} {
+		made := c.ok("POST /api/cron/jobs", fmt.Sprintf(spec, session))
+		one := "/api/cron/jobs/" + made.Get("id").String()
+		c.has(c.ok("PUT "+one, made.Raw), "dispatch.target.session_id", fmt.Sprintf("%q", session))
+		c.has(c.control("ListJobs", "{}"), "jobs.#.delivery.to", to, "jobs.0.message", `"Tea time"`)
+		c.ok("DELETE "+one, "")
+	}
+	c.control("RemoveChannel", `{"name": "telegram"}`)
 }
 
 func restAgents(c restClient) {

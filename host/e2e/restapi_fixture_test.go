@@ -33,7 +33,7 @@ type restClient struct {
 
 func newRestClient(d *daemon) restClient {
 	c := restClient{T: d.T, daemon: d, token: d.gatewayToken(), called: map[string]bool{}}
-	_, text := c.exchange(c.request("GET /api/openapi.json", ""))
+	_, text := c.exchange(c.request("GET /api/openapi.json", "")) //nolint:bodyclose // exchange has.
 	document, err := libopenapi.NewDocument(text)
 	d.must(err)
 	model, err := document.BuildV3Model()

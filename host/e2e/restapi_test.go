@@ -34,6 +34,7 @@ func TestTheHTTPAPIIsAsItsDocumentSays(t *testing.T) {
 			part(name+root, func(c restClient) { run(c, root) })
 		}
 	}
+	part("deliveries", restDeliveries)
 	part("agents", restAgents)
 	part("settings", restSettings)
 	part("zeroclaw", restZeroClaw)
@@ -110,9 +111,9 @@ func (c restClient) controlLine(method, request string) (line, body string) {
 	return "POST " + path, request
 }
 
-func (c restClient) control(method, request string, args ...any) gjson.Result {
+func (c restClient) control(method, request string) gjson.Result {
 	c.Helper()
-	return c.ok(c.controlLine(method, fmt.Sprintf(request, args...)))
+	return c.ok(c.controlLine(method, request))
 }
 
 func restBridge(c restClient) {
@@ -138,30 +139,55 @@ func restBridge(c restClient) {
 	other := c.ok("POST /pair", "", "X-Pairing-Code", strings.TrimSpace(c.daemon.host("gateway", "get-paircode"))[:6]).Get("id").Raw
 	setup := fmt.Sprintf(`{"provider": "custom:%s", "model": "scripted"}`, c.daemon.model.URL)
 	for _, call := range [][2]string{
-		{"StopTurn", `{"name": "bridge"}`}, {"SaveSession", `{"name": "bridge", "title": "Bridge"}`}, {"DeleteSession", `{"name": "bridge"}`},
-		{"ManagePlugin", `{"name": "openaiapi", "action": "enable"}`}, {"GetPluginLog", `{"name": "restapi"}`},
-		{"AuditSkill", `{"name": "spare"}`}, {"RemoveSkill", `{"name": "spare"}`},
-		{"ProbeProvider", setup}, {"Onboard", `{"force": true, "setup": ` + setup + `}`},
+		{"StopTurn", `{"name": "bridge"}`},
+		{"SaveSession", `{"name": "bridge", "title": "Bridge"}`},
+		{"DeleteSession", `{"name": "bridge"}`},
+		{"ManagePlugin", `{"name": "openaiapi", "action": "enable"}`},
+		{"GetPluginLog", `{"name": "restapi"}`},
+		{"AuditSkill", `{"name": "spare"}`},
+		{"RemoveSkill", `{"name": "spare"}`},
+		{"ProbeProvider", setup},
+		{"Onboard", `{"force": true, "setup": ` + setup + `}`},
 		{"SaveKeyProfile", `{"name": {}, "credential": {"secret": "key-of-a-profile", "expires_at": "0"}}`},
-		{"UseKeyProfile", `{"profile": "default"}`}, {"ListKeyProfiles", `{}`}, {"RemoveKeyProfile", `{"profile": "default"}`},
-		{"SetConfig", `{"key": "language", "value": "zh"}`}, {"UnsetConfig", `{"key": "language"}`},
-		{"ChangeConfig", `{"changes": [{"key": ["language"], "json": "\"en\""}]}`}, {"CheckPolicy", `{"command": "ls"}`},
+		{"UseKeyProfile", `{"profile": "default"}`},
+		{"ListKeyProfiles", `{}`},
+		{"RemoveKeyProfile", `{"profile": "default"}`},
+		{"SetConfig", `{"key": "language", "value": "zh"}`},
+		{"UnsetConfig", `{"key": "language"}`},
+		{"ChangeConfig", `{"changes": [{"key": ["language"], "json": "\"en\""}]}`},
+		{"CheckPolicy", `{"command": "ls"}`},
 		{"ConfigureChannel", fmt.Sprintf(`{"name": "telegram", "values": {"bot_token": "1:token-of-a-test", "api_url": %q}}`, noModels.URL)},
-		{"AllowSender", `{"channel": "telegram", "sender": "101"}`}, {"PairChannel", `{"channel": "telegram"}`},
-		{"DiagnoseChannels", `{}`}, {"LinkChannel", `{"name": "telegram"}`}, {"RemoveChannel", `{"name": "telegram"}`},
-		{"RevokeGatewayClient", `{"id": ` + other + `}`}, {"AddAgent", `{"id": "spare"}`}, {"RemoveAgent", `{"id": "spare"}`},
-		{"GetPromptFile", `{"name": "SOUL.md"}`}, {"SavePromptFile", `{"name": "SOUL.md", "content": "Be kind."}`},
-		{"ImportMemories", `{"records": [{"key": "tea", "content": "Likes tea"}]}`}, {"GetMemory", `{"key": "tea"}`},
-		{"SearchMemories", `{"text": "tea"}`}, {"ListMemories", `{}`}, {"DeleteMemory", `{"key": "tea"}`},
-		{"UpdateJob", `{"id": ` + job + `, "patch": {"name": "Greet"}}`}, {"RunJob", `{"id": ` + job + `}`}, {"ListJobRuns", `{}`}, {"RemoveJob", `{"id": ` + job + `}`},
+		{"AllowSender", `{"channel": "telegram", "sender": "101"}`},
+		{"PairChannel", `{"channel": "telegram"}`},
+		{"DiagnoseChannels", `{}`},
+		{"LinkChannel", `{"name": "telegram"}`},
+		{"RemoveChannel", `{"name": "telegram"}`},
+		{"RevokeGatewayClient", `{"id": ` + other + `}`},
+		{"AddAgent", `{"id": "spare"}`},
+		{"RemoveAgent", `{"id": "spare"}`},
+		{"GetPromptFile", `{"name": "SOUL.md"}`},
+		{"SavePromptFile", `{"name": "SOUL.md", "content": "Be kind."}`},
+		{"ImportMemories", `{"records": [{"key": "tea", "content": "Likes tea"}]}`},
+		{"GetMemory", `{"key": "tea"}`},
+		{"SearchMemories", `{"text": "tea"}`},
+		{"ListMemories", `{}`},
+		{"DeleteMemory", `{"key": "tea"}`},
+		{"UpdateJob", `{"id": ` + job + `, "patch": {"name": "Greet"}}`},
+		{"RunJob", `{"id": ` + job + `}`},
+		{"ListJobRuns", `{}`},
+		{"RemoveJob", `{"id": ` + job + `}`},
 		{"EngageStop", `{"frozen_tools": ["shell"]}`},
 	} {
 		c.ok(c.controlLine(call[0], call[1]))
 	}
 	// These lack what they would need to succeed.
 	for _, call := range [][2]string{
-		{"Answer", `{"id": "absent", "verdict": "VERDICT_DENY"}`}, {"RevokeGrant", `{"id": "absent"}`}, {"RenewKeyProfile", `{}`},
-		{"SendToChannel", `{"channel": "absent", "text": "Hi"}`}, {"IndexMemories", `{}`}, {"ResumeStop", `{"lift": {"frozen_tools": ["shell"]}}`},
+		{"Answer", `{"id": "absent", "verdict": "VERDICT_DENY"}`},
+		{"RevokeGrant", `{"id": "absent"}`},
+		{"RenewKeyProfile", `{}`},
+		{"SendToChannel", `{"channel": "absent", "text": "Hi"}`},
+		{"IndexMemories", `{}`},
+		{"ResumeStop", `{"lift": {"frozen_tools": ["shell"]}}`},
 	} {
 		refused(400, " ", call[0], call[1])
 	}

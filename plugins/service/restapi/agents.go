@@ -26,7 +26,7 @@ type agentList struct {
 }
 
 type newAgent struct {
-	lenient
+	Lenient
 	Name        string `json:"name" minLength:"1"`
 	Description string `json:"description,omitempty"`
 	Workspace   string `json:"workspace_dir,omitempty" doc:"Must be empty"`

@@ -44,7 +44,7 @@ func keyOf(name string) chatKey {
 func chatID(name string) string { return uuid.NewSHA1(uuid.NameSpaceURL, []byte(name)).String() }
 
 type chat struct {
-	lenient
+	Lenient
 	ID        string         `json:"id" required:"false"`
 	Name      string         `json:"name" required:"false"`
 	SessionID string         `json:"session_id" minLength:"1"`

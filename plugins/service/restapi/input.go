@@ -13,13 +13,13 @@ import (
 
 // inputMessage is a message of a request, in agentscope-runtime's form.
 type inputMessage struct {
-	lenient
+	Lenient
 	Role    string      `json:"role,omitempty" doc:"user, which is the default, or system"`
 	Content []inputPart `json:"content"`
 }
 
 type inputPart struct {
-	lenient
+	Lenient
 	Type     string `json:"type" enum:"text,image,file,audio,video"`
 	Text     string `json:"text,omitempty"`
 	ImageURL string `json:"image_url,omitempty" doc:"A data: URL. No other is fetched"`

@@ -9,7 +9,7 @@ import (
 
 // jobSpec is CoPaw's form of a job. It has further types, so that all of Reef's jobs can be listed and put back.
 type jobSpec struct {
-	lenient
+	Lenient
 	ID       string         `json:"id" required:"false" doc:"Reef chooses it"`
 	Name     string         `json:"name"`
 	Enabled  *bool          `json:"enabled,omitempty"`
@@ -30,12 +30,12 @@ type jobSchedule struct {
 }
 
 type jobRequest struct {
-	lenient
+	Lenient
 	Input []inputMessage `json:"input"`
 }
 
 type jobDispatch struct {
-	lenient
+	Lenient
 	Type    string    `json:"type,omitempty" enum:"channel"`
 	Channel string    `json:"channel" required:"false" doc:"Empty is the owner's chat. With console, results go to the job's history only"`
 	Target  jobTarget `json:"target" required:"false"`

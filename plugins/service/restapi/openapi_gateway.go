@@ -23,7 +23,7 @@ type (
 		Message   string `json:"message"`
 	}
 	webhookRequest struct {
-		lenient
+		Lenient
 		Message string `json:"message"`
 		Session string `json:"session,omitempty"`
 	}
@@ -77,9 +77,9 @@ type (
 
 type (
 	completionRequest struct {
-		lenient
+		Lenient
 		Messages []struct {
-			lenient
+			Lenient
 			Role    string `json:"role"`
 			Content any    `json:"content,omitempty" doc:"A text, or a list of text parts"`
 		} `json:"messages"`

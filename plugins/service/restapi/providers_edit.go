@@ -9,7 +9,7 @@ import (
 )
 
 type providerSettings struct {
-	lenient
+	Lenient
 	APIKey  *string        `json:"api_key,omitempty" doc:"A mask keeps the key, and an empty text removes it"`
 	BaseURL *string        `json:"base_url,omitempty"`
 	Extra   map[string]any `json:"generate_kwargs,omitempty" doc:"Must be empty"`
@@ -62,7 +62,7 @@ func (p *providers) setting(id, topKey, tableKey, value string) *reefv1.ConfigCh
 }
 
 type modelChoice struct {
-	lenient
+	Lenient
 	ProviderID string `json:"provider_id"`
 	Model      string `json:"model" minLength:"1"`
 }
@@ -85,7 +85,7 @@ func (s *server) activateModel(ctx context.Context, in *with[modelChoice]) (acti
 }
 
 type customProvider struct {
-	lenient
+	Lenient
 	ID        string `json:"id" pattern:"^[a-z][a-z0-9_-]{0,63}$"`
 	BaseURL   string `json:"default_base_url" minLength:"1"`
 	ChatModel string `json:"chat_model,omitempty" enum:"OpenAIChatModel,AnthropicChatModel"`

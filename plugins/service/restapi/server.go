@@ -85,8 +85,8 @@ type (
 		ID   string `path:"id"`
 		Body T
 	}
-	// lenient, embedded in a body's type, accepts the further keys that real clients send.
-	lenient struct {
+	// Lenient, embedded in a body's type, accepts the further keys that real clients send.
+	Lenient struct {
 		_ struct{} `additionalProperties:"true"`
 	}
 )

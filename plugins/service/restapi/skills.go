@@ -32,7 +32,7 @@ func skillOf(info *reefv1.SkillInfo) skill {
 }
 
 type newSkill struct {
-	lenient
+	Lenient
 	Name       string         `json:"name" pattern:"^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$"`
 	Content    string         `json:"content" doc:"SKILL.md"`
 	References map[string]any `json:"references,omitempty" doc:"By name, a file's text or a folder of this form"`

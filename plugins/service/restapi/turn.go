@@ -14,7 +14,7 @@ import (
 )
 
 type turnRequest struct {
-	lenient
+	Lenient
 	Input     []inputMessage `json:"input,omitempty"`
 	SessionID string         `json:"session_id,omitempty" doc:"The conversation to start or continue"`
 	UserID    string         `json:"user_id,omitempty" doc:"It keeps conversations apart, and limits no rights"`
