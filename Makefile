@@ -49,6 +49,7 @@ generate:
 	cd proto && $(BUF) generate
 	@# A WASM plugin needs the messages, and must not link gRPC.
 	@for f in proto/reefv1/*_grpc.pb.go; do { printf '//go:build !wasm\n\n'; cat $$f; } > $$f.new && mv $$f.new $$f; done
+	CGO_ENABLED=0 go test $(TAGS) ./plugins/service/internal/webkit -run TestTypesFollowTheProtocol -update
 
 bench: build
 	@scripts/bench.sh $(BIN) '$(RACE)' $(RACEFLAGS)

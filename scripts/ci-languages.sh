@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# The Rust and Python parts of .ci/run. Source it at the top of the checkout, with $tools set to a cache folder.
+# The Rust, Python and JavaScript parts of .ci/run. Source it at the top of the checkout, with $tools set to a cache folder.
 
 # The end-to-end tests build the examples offline, from what lies here.
 export REEF_TEST_CACHE="${tools:?set it to a cache folder}/languages"
@@ -41,6 +41,13 @@ check_languages() {
   RUSTDOCFLAGS='-D warnings' cargo doc --quiet --locked --no-deps --manifest-path sdk/rust/Cargo.toml
   cargo test --quiet --locked --manifest-path sdk/rust/Cargo.toml
   python_example lint
+}
+
+# Checks the types and the style of the console's scripts.
+check_web() {
+  npm ci --silent --ignore-scripts --prefix .ci/web
+  .ci/web/node_modules/.bin/tsc --project plugins/service
+  .ci/web/node_modules/.bin/eslint --config .ci/web/eslint.config.js --max-warnings 0 plugins/service/internal/webkit/web plugins/service/webconsole/web
 }
 
 python_example() {
