@@ -16,6 +16,7 @@ import (
 	"github.com/reef/reef/host/internal/dispatch"
 	"github.com/reef/reef/host/internal/journal"
 	"github.com/reef/reef/host/internal/outbox"
+	"github.com/reef/reef/host/internal/sandbox"
 	"github.com/reef/reef/host/internal/service"
 	"github.com/reef/reef/proto/manifest"
 	"github.com/reef/reef/proto/reefv1"
@@ -81,6 +82,9 @@ func (s *Service) RunDaemon(ctx context.Context, opts DaemonOptions) error {
 	}
 	s.serving.Store(true)
 	if s.isHome() {
+		if _, err := sandbox.Mechanism(); err != nil {
+			s.log.Warn("Plugins and commands run unconfined, and can read Reef's keys; see `host doctor`", "cause", err)
+		}
 		service.Ready("Serving")
 		s.log.Info("Ready")
 		go service.Watchdog(ctx, r.alive)

@@ -52,6 +52,8 @@ func (s *Service) describePlugin(p *registry.Plugin) *reefv1.PluginInfo {
 func confinement(p *registry.Plugin) string {
 	mechanism, err := sandbox.Mechanism()
 	switch {
+	case len(p.Commands) > 0 && (len(p.Routes) > 0 || p.Role != "") && err == nil:
+		return mechanism + ", but none for its commands"
 	case len(p.Commands) > 0:
 		return "none (it gets your terminal)"
 	case p.Runtime == manifest.WASM && err != nil:
