@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"bufio"
 	"encoding/json"
 	"os"
 	"path/filepath"
@@ -22,11 +23,13 @@ func (c restClient) change(method string, request any) gjson.Result {
 	return c.ok("POST /api/control/"+method, string(body))
 }
 
-// leave sends a lasting message, and hangs up once the daemon has begun to answer the request.
+// leave sends a lasting message, and hangs up after the turn's first event.
 func (c restClient) leave(session, text string) {
 	c.Helper()
-	c.daemon.must(c.open(c.request("POST /api/control/Send", `{"lasting": true, "session": "`+session+`", "text": "`+text+`",
-		"files": [{"name": "a.txt", "data": "aGk="}]}`)).Body.Close())
+	events := c.open(c.request("POST /api/control/Send", `{"lasting": true, "session": "`+session+`", "text": "`+text+`", "files": [{"name": "a.txt", "data": "aGk="}]}`))
+	defer events.Body.Close()
+	_, err := bufio.NewReader(events.Body).ReadString('{')
+	c.daemon.must(err)
 }
 
 func TestALastingMessageIsAnsweredAfterAKillAndAStoppedOneIsNot(t *testing.T) {

@@ -20,6 +20,7 @@ import (
 	"github.com/reef/reef/host/internal/gate"
 	"github.com/reef/reef/host/internal/gateway"
 	"github.com/reef/reef/host/internal/journal"
+	"github.com/reef/reef/host/internal/memory"
 	"github.com/reef/reef/host/internal/redact"
 	"github.com/reef/reef/host/internal/sandbox"
 	"github.com/reef/reef/host/internal/supervisor"
@@ -198,6 +199,8 @@ func codeOf(err error) codes.Code {
 	switch {
 	case isCoded:
 		return coded.code
+	case errors.Is(err, memory.ErrNotFound):
+		return codes.NotFound
 	case outOfRounds:
 		return codes.OutOfRange
 	case errors.Is(err, dispatch.ErrStopped) || errors.Is(err, workspace.ErrEdited):
