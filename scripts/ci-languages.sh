@@ -47,7 +47,7 @@ check_languages() {
 check_web() {
   npm ci --silent --ignore-scripts --prefix .ci/web
   .ci/web/node_modules/.bin/tsc --project plugins/service
-  .ci/web/node_modules/.bin/eslint --config .ci/web/eslint.config.js --max-warnings 0 plugins/service/internal/webkit/web plugins/service/webconsole/web
+  .ci/web/node_modules/.bin/eslint --config .ci/web/eslint.config.js --max-warnings 0 plugins/service/internal/webkit/web plugins/service/{webconsole,workbench}/web
 }
 
 python_example() {
