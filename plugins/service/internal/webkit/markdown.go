@@ -40,8 +40,8 @@ type document struct {
 	Open string `json:"open"`
 }
 
-// serveMarkdown answers a JSON list of texts with a list of documents.
-func serveMarkdown(w http.ResponseWriter, r *http.Request) {
+// ServeMarkdown answers a JSON list of texts with a list of documents.
+func ServeMarkdown(w http.ResponseWriter, r *http.Request) {
 	var texts []string
 	if err := json.NewDecoder(r.Body).Decode(&texts); err != nil {
 		http.Error(w, "send a JSON list of texts: "+err.Error(), http.StatusBadRequest)

@@ -31,20 +31,27 @@ func Routes(prefix string) []manifest.Route {
 
 // Mount serves the folder "web" of an app's files, with the kit in it as "kit".
 func Mount(mux *http.ServeMux, prefix string, app fs.FS) {
-	mux.HandleFunc("POST "+prefix+"markdown", serveMarkdown)
-	mux.HandleFunc("GET "+prefix+"{name...}", func(w http.ResponseWriter, r *http.Request) {
+	own, _ := fs.Sub(app, "web") // The name is valid.
+	mux.HandleFunc("POST "+prefix+"markdown", ServeMarkdown)
+	mux.HandleFunc("GET "+prefix+"{name...}", Files(own, Policy))
+}
+
+// Files serves the one of an app's files, or else of the kit's, that the wildcard "name" names.
+func Files(app fs.FS, policy string) http.HandlerFunc {
+	shared, _ := fs.Sub(kit, "web") // The name is valid.
+	return func(w http.ResponseWriter, r *http.Request) {
 		name := r.PathValue("name")
 		if name == "" {
 			name = "index.html"
 		}
-		for _, files := range []fs.FS{app, kit} {
-			if content, err := fs.ReadFile(files, "web/"+name); err == nil {
-				ServeFile(w, r, name, content, Policy)
+		for _, files := range []fs.FS{app, shared} {
+			if content, err := fs.ReadFile(files, name); err == nil {
+				ServeFile(w, r, name, content, policy)
 				return
 			}
 		}
 		http.NotFound(w, r)
-	})
+	}
 }
 
 // ServeFile has the browser ask each time whether its copy is current, so that an upgrade never mixes old files with new ones.

@@ -28,7 +28,7 @@ func (Pages) Routes() []bench.Route {
 			serve(c, c.Request)
 			return nil
 		}},
-		{Pattern: "POST /markdown", MaxBody: 4 << 20, Handle: func(c *bench.Call) error {
+		{Pattern: "POST /markdown", MaxBody: 8 << 20, Handle: func(c *bench.Call) error {
 			webkit.ServeMarkdown(c, c.Request)
 			return nil
 		}},

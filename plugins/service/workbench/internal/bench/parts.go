@@ -16,7 +16,14 @@ type Bench struct {
 	// DB is app.sqlite. A part keeps its tables in a file of its own in the store's schema folder.
 	DB       *sql.DB
 	Places   Places
+	Projects Projects
 	Sessions Sessions
+}
+
+// Projects says whose a project is.
+type Projects interface {
+	// Owned fails with [ErrNotFound] for a project that is missing or somebody else's. It starts nothing.
+	Owned(ctx context.Context, owner int64, id string) error
 }
 
 // Sessions keeps the records of all terminals and chats, and their files.
@@ -36,7 +43,7 @@ type Sessions interface {
 // Shelf is a part of an archive.
 type Shelf string
 
-// The shelves.
+// The shelves. Pasted is one folder for all sessions: a file whose name begins with a session's id is deleted with it.
 const (
 	Records     Shelf = "sessions"
 	Attachments Shelf = "attachments"

@@ -15,6 +15,7 @@ type Places interface {
 // Place is somewhere that programs run. Paths are as they name them, unless it says otherwise.
 type Place interface {
 	// Base is the folder that bounds all that the user may pick, and Home is their HOME.
+	// A project's Base is its root, which holds the archive of all its sessions.
 	Base() string
 	Home() string
 	// OnHost is the path on this machine of one below Base. It follows no link, so open it by way of an [os.Root] at OnHost(Base()).

@@ -38,6 +38,9 @@ type Call struct {
 	Session Session
 }
 
+// Unwrap lets [http.ResponseController], and so a socket, reach the connection.
+func (c *Call) Unwrap() http.ResponseWriter { return c.ResponseWriter }
+
 // Decode reads a JSON body.
 func (c *Call) Decode(into any) error {
 	err := json.NewDecoder(c.Request.Body).Decode(into)
@@ -75,3 +78,11 @@ func Refuse(status int, code, format string, args ...any) *Refusal {
 
 // ErrNotFound is the answer for what is missing, and for what is somebody else's.
 var ErrNotFound = Refuse(http.StatusNotFound, "not_found", "there is no such thing")
+
+// Outside is the answer for a path that isn't below a place's base.
+func Outside(base string) *Refusal {
+	return Refuse(http.StatusForbidden, "session_outside_base", "that folder is outside %s", base)
+}
+
+// ErrShuttingDown is the answer once the server is to stop.
+var ErrShuttingDown = Refuse(http.StatusServiceUnavailable, "shutting_down", "the workbench is stopping")
