@@ -2,6 +2,7 @@ package app
 
 import (
 	"github.com/reef/reef/plugins/service/workbench/internal/hostplace"
+	"github.com/reef/reef/plugins/service/workbench/internal/runtimes"
 	"github.com/reef/reef/plugins/service/workbench/web"
 )
 
@@ -11,6 +12,10 @@ func (a *App) assemble(o Options) error {
 
 	host := hostplace.New(s.WorkingDir, o.Home)
 	b.Places, b.Projects = host, host
+
+	programs := runtimes.New(b, s.Aliases, o.Host)
+	b.Runtimes = programs
+	a.add(programs)
 
 	a.add(web.Pages{})
 	return nil

@@ -18,6 +18,22 @@ type Bench struct {
 	Places   Places
 	Projects Projects
 	Sessions Sessions
+	Runtimes Runtimes
+}
+
+// Runtimes knows the programs that sessions run.
+type Runtimes interface {
+	// Launch gives what a session of either kind runs, for [Place.Command]. The error is a [Refusal] if the user can't have it.
+	Launch(context.Context, User, Place, Session) (Launch, error)
+	// Name is a runtime's display name.
+	Name(id string) string
+}
+
+// Launch is how a session starts.
+type Launch struct {
+	Program
+	// Model is the one that its profile names, if any. A terminal has it among its arguments.
+	Model string
 }
 
 // Projects says whose a project is.

@@ -25,6 +25,8 @@ type Place interface {
 	// Command is ready for its streams to be set. Ending the context ends all that it has started, wherever that runs.
 	// It gets none of the workbench's own variables.
 	Command(context.Context, Program) (*exec.Cmd, error)
+	// ThisMachine says that its programs run as the server's own user, and in no container.
+	ThisMachine() bool
 	// Hold keeps the place from counting as idle.
 	Hold() (release func())
 }

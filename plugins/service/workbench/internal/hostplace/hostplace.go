@@ -39,6 +39,9 @@ func (p *Place) Base() string { return p.base }
 // Home is the server's own.
 func (p *Place) Home() string { return p.home }
 
+// ThisMachine is what it is.
+func (p *Place) ThisMachine() bool { return true }
+
 // Hold has nothing to keep running.
 func (p *Place) Hold() func() { return func() {} }
 
