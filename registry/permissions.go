@@ -100,6 +100,8 @@ func hostMethodInWords(method string) string {
 	switch method {
 	case "Spawn":
 		return "run commands, as far as the policy allows"
+	case "ClearUrl":
+		return "ask the policy about the addresses that it would fetch"
 	case "Attach":
 		return "start the servers that your config names"
 	case "StoreMemory":

@@ -29,6 +29,8 @@ type Plugin struct {
 	ConfigTable string
 	// ConfigEnv names the variables that stand in for a missing secret. Only a bundled plugin may.
 	ConfigEnv map[string][]string
+	// ConfigNeeds names the settings without which its tools are off, as [manifest.Config] describes.
+	ConfigNeeds []string
 	// Start prepares the plugin. The context ends when Start returns.
 	// There is no Stop: the process may be killed whenever no call is running,
 	// so whatever must last has to be written before a call returns.

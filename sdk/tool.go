@@ -42,6 +42,13 @@ type Call struct {
 	Timezone string
 	// Conversation and Caller are opaque names. What is kept for one must not reach another.
 	Conversation, Caller string
+
+	images []*reefv1.Image
+}
+
+// Show adds a picture to the call's result, in a format that [reefv1.Image] lists.
+func (c *Call) Show(mediaType string, data []byte) {
+	c.images = append(c.images, &reefv1.Image{MediaType: mediaType, Data: data})
 }
 
 // ToolFunc does a tool's work. Its result, or else its error, is what the model reads.
@@ -127,5 +134,5 @@ func (s *toolsServer) respond(ctx context.Context, req *reefv1.CallRequest, f To
 	if err != nil {
 		output = ErrorText(err)
 	}
-	return &reefv1.CallResponse{Output: strings.ToValidUTF8(output, "\uFFFD"), Failed: err != nil}
+	return &reefv1.CallResponse{Output: strings.ToValidUTF8(output, "\uFFFD"), Failed: err != nil, Images: call.images}
 }

@@ -69,6 +69,8 @@ type Config struct {
 	// Env names, for a secret that the file lacks, the variables that may hold it. One with a prefix of the host's,
 	// such as REEF_, outranks the file. Only a bundled plugin may.
 	Env map[string][]string `toml:"env,omitempty,inline"`
+	// Needs names the settings without which its tools are off: "enabled", which must then be true, and secrets.
+	Needs []string `toml:"needs,omitempty"`
 }
 
 // ConfigTable is the dotted name of the table that holds the plugin's settings.

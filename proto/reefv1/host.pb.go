@@ -21,6 +21,50 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
+type UrlRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Url           string                 `protobuf:"bytes,1,opt,name=url,proto3" json:"url,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *UrlRequest) Reset() {
+	*x = UrlRequest{}
+	mi := &file_reef_v1_host_proto_msgTypes[0]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *UrlRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*UrlRequest) ProtoMessage() {}
+
+func (x *UrlRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_reef_v1_host_proto_msgTypes[0]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use UrlRequest.ProtoReflect.Descriptor instead.
+func (*UrlRequest) Descriptor() ([]byte, []int) {
+	return file_reef_v1_host_proto_rawDescGZIP(), []int{0}
+}
+
+func (x *UrlRequest) GetUrl() string {
+	if x != nil {
+		return x.Url
+	}
+	return ""
+}
+
 type ConsoleText struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Text          string                 `protobuf:"bytes,1,opt,name=text,proto3" json:"text,omitempty"`
@@ -30,7 +74,7 @@ type ConsoleText struct {
 
 func (x *ConsoleText) Reset() {
 	*x = ConsoleText{}
-	mi := &file_reef_v1_host_proto_msgTypes[0]
+	mi := &file_reef_v1_host_proto_msgTypes[1]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -42,7 +86,7 @@ func (x *ConsoleText) String() string {
 func (*ConsoleText) ProtoMessage() {}
 
 func (x *ConsoleText) ProtoReflect() protoreflect.Message {
-	mi := &file_reef_v1_host_proto_msgTypes[0]
+	mi := &file_reef_v1_host_proto_msgTypes[1]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -55,7 +99,7 @@ func (x *ConsoleText) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ConsoleText.ProtoReflect.Descriptor instead.
 func (*ConsoleText) Descriptor() ([]byte, []int) {
-	return file_reef_v1_host_proto_rawDescGZIP(), []int{0}
+	return file_reef_v1_host_proto_rawDescGZIP(), []int{1}
 }
 
 func (x *ConsoleText) GetText() string {
@@ -76,7 +120,7 @@ type AttachInput struct {
 
 func (x *AttachInput) Reset() {
 	*x = AttachInput{}
-	mi := &file_reef_v1_host_proto_msgTypes[1]
+	mi := &file_reef_v1_host_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -88,7 +132,7 @@ func (x *AttachInput) String() string {
 func (*AttachInput) ProtoMessage() {}
 
 func (x *AttachInput) ProtoReflect() protoreflect.Message {
-	mi := &file_reef_v1_host_proto_msgTypes[1]
+	mi := &file_reef_v1_host_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -101,7 +145,7 @@ func (x *AttachInput) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AttachInput.ProtoReflect.Descriptor instead.
 func (*AttachInput) Descriptor() ([]byte, []int) {
-	return file_reef_v1_host_proto_rawDescGZIP(), []int{1}
+	return file_reef_v1_host_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *AttachInput) GetServer() *Server {
@@ -143,7 +187,7 @@ type Server struct {
 
 func (x *Server) Reset() {
 	*x = Server{}
-	mi := &file_reef_v1_host_proto_msgTypes[2]
+	mi := &file_reef_v1_host_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -155,7 +199,7 @@ func (x *Server) String() string {
 func (*Server) ProtoMessage() {}
 
 func (x *Server) ProtoReflect() protoreflect.Message {
-	mi := &file_reef_v1_host_proto_msgTypes[2]
+	mi := &file_reef_v1_host_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -168,7 +212,7 @@ func (x *Server) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Server.ProtoReflect.Descriptor instead.
 func (*Server) Descriptor() ([]byte, []int) {
-	return file_reef_v1_host_proto_rawDescGZIP(), []int{2}
+	return file_reef_v1_host_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *Server) GetName() string {
@@ -250,7 +294,7 @@ type AttachOutput struct {
 
 func (x *AttachOutput) Reset() {
 	*x = AttachOutput{}
-	mi := &file_reef_v1_host_proto_msgTypes[3]
+	mi := &file_reef_v1_host_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -262,7 +306,7 @@ func (x *AttachOutput) String() string {
 func (*AttachOutput) ProtoMessage() {}
 
 func (x *AttachOutput) ProtoReflect() protoreflect.Message {
-	mi := &file_reef_v1_host_proto_msgTypes[3]
+	mi := &file_reef_v1_host_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -275,7 +319,7 @@ func (x *AttachOutput) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AttachOutput.ProtoReflect.Descriptor instead.
 func (*AttachOutput) Descriptor() ([]byte, []int) {
-	return file_reef_v1_host_proto_rawDescGZIP(), []int{3}
+	return file_reef_v1_host_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *AttachOutput) GetStdout() []byte {
@@ -301,7 +345,7 @@ type SpawnRequest struct {
 
 func (x *SpawnRequest) Reset() {
 	*x = SpawnRequest{}
-	mi := &file_reef_v1_host_proto_msgTypes[4]
+	mi := &file_reef_v1_host_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -313,7 +357,7 @@ func (x *SpawnRequest) String() string {
 func (*SpawnRequest) ProtoMessage() {}
 
 func (x *SpawnRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_reef_v1_host_proto_msgTypes[4]
+	mi := &file_reef_v1_host_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -326,7 +370,7 @@ func (x *SpawnRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SpawnRequest.ProtoReflect.Descriptor instead.
 func (*SpawnRequest) Descriptor() ([]byte, []int) {
-	return file_reef_v1_host_proto_rawDescGZIP(), []int{4}
+	return file_reef_v1_host_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *SpawnRequest) GetScript() string {
@@ -373,7 +417,7 @@ type SpawnResponse struct {
 
 func (x *SpawnResponse) Reset() {
 	*x = SpawnResponse{}
-	mi := &file_reef_v1_host_proto_msgTypes[5]
+	mi := &file_reef_v1_host_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -385,7 +429,7 @@ func (x *SpawnResponse) String() string {
 func (*SpawnResponse) ProtoMessage() {}
 
 func (x *SpawnResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_reef_v1_host_proto_msgTypes[5]
+	mi := &file_reef_v1_host_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -398,7 +442,7 @@ func (x *SpawnResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SpawnResponse.ProtoReflect.Descriptor instead.
 func (*SpawnResponse) Descriptor() ([]byte, []int) {
-	return file_reef_v1_host_proto_rawDescGZIP(), []int{5}
+	return file_reef_v1_host_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *SpawnResponse) GetOutput() string {
@@ -438,7 +482,7 @@ type ToolList struct {
 
 func (x *ToolList) Reset() {
 	*x = ToolList{}
-	mi := &file_reef_v1_host_proto_msgTypes[6]
+	mi := &file_reef_v1_host_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -450,7 +494,7 @@ func (x *ToolList) String() string {
 func (*ToolList) ProtoMessage() {}
 
 func (x *ToolList) ProtoReflect() protoreflect.Message {
-	mi := &file_reef_v1_host_proto_msgTypes[6]
+	mi := &file_reef_v1_host_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -463,7 +507,7 @@ func (x *ToolList) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolList.ProtoReflect.Descriptor instead.
 func (*ToolList) Descriptor() ([]byte, []int) {
-	return file_reef_v1_host_proto_rawDescGZIP(), []int{6}
+	return file_reef_v1_host_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *ToolList) GetTools() []*ToolSummary {
@@ -478,14 +522,16 @@ type ToolSummary struct {
 	Name        string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
 	Description string                 `protobuf:"bytes,2,opt,name=description,proto3" json:"description,omitempty"`
 	// The model has been offered it already.
-	Loaded        bool `protobuf:"varint,3,opt,name=loaded,proto3" json:"loaded,omitempty"`
+	Loaded bool `protobuf:"varint,3,opt,name=loaded,proto3" json:"loaded,omitempty"`
+	// If it is switched off, and so can't be loaded: what the owner can run.
+	Switch        string `protobuf:"bytes,4,opt,name=switch,proto3" json:"switch,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ToolSummary) Reset() {
 	*x = ToolSummary{}
-	mi := &file_reef_v1_host_proto_msgTypes[7]
+	mi := &file_reef_v1_host_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -497,7 +543,7 @@ func (x *ToolSummary) String() string {
 func (*ToolSummary) ProtoMessage() {}
 
 func (x *ToolSummary) ProtoReflect() protoreflect.Message {
-	mi := &file_reef_v1_host_proto_msgTypes[7]
+	mi := &file_reef_v1_host_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -510,7 +556,7 @@ func (x *ToolSummary) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolSummary.ProtoReflect.Descriptor instead.
 func (*ToolSummary) Descriptor() ([]byte, []int) {
-	return file_reef_v1_host_proto_rawDescGZIP(), []int{7}
+	return file_reef_v1_host_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *ToolSummary) GetName() string {
@@ -534,6 +580,13 @@ func (x *ToolSummary) GetLoaded() bool {
 	return false
 }
 
+func (x *ToolSummary) GetSwitch() string {
+	if x != nil {
+		return x.Switch
+	}
+	return ""
+}
+
 type LoadToolsRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Names         []string               `protobuf:"bytes,1,rep,name=names,proto3" json:"names,omitempty"`
@@ -543,7 +596,7 @@ type LoadToolsRequest struct {
 
 func (x *LoadToolsRequest) Reset() {
 	*x = LoadToolsRequest{}
-	mi := &file_reef_v1_host_proto_msgTypes[8]
+	mi := &file_reef_v1_host_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -555,7 +608,7 @@ func (x *LoadToolsRequest) String() string {
 func (*LoadToolsRequest) ProtoMessage() {}
 
 func (x *LoadToolsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_reef_v1_host_proto_msgTypes[8]
+	mi := &file_reef_v1_host_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -568,7 +621,7 @@ func (x *LoadToolsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LoadToolsRequest.ProtoReflect.Descriptor instead.
 func (*LoadToolsRequest) Descriptor() ([]byte, []int) {
-	return file_reef_v1_host_proto_rawDescGZIP(), []int{8}
+	return file_reef_v1_host_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *LoadToolsRequest) GetNames() []string {
@@ -582,7 +635,10 @@ var File_reef_v1_host_proto protoreflect.FileDescriptor
 
 const file_reef_v1_host_proto_rawDesc = "" +
 	"\n" +
-	"\x12reef/v1/host.proto\x12\areef.v1\x1a\x15reef/v1/channel.proto\x1a\x14reef/v1/memory.proto\x1a\x14reef/v1/models.proto\x1a\x14reef/v1/plugin.proto\x1a\x16reef/v1/schedule.proto\x1a\x16reef/v1/sessions.proto\x1a\x14reef/v1/skills.proto\"!\n" +
+	"\x12reef/v1/host.proto\x12\areef.v1\x1a\x15reef/v1/channel.proto\x1a\x14reef/v1/memory.proto\x1a\x14reef/v1/models.proto\x1a\x14reef/v1/plugin.proto\x1a\x16reef/v1/schedule.proto\x1a\x16reef/v1/sessions.proto\x1a\x14reef/v1/skills.proto\"\x1e\n" +
+	"\n" +
+	"UrlRequest\x12\x10\n" +
+	"\x03url\x18\x01 \x01(\tR\x03url\"!\n" +
 	"\vConsoleText\x12\x12\n" +
 	"\x04text\x18\x01 \x01(\tR\x04text\"L\n" +
 	"\vAttachInput\x12'\n" +
@@ -618,15 +674,17 @@ const file_reef_v1_host_proto_rawDesc = "" +
 	"\x14timed_out_after_secs\x18\x03 \x01(\rR\x11timedOutAfterSecs\x12\x12\n" +
 	"\x04note\x18\x04 \x01(\tR\x04note\"6\n" +
 	"\bToolList\x12*\n" +
-	"\x05tools\x18\x01 \x03(\v2\x14.reef.v1.ToolSummaryR\x05tools\"[\n" +
+	"\x05tools\x18\x01 \x03(\v2\x14.reef.v1.ToolSummaryR\x05tools\"s\n" +
 	"\vToolSummary\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12 \n" +
 	"\vdescription\x18\x02 \x01(\tR\vdescription\x12\x16\n" +
-	"\x06loaded\x18\x03 \x01(\bR\x06loaded\"(\n" +
+	"\x06loaded\x18\x03 \x01(\bR\x06loaded\x12\x16\n" +
+	"\x06switch\x18\x04 \x01(\tR\x06switch\"(\n" +
 	"\x10LoadToolsRequest\x12\x14\n" +
-	"\x05names\x18\x01 \x03(\tR\x05names2\xeb\b\n" +
+	"\x05names\x18\x01 \x03(\tR\x05names2\x9c\t\n" +
 	"\x04Host\x126\n" +
-	"\x05Spawn\x12\x15.reef.v1.SpawnRequest\x1a\x16.reef.v1.SpawnResponse\x124\n" +
+	"\x05Spawn\x12\x15.reef.v1.SpawnRequest\x1a\x16.reef.v1.SpawnResponse\x12/\n" +
+	"\bClearUrl\x12\x13.reef.v1.UrlRequest\x1a\x0e.reef.v1.Empty\x124\n" +
 	"\vStoreMemory\x12\x15.reef.v1.StoreRequest\x1a\x0e.reef.v1.Empty\x12:\n" +
 	"\fRecallMemory\x12\x16.reef.v1.RecallRequest\x1a\x12.reef.v1.EntryList\x12?\n" +
 	"\fForgetMemory\x12\x16.reef.v1.ForgetRequest\x1a\x17.reef.v1.ForgetResponse\x12.\n" +
@@ -661,89 +719,92 @@ func file_reef_v1_host_proto_rawDescGZIP() []byte {
 	return file_reef_v1_host_proto_rawDescData
 }
 
-var file_reef_v1_host_proto_msgTypes = make([]protoimpl.MessageInfo, 10)
+var file_reef_v1_host_proto_msgTypes = make([]protoimpl.MessageInfo, 11)
 var file_reef_v1_host_proto_goTypes = []any{
-	(*ConsoleText)(nil),      // 0: reef.v1.ConsoleText
-	(*AttachInput)(nil),      // 1: reef.v1.AttachInput
-	(*Server)(nil),           // 2: reef.v1.Server
-	(*AttachOutput)(nil),     // 3: reef.v1.AttachOutput
-	(*SpawnRequest)(nil),     // 4: reef.v1.SpawnRequest
-	(*SpawnResponse)(nil),    // 5: reef.v1.SpawnResponse
-	(*ToolList)(nil),         // 6: reef.v1.ToolList
-	(*ToolSummary)(nil),      // 7: reef.v1.ToolSummary
-	(*LoadToolsRequest)(nil), // 8: reef.v1.LoadToolsRequest
-	nil,                      // 9: reef.v1.Server.EnvEntry
-	(*StoreRequest)(nil),     // 10: reef.v1.StoreRequest
-	(*RecallRequest)(nil),    // 11: reef.v1.RecallRequest
-	(*ForgetRequest)(nil),    // 12: reef.v1.ForgetRequest
-	(*Empty)(nil),            // 13: reef.v1.Empty
-	(*SkillQuery)(nil),       // 14: reef.v1.SkillQuery
-	(*SessionQuery)(nil),     // 15: reef.v1.SessionQuery
-	(*Attachment)(nil),       // 16: reef.v1.Attachment
-	(*Job)(nil),              // 17: reef.v1.Job
-	(*JobChange)(nil),        // 18: reef.v1.JobChange
-	(*JobQuery)(nil),         // 19: reef.v1.JobQuery
-	(*Delegation)(nil),       // 20: reef.v1.Delegation
-	(*RoutingChange)(nil),    // 21: reef.v1.RoutingChange
-	(*EntryList)(nil),        // 22: reef.v1.EntryList
-	(*ForgetResponse)(nil),   // 23: reef.v1.ForgetResponse
-	(*SkillText)(nil),        // 24: reef.v1.SkillText
-	(*Transcript)(nil),       // 25: reef.v1.Transcript
-	(*JobList)(nil),          // 26: reef.v1.JobList
-	(*JobRun)(nil),           // 27: reef.v1.JobRun
-	(*JobRunList)(nil),       // 28: reef.v1.JobRunList
-	(*DelegationResult)(nil), // 29: reef.v1.DelegationResult
-	(*Routing)(nil),          // 30: reef.v1.Routing
-	(*RoutingOutcome)(nil),   // 31: reef.v1.RoutingOutcome
+	(*UrlRequest)(nil),       // 0: reef.v1.UrlRequest
+	(*ConsoleText)(nil),      // 1: reef.v1.ConsoleText
+	(*AttachInput)(nil),      // 2: reef.v1.AttachInput
+	(*Server)(nil),           // 3: reef.v1.Server
+	(*AttachOutput)(nil),     // 4: reef.v1.AttachOutput
+	(*SpawnRequest)(nil),     // 5: reef.v1.SpawnRequest
+	(*SpawnResponse)(nil),    // 6: reef.v1.SpawnResponse
+	(*ToolList)(nil),         // 7: reef.v1.ToolList
+	(*ToolSummary)(nil),      // 8: reef.v1.ToolSummary
+	(*LoadToolsRequest)(nil), // 9: reef.v1.LoadToolsRequest
+	nil,                      // 10: reef.v1.Server.EnvEntry
+	(*StoreRequest)(nil),     // 11: reef.v1.StoreRequest
+	(*RecallRequest)(nil),    // 12: reef.v1.RecallRequest
+	(*ForgetRequest)(nil),    // 13: reef.v1.ForgetRequest
+	(*Empty)(nil),            // 14: reef.v1.Empty
+	(*SkillQuery)(nil),       // 15: reef.v1.SkillQuery
+	(*SessionQuery)(nil),     // 16: reef.v1.SessionQuery
+	(*Attachment)(nil),       // 17: reef.v1.Attachment
+	(*Job)(nil),              // 18: reef.v1.Job
+	(*JobChange)(nil),        // 19: reef.v1.JobChange
+	(*JobQuery)(nil),         // 20: reef.v1.JobQuery
+	(*Delegation)(nil),       // 21: reef.v1.Delegation
+	(*RoutingChange)(nil),    // 22: reef.v1.RoutingChange
+	(*EntryList)(nil),        // 23: reef.v1.EntryList
+	(*ForgetResponse)(nil),   // 24: reef.v1.ForgetResponse
+	(*SkillText)(nil),        // 25: reef.v1.SkillText
+	(*Transcript)(nil),       // 26: reef.v1.Transcript
+	(*JobList)(nil),          // 27: reef.v1.JobList
+	(*JobRun)(nil),           // 28: reef.v1.JobRun
+	(*JobRunList)(nil),       // 29: reef.v1.JobRunList
+	(*DelegationResult)(nil), // 30: reef.v1.DelegationResult
+	(*Routing)(nil),          // 31: reef.v1.Routing
+	(*RoutingOutcome)(nil),   // 32: reef.v1.RoutingOutcome
 }
 var file_reef_v1_host_proto_depIdxs = []int32{
-	2,  // 0: reef.v1.AttachInput.server:type_name -> reef.v1.Server
-	9,  // 1: reef.v1.Server.env:type_name -> reef.v1.Server.EnvEntry
-	7,  // 2: reef.v1.ToolList.tools:type_name -> reef.v1.ToolSummary
-	4,  // 3: reef.v1.Host.Spawn:input_type -> reef.v1.SpawnRequest
-	10, // 4: reef.v1.Host.StoreMemory:input_type -> reef.v1.StoreRequest
-	11, // 5: reef.v1.Host.RecallMemory:input_type -> reef.v1.RecallRequest
-	12, // 6: reef.v1.Host.ForgetMemory:input_type -> reef.v1.ForgetRequest
-	13, // 7: reef.v1.Host.ListTools:input_type -> reef.v1.Empty
-	8,  // 8: reef.v1.Host.LoadTools:input_type -> reef.v1.LoadToolsRequest
-	14, // 9: reef.v1.Host.ReadSkill:input_type -> reef.v1.SkillQuery
-	15, // 10: reef.v1.Host.SearchHistory:input_type -> reef.v1.SessionQuery
-	16, // 11: reef.v1.Host.SendFile:input_type -> reef.v1.Attachment
-	13, // 12: reef.v1.Host.ListJobs:input_type -> reef.v1.Empty
-	17, // 13: reef.v1.Host.AddJob:input_type -> reef.v1.Job
-	18, // 14: reef.v1.Host.UpdateJob:input_type -> reef.v1.JobChange
-	19, // 15: reef.v1.Host.RemoveJob:input_type -> reef.v1.JobQuery
-	19, // 16: reef.v1.Host.RunJob:input_type -> reef.v1.JobQuery
-	19, // 17: reef.v1.Host.ListJobRuns:input_type -> reef.v1.JobQuery
-	20, // 18: reef.v1.Host.Delegate:input_type -> reef.v1.Delegation
-	13, // 19: reef.v1.Host.GetRouting:input_type -> reef.v1.Empty
-	21, // 20: reef.v1.Host.ChangeRouting:input_type -> reef.v1.RoutingChange
-	1,  // 21: reef.v1.Host.Attach:input_type -> reef.v1.AttachInput
-	13, // 22: reef.v1.Host.ReadConsole:input_type -> reef.v1.Empty
-	0,  // 23: reef.v1.Host.WriteConsole:input_type -> reef.v1.ConsoleText
-	5,  // 24: reef.v1.Host.Spawn:output_type -> reef.v1.SpawnResponse
-	13, // 25: reef.v1.Host.StoreMemory:output_type -> reef.v1.Empty
-	22, // 26: reef.v1.Host.RecallMemory:output_type -> reef.v1.EntryList
-	23, // 27: reef.v1.Host.ForgetMemory:output_type -> reef.v1.ForgetResponse
-	6,  // 28: reef.v1.Host.ListTools:output_type -> reef.v1.ToolList
-	13, // 29: reef.v1.Host.LoadTools:output_type -> reef.v1.Empty
-	24, // 30: reef.v1.Host.ReadSkill:output_type -> reef.v1.SkillText
-	25, // 31: reef.v1.Host.SearchHistory:output_type -> reef.v1.Transcript
-	13, // 32: reef.v1.Host.SendFile:output_type -> reef.v1.Empty
-	26, // 33: reef.v1.Host.ListJobs:output_type -> reef.v1.JobList
-	17, // 34: reef.v1.Host.AddJob:output_type -> reef.v1.Job
-	17, // 35: reef.v1.Host.UpdateJob:output_type -> reef.v1.Job
-	13, // 36: reef.v1.Host.RemoveJob:output_type -> reef.v1.Empty
-	27, // 37: reef.v1.Host.RunJob:output_type -> reef.v1.JobRun
-	28, // 38: reef.v1.Host.ListJobRuns:output_type -> reef.v1.JobRunList
-	29, // 39: reef.v1.Host.Delegate:output_type -> reef.v1.DelegationResult
-	30, // 40: reef.v1.Host.GetRouting:output_type -> reef.v1.Routing
-	31, // 41: reef.v1.Host.ChangeRouting:output_type -> reef.v1.RoutingOutcome
-	3,  // 42: reef.v1.Host.Attach:output_type -> reef.v1.AttachOutput
-	0,  // 43: reef.v1.Host.ReadConsole:output_type -> reef.v1.ConsoleText
-	13, // 44: reef.v1.Host.WriteConsole:output_type -> reef.v1.Empty
-	24, // [24:45] is the sub-list for method output_type
-	3,  // [3:24] is the sub-list for method input_type
+	3,  // 0: reef.v1.AttachInput.server:type_name -> reef.v1.Server
+	10, // 1: reef.v1.Server.env:type_name -> reef.v1.Server.EnvEntry
+	8,  // 2: reef.v1.ToolList.tools:type_name -> reef.v1.ToolSummary
+	5,  // 3: reef.v1.Host.Spawn:input_type -> reef.v1.SpawnRequest
+	0,  // 4: reef.v1.Host.ClearUrl:input_type -> reef.v1.UrlRequest
+	11, // 5: reef.v1.Host.StoreMemory:input_type -> reef.v1.StoreRequest
+	12, // 6: reef.v1.Host.RecallMemory:input_type -> reef.v1.RecallRequest
+	13, // 7: reef.v1.Host.ForgetMemory:input_type -> reef.v1.ForgetRequest
+	14, // 8: reef.v1.Host.ListTools:input_type -> reef.v1.Empty
+	9,  // 9: reef.v1.Host.LoadTools:input_type -> reef.v1.LoadToolsRequest
+	15, // 10: reef.v1.Host.ReadSkill:input_type -> reef.v1.SkillQuery
+	16, // 11: reef.v1.Host.SearchHistory:input_type -> reef.v1.SessionQuery
+	17, // 12: reef.v1.Host.SendFile:input_type -> reef.v1.Attachment
+	14, // 13: reef.v1.Host.ListJobs:input_type -> reef.v1.Empty
+	18, // 14: reef.v1.Host.AddJob:input_type -> reef.v1.Job
+	19, // 15: reef.v1.Host.UpdateJob:input_type -> reef.v1.JobChange
+	20, // 16: reef.v1.Host.RemoveJob:input_type -> reef.v1.JobQuery
+	20, // 17: reef.v1.Host.RunJob:input_type -> reef.v1.JobQuery
+	20, // 18: reef.v1.Host.ListJobRuns:input_type -> reef.v1.JobQuery
+	21, // 19: reef.v1.Host.Delegate:input_type -> reef.v1.Delegation
+	14, // 20: reef.v1.Host.GetRouting:input_type -> reef.v1.Empty
+	22, // 21: reef.v1.Host.ChangeRouting:input_type -> reef.v1.RoutingChange
+	2,  // 22: reef.v1.Host.Attach:input_type -> reef.v1.AttachInput
+	14, // 23: reef.v1.Host.ReadConsole:input_type -> reef.v1.Empty
+	1,  // 24: reef.v1.Host.WriteConsole:input_type -> reef.v1.ConsoleText
+	6,  // 25: reef.v1.Host.Spawn:output_type -> reef.v1.SpawnResponse
+	14, // 26: reef.v1.Host.ClearUrl:output_type -> reef.v1.Empty
+	14, // 27: reef.v1.Host.StoreMemory:output_type -> reef.v1.Empty
+	23, // 28: reef.v1.Host.RecallMemory:output_type -> reef.v1.EntryList
+	24, // 29: reef.v1.Host.ForgetMemory:output_type -> reef.v1.ForgetResponse
+	7,  // 30: reef.v1.Host.ListTools:output_type -> reef.v1.ToolList
+	14, // 31: reef.v1.Host.LoadTools:output_type -> reef.v1.Empty
+	25, // 32: reef.v1.Host.ReadSkill:output_type -> reef.v1.SkillText
+	26, // 33: reef.v1.Host.SearchHistory:output_type -> reef.v1.Transcript
+	14, // 34: reef.v1.Host.SendFile:output_type -> reef.v1.Empty
+	27, // 35: reef.v1.Host.ListJobs:output_type -> reef.v1.JobList
+	18, // 36: reef.v1.Host.AddJob:output_type -> reef.v1.Job
+	18, // 37: reef.v1.Host.UpdateJob:output_type -> reef.v1.Job
+	14, // 38: reef.v1.Host.RemoveJob:output_type -> reef.v1.Empty
+	28, // 39: reef.v1.Host.RunJob:output_type -> reef.v1.JobRun
+	29, // 40: reef.v1.Host.ListJobRuns:output_type -> reef.v1.JobRunList
+	30, // 41: reef.v1.Host.Delegate:output_type -> reef.v1.DelegationResult
+	31, // 42: reef.v1.Host.GetRouting:output_type -> reef.v1.Routing
+	32, // 43: reef.v1.Host.ChangeRouting:output_type -> reef.v1.RoutingOutcome
+	4,  // 44: reef.v1.Host.Attach:output_type -> reef.v1.AttachOutput
+	1,  // 45: reef.v1.Host.ReadConsole:output_type -> reef.v1.ConsoleText
+	14, // 46: reef.v1.Host.WriteConsole:output_type -> reef.v1.Empty
+	25, // [25:47] is the sub-list for method output_type
+	3,  // [3:25] is the sub-list for method input_type
 	3,  // [3:3] is the sub-list for extension type_name
 	3,  // [3:3] is the sub-list for extension extendee
 	0,  // [0:3] is the sub-list for field type_name
@@ -767,7 +828,7 @@ func file_reef_v1_host_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_reef_v1_host_proto_rawDesc), len(file_reef_v1_host_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   10,
+			NumMessages:   11,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

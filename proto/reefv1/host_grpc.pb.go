@@ -22,6 +22,7 @@ const _ = grpc.SupportPackageIsVersion9
 
 const (
 	Host_Spawn_FullMethodName         = "/reef.v1.Host/Spawn"
+	Host_ClearUrl_FullMethodName      = "/reef.v1.Host/ClearUrl"
 	Host_StoreMemory_FullMethodName   = "/reef.v1.Host/StoreMemory"
 	Host_RecallMemory_FullMethodName  = "/reef.v1.Host/RecallMemory"
 	Host_ForgetMemory_FullMethodName  = "/reef.v1.Host/ForgetMemory"
@@ -54,6 +55,9 @@ const (
 type HostClient interface {
 	// Spawn runs a command in the working folder, if the policy allows it, and waits for its end.
 	Spawn(ctx context.Context, in *SpawnRequest, opts ...grpc.CallOption) (*SpawnResponse, error)
+	// ClearUrl puts an address that the call has come upon, such as a redirect's, to the policy, which may ask the owner.
+	// It fails if that may not be fetched. From then on, an emergency stop that covers the address ends the call.
+	ClearUrl(ctx context.Context, in *UrlRequest, opts ...grpc.CallOption) (*Empty, error)
 	// The host sets the scope of these three.
 	StoreMemory(ctx context.Context, in *StoreRequest, opts ...grpc.CallOption) (*Empty, error)
 	RecallMemory(ctx context.Context, in *RecallRequest, opts ...grpc.CallOption) (*EntryList, error)
@@ -100,6 +104,16 @@ func (c *hostClient) Spawn(ctx context.Context, in *SpawnRequest, opts ...grpc.C
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(SpawnResponse)
 	err := c.cc.Invoke(ctx, Host_Spawn_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *hostClient) ClearUrl(ctx context.Context, in *UrlRequest, opts ...grpc.CallOption) (*Empty, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(Empty)
+	err := c.cc.Invoke(ctx, Host_ClearUrl_FullMethodName, in, out, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -328,6 +342,9 @@ func (c *hostClient) WriteConsole(ctx context.Context, in *ConsoleText, opts ...
 type HostServer interface {
 	// Spawn runs a command in the working folder, if the policy allows it, and waits for its end.
 	Spawn(context.Context, *SpawnRequest) (*SpawnResponse, error)
+	// ClearUrl puts an address that the call has come upon, such as a redirect's, to the policy, which may ask the owner.
+	// It fails if that may not be fetched. From then on, an emergency stop that covers the address ends the call.
+	ClearUrl(context.Context, *UrlRequest) (*Empty, error)
 	// The host sets the scope of these three.
 	StoreMemory(context.Context, *StoreRequest) (*Empty, error)
 	RecallMemory(context.Context, *RecallRequest) (*EntryList, error)
@@ -372,6 +389,9 @@ type UnimplementedHostServer struct{}
 
 func (UnimplementedHostServer) Spawn(context.Context, *SpawnRequest) (*SpawnResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method Spawn not implemented")
+}
+func (UnimplementedHostServer) ClearUrl(context.Context, *UrlRequest) (*Empty, error) {
+	return nil, status.Error(codes.Unimplemented, "method ClearUrl not implemented")
 }
 func (UnimplementedHostServer) StoreMemory(context.Context, *StoreRequest) (*Empty, error) {
 	return nil, status.Error(codes.Unimplemented, "method StoreMemory not implemented")
@@ -468,6 +488,24 @@ func _Host_Spawn_Handler(srv interface{}, ctx context.Context, dec func(interfac
 	}
 	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
 		return srv.(HostServer).Spawn(ctx, req.(*SpawnRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _Host_ClearUrl_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(UrlRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(HostServer).ClearUrl(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: Host_ClearUrl_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(HostServer).ClearUrl(ctx, req.(*UrlRequest))
 	}
 	return interceptor(ctx, in, info, handler)
 }
@@ -824,6 +862,10 @@ var Host_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "Spawn",
 			Handler:    _Host_Spawn_Handler,
+		},
+		{
+			MethodName: "ClearUrl",
+			Handler:    _Host_ClearUrl_Handler,
 		},
 		{
 			MethodName: "StoreMemory",

@@ -255,7 +255,9 @@ type CallResponse struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
 	Output string                 `protobuf:"bytes,1,opt,name=output,proto3" json:"output,omitempty"`
 	// The tool failed, and `output` tells the model why.
-	Failed        bool `protobuf:"varint,2,opt,name=failed,proto3" json:"failed,omitempty"`
+	Failed bool `protobuf:"varint,2,opt,name=failed,proto3" json:"failed,omitempty"`
+	// Pictures for the model, if it can see.
+	Images        []*Image `protobuf:"bytes,3,rep,name=images,proto3" json:"images,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -304,11 +306,18 @@ func (x *CallResponse) GetFailed() bool {
 	return false
 }
 
+func (x *CallResponse) GetImages() []*Image {
+	if x != nil {
+		return x.Images
+	}
+	return nil
+}
+
 var File_reef_v1_tools_proto protoreflect.FileDescriptor
 
 const file_reef_v1_tools_proto_rawDesc = "" +
 	"\n" +
-	"\x13reef/v1/tools.proto\x12\areef.v1\x1a\x14reef/v1/plugin.proto\"V\n" +
+	"\x13reef/v1/tools.proto\x12\areef.v1\x1a\x14reef/v1/plugin.proto\x1a\x15reef/v1/message.proto\"V\n" +
 	"\fDynamicTools\x12*\n" +
 	"\x05tools\x18\x01 \x03(\v2\x14.reef.v1.DynamicToolR\x05tools\x12\x1a\n" +
 	"\bproblems\x18\x02 \x03(\tR\bproblems\"\x97\x01\n" +
@@ -328,10 +337,11 @@ const file_reef_v1_tools_proto_rawDesc = "" +
 	"max_output\x18\x04 \x01(\rR\tmaxOutput\x12\x1a\n" +
 	"\btimezone\x18\x05 \x01(\tR\btimezone\x12\"\n" +
 	"\fconversation\x18\x06 \x01(\tR\fconversation\x12\x16\n" +
-	"\x06caller\x18\a \x01(\tR\x06caller\">\n" +
+	"\x06caller\x18\a \x01(\tR\x06caller\"f\n" +
 	"\fCallResponse\x12\x16\n" +
 	"\x06output\x18\x01 \x01(\tR\x06output\x12\x16\n" +
-	"\x06failed\x18\x02 \x01(\bR\x06failed2\xa3\x01\n" +
+	"\x06failed\x18\x02 \x01(\bR\x06failed\x12&\n" +
+	"\x06images\x18\x03 \x03(\v2\x0e.reef.v1.ImageR\x06images2\xa3\x01\n" +
 	"\x05Tools\x123\n" +
 	"\x04Call\x12\x14.reef.v1.CallRequest\x1a\x15.reef.v1.CallResponse\x126\n" +
 	"\aPreview\x12\x14.reef.v1.CallRequest\x1a\x15.reef.v1.CallResponse\x12-\n" +
@@ -355,21 +365,23 @@ var file_reef_v1_tools_proto_goTypes = []any{
 	(*DynamicTool)(nil),  // 1: reef.v1.DynamicTool
 	(*CallRequest)(nil),  // 2: reef.v1.CallRequest
 	(*CallResponse)(nil), // 3: reef.v1.CallResponse
-	(*Empty)(nil),        // 4: reef.v1.Empty
+	(*Image)(nil),        // 4: reef.v1.Image
+	(*Empty)(nil),        // 5: reef.v1.Empty
 }
 var file_reef_v1_tools_proto_depIdxs = []int32{
 	1, // 0: reef.v1.DynamicTools.tools:type_name -> reef.v1.DynamicTool
-	2, // 1: reef.v1.Tools.Call:input_type -> reef.v1.CallRequest
-	2, // 2: reef.v1.Tools.Preview:input_type -> reef.v1.CallRequest
-	4, // 3: reef.v1.Tools.List:input_type -> reef.v1.Empty
-	3, // 4: reef.v1.Tools.Call:output_type -> reef.v1.CallResponse
-	3, // 5: reef.v1.Tools.Preview:output_type -> reef.v1.CallResponse
-	0, // 6: reef.v1.Tools.List:output_type -> reef.v1.DynamicTools
-	4, // [4:7] is the sub-list for method output_type
-	1, // [1:4] is the sub-list for method input_type
-	1, // [1:1] is the sub-list for extension type_name
-	1, // [1:1] is the sub-list for extension extendee
-	0, // [0:1] is the sub-list for field type_name
+	4, // 1: reef.v1.CallResponse.images:type_name -> reef.v1.Image
+	2, // 2: reef.v1.Tools.Call:input_type -> reef.v1.CallRequest
+	2, // 3: reef.v1.Tools.Preview:input_type -> reef.v1.CallRequest
+	5, // 4: reef.v1.Tools.List:input_type -> reef.v1.Empty
+	3, // 5: reef.v1.Tools.Call:output_type -> reef.v1.CallResponse
+	3, // 6: reef.v1.Tools.Preview:output_type -> reef.v1.CallResponse
+	0, // 7: reef.v1.Tools.List:output_type -> reef.v1.DynamicTools
+	5, // [5:8] is the sub-list for method output_type
+	2, // [2:5] is the sub-list for method input_type
+	2, // [2:2] is the sub-list for extension type_name
+	2, // [2:2] is the sub-list for extension extendee
+	0, // [0:2] is the sub-list for field type_name
 }
 
 func init() { file_reef_v1_tools_proto_init() }
@@ -378,6 +390,7 @@ func file_reef_v1_tools_proto_init() {
 		return
 	}
 	file_reef_v1_plugin_proto_init()
+	file_reef_v1_message_proto_init()
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{

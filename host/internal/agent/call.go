@@ -30,6 +30,7 @@ type runningCall struct {
 	step    *step
 	cleared *gate.Call
 	ctx     context.Context
+	cancel  context.CancelCauseFunc
 	// overdue limits the plugin's own time. It is paused while the host runs a command for it.
 	overdue *time.Timer
 	// serving is held during each request, so that they come one at a time and the call can outlast them.
@@ -43,6 +44,9 @@ func (t *turn) callTool(ctx context.Context, s *step) (string, error) {
 	call, err := t.describe(s)
 	if err != nil {
 		return "", t.Gate.Refuse(t.Caller, call, gate.Unreadable, err.Error())
+	}
+	if fix := t.Config.SwitchFor(s.tool.Plugin); fix != "" {
+		return "", t.Gate.Refuse(t.Caller, call, s.tool.Plugin.ConfigTable(), fmt.Sprintf("%s is switched off; the owner can run %s", call.Tool, fix))
 	}
 	if s.effect != manifest.Reads && strings.Contains(s.args.encode(), redact.Mask) {
 		return "", t.Gate.Refuse(t.Caller, call, "secrets", "the arguments hold a configured secret, or "+redact.Mask+", which stands for one; edit around it, or in a command use its variable")
@@ -165,7 +169,7 @@ func (t *turn) toolTimeout() time.Duration {
 
 func (t *turn) invoke(ctx context.Context, s *step, call *gate.Call) (string, error) {
 	ctx, cancel := context.WithCancelCause(ctx)
-	running := &runningCall{turn: t, step: s, cleared: call, ctx: ctx}
+	running := &runningCall{turn: t, step: s, cleared: call, ctx: ctx, cancel: cancel}
 	limit := t.toolTimeout()
 	if s.tool.Plugin.Dynamic {
 		limit = dynamicTimeout

@@ -106,6 +106,11 @@ func (h *Host) ListTools(ctx context.Context, _ *reefv1.Empty) (*reefv1.ToolList
 				Name: tool.Name, Description: tool.Description, Loaded: tool.Everyday || slices.Contains(loaded, tool.Name),
 			})
 		}
+		for _, tool := range call.Catalog.Tools() {
+			if fix := call.Config.SwitchFor(tool.Plugin); fix != "" && call.Gate.Rules.Offers(call.Who, tool.Name) {
+				list.Tools = append(list.Tools, &reefv1.ToolSummary{Name: tool.Name, Description: tool.Description, Switch: fix})
+			}
+		}
 		return list, nil
 	})
 }

@@ -109,19 +109,7 @@ func (t *turn) fetchImage(ctx context.Context, call *gate.Call, address string) 
 	}
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	clearHop := func(address string) error {
-		hop := *call
-		hop.URLs, hop.Subject = []string{address}, "the image "+address
-		if err := t.Gate.Clear(ctx, t.Caller, &hop); err != nil {
-			return err
-		}
-		watched, stop := t.Gate.Watch(ctx, t.Caller, hop.Request)
-		context.AfterFunc(watched, func() {
-			cancel(context.Cause(watched))
-			stop()
-		})
-		return nil
-	}
+	clearHop := func(address string) error { return t.clearURL(ctx, cancel, call.Tool, address, false) }
 	if err := clearHop(address); err != nil {
 		return nil, err
 	}

@@ -49,11 +49,17 @@ func search(ctx context.Context, call *sdk.Call, args arguments) (string, error)
 	if len(found) == 0 {
 		return "No tool matches. The tools are: " + some(list.GetTools()), nil
 	}
-	var fresh, offered []*reefv1.ToolSummary
+	var (
+		fresh, offered []*reefv1.ToolSummary
+		off            []string
+	)
 	for _, tool := range found {
-		if tool.GetLoaded() {
+		switch {
+		case tool.GetSwitch() != "":
+			off = append(off, fmt.Sprintf("%s is switched off; the owner can run %s", tool.GetName(), tool.GetSwitch()))
+		case tool.GetLoaded():
 			offered = append(offered, tool)
-		} else {
+		default:
 			fresh = append(fresh, tool)
 		}
 	}
@@ -71,7 +77,7 @@ func search(ctx context.Context, call *sdk.Call, args arguments) (string, error)
 	if len(others) > 0 {
 		lines = append(lines, "Other matches, to load by name: "+some(others))
 	}
-	return strings.Join(lines, "\n"), nil
+	return strings.Join(append(lines, off...), "\n"), nil
 }
 
 // some names as many tools as fit in maxListed bytes, and counts the rest.
