@@ -32,7 +32,7 @@ type Dialer struct {
 
 // DialContext makes a TCP connection.
 func (d Dialer) DialContext(ctx context.Context, _, address string) (net.Conn, error) {
-	host, port, err := net.SplitHostPort(address)
+	host, _, err := net.SplitHostPort(address)
 	if err != nil {
 		return nil, err
 	}
@@ -40,14 +40,37 @@ func (d Dialer) DialContext(ctx context.Context, _, address string) (net.Conn, e
 	if err != nil {
 		return nil, err
 	}
-	dialer := net.Dialer{Timeout: max(Timeout/time.Duration(len(addresses)), 3*time.Second)}
-	for _, ip := range addresses {
+	return first(ctx, address, texts(addresses), direct)
+}
+
+// first connects to the first of hosts that answers on the address's port.
+func first(ctx context.Context, address string, hosts []string, connect func(context.Context, string) (net.Conn, error)) (net.Conn, error) {
+	_, port, err := net.SplitHostPort(address)
+	if err != nil {
+		return nil, err
+	}
+	for _, host := range hosts {
+		attempt, cancel := context.WithTimeout(ctx, max(Timeout/time.Duration(len(hosts)), 3*time.Second))
 		var conn net.Conn
-		if conn, err = dialer.DialContext(ctx, "tcp", net.JoinHostPort(ip.Unmap().String(), port)); err == nil {
+		conn, err = connect(attempt, net.JoinHostPort(host, port))
+		cancel()
+		if err == nil {
 			return conn, nil
 		}
 	}
 	return nil, reefv1.Failf(reefv1.FailureKind_FAILURE_KIND_UNREACHABLE, "%s can't be reached: %v", address, err)
+}
+
+func direct(ctx context.Context, address string) (net.Conn, error) {
+	return new(net.Dialer).DialContext(ctx, "tcp", address)
+}
+
+func texts(addresses []netip.Addr) []string {
+	hosts := make([]string, len(addresses))
+	for i, address := range addresses {
+		hosts[i] = address.Unmap().String()
+	}
+	return hosts
 }
 
 // Resolve gives a host's addresses, if all are admitted.
@@ -60,9 +83,13 @@ func (d Dialer) Resolve(ctx context.Context, host string) ([]netip.Addr, error) 
 		}
 	}
 	if d.Admits != nil && slices.ContainsFunc(addresses, func(ip netip.Addr) bool { return !d.Admits(ip) }) {
-		return nil, reefv1.Failf(reefv1.FailureKind_FAILURE_KIND_UNSPECIFIED, "%s is a private address, %s", host, d.Refusal)
+		return nil, d.refuse(host)
 	}
 	return addresses, nil
+}
+
+func (d Dialer) refuse(host string) error {
+	return reefv1.Failf(reefv1.FailureKind_FAILURE_KIND_UNSPECIFIED, "%s is a private address, %s", host, d.Refusal)
 }
 
 // IsPublic reports whether an address is on the public internet.

@@ -5,8 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net"
-	"net/http"
 	"slices"
 	"strings"
 
@@ -113,10 +111,7 @@ func (t *turn) fetchImage(ctx context.Context, call *gate.Call, address string) 
 	if err := clearHop(address); err != nil {
 		return nil, err
 	}
-	return picture.Fetcher{
-		Dialer: dial.Dialer{Resolver: net.DefaultResolver, Admits: dial.IsPublic, Refusal: "from which no image is fetched"},
-		Proxy:  http.ProxyFromEnvironment, Clear: clearHop,
-	}.Fetch(ctx, address, t.Config.Multimodal.ImageBytes())
+	return picture.Fetcher{Router: dial.Public("from which no image is fetched"), Clear: clearHop}.Fetch(ctx, address, t.Config.Multimodal.ImageBytes())
 }
 
 // nameVision has the failure of a model that can't see say so in a form that scripts can match.

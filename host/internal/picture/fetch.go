@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"net/url"
 	"time"
 
 	"github.com/reef/reef/proto/dial"
@@ -19,9 +18,7 @@ const (
 
 // Fetcher gets images from the web.
 type Fetcher struct {
-	Dialer dial.Dialer
-	// Proxy is as in [http.Transport], and may be nil.
-	Proxy func(*http.Request) (*url.URL, error)
+	dial.Router
 	// Clear is asked about the address of each redirect.
 	Clear func(address string) error
 }
@@ -36,7 +33,8 @@ func (f Fetcher) Fetch(ctx context.Context, address string, limit int) ([]byte, 
 	}
 	request.Header.Set("Accept", "image/png, image/jpeg, image/webp, image/gif, image/bmp, */*;q=0.1")
 	request.Header.Set("User-Agent", "Reef")
-	response, err := (&http.Client{Transport: f, CheckRedirect: f.redirect}).Do(request)
+	transport := f.Transport(&http.Transport{DisableKeepAlives: true, MaxResponseHeaderBytes: 256 << 10})
+	response, err := (&http.Client{Transport: transport, CheckRedirect: f.redirect}).Do(request)
 	if err != nil {
 		return nil, errors.Unwrap(err) // Without the URL, which may hold a token.
 	}
@@ -53,18 +51,4 @@ func (f Fetcher) redirect(next *http.Request, via []*http.Request) error {
 	}
 	next.Header.Del("Referer")
 	return f.Clear(next.URL.String())
-}
-
-// RoundTrip makes one hop. A proxy is the owner's choice and may be private, so then the host behind it is checked.
-func (f Fetcher) RoundTrip(request *http.Request) (*http.Response, error) {
-	transport := &http.Transport{DialContext: f.Dialer.DialContext, Proxy: f.Proxy, DisableKeepAlives: true, MaxResponseHeaderBytes: 256 << 10}
-	if f.Proxy != nil {
-		if proxy, _ := f.Proxy(request); proxy != nil { // The transport reports an error.
-			if _, err := f.Dialer.Resolve(request.Context(), request.URL.Hostname()); err != nil {
-				return nil, err
-			}
-			transport.DialContext = dial.Dialer{Resolver: f.Dialer.Resolver}.DialContext
-		}
-	}
-	return transport.RoundTrip(request)
 }

@@ -121,7 +121,7 @@ func TestFetchChecksEveryHop(t *testing.T) {
 	}))
 	defer server.Close()
 	web, inner := strings.Replace(server.URL, "127.0.0.1", "web.test", 1), strings.Replace(server.URL, "127.0.0.1", "inner.test", 1)
-	direct := Fetcher{Dialer: dial.Dialer{Resolver: names{}, Admits: netip.Addr.Is4}, Clear: func(address string) error {
+	direct := Fetcher{Router: dial.Router{Dialer: dial.Dialer{Resolver: names{}, Admits: netip.Addr.Is4}}, Clear: func(address string) error {
 		if strings.HasSuffix(address, "/stopped") {
 			return errors.New("the gate says no")
 		}

@@ -53,18 +53,19 @@ func (b *bot) inboxOf(ctx context.Context, key string) ([]string, error) {
 func (b *bot) usable(ctx context.Context, listed []string) (relays []string) {
 	for _, written := range listed {
 		address, ok := relayURL(written)
-		if ok && !slices.Contains(relays, address) && (slices.Contains(b.own, address) || mayBePublic(ctx, address)) {
+		if ok && !slices.Contains(relays, address) && (slices.Contains(b.own, address) || b.mayBePublic(ctx, address)) {
 			relays = append(relays, address)
 		}
 	}
 	return relays
 }
 
-func mayBePublic(ctx context.Context, address string) bool {
+func (b *bot) mayBePublic(ctx context.Context, address string) bool {
 	u, err := url.Parse(address)
 	if err != nil || u.Scheme != "wss" {
 		return false
 	}
-	_, err = publicDialer().Resolve(ctx, u.Hostname())
+	u.Scheme = "https" // By which the proxy is chosen.
+	err = publicRouter(b.trusted).Check(ctx, u)
 	return !chatapi.Is(err, chatapi.Refused)
 }
