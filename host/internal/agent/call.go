@@ -193,6 +193,7 @@ func (t *turn) invoke(ctx context.Context, s *step, call *gate.Call) (string, er
 	} else if err != nil {
 		return "", err
 	}
+	t.keepImages(s, response.GetImages())
 	if response.GetFailed() {
 		return "", errors.New(response.GetOutput())
 	}

@@ -7,7 +7,7 @@ import (
 	"github.com/reef/reef/proto/reefv1"
 )
 
-// maxImages is how many of the newest images a request keeps, beyond those of its own turn.
+// maxImages is how many of the newest images a request keeps, beyond those that have just been sent.
 const maxImages = 8
 
 // lacks is what a model has turned out not to have.
@@ -38,17 +38,22 @@ func (a *asker) adapt(capability string, lacked lacks) bool {
 // fit puts a request in the form that the model takes. An image that has just been sent is never dropped.
 func (a *asker) fit(request *reefv1.ChatRequest) (_ *reefv1.ChatRequest, inText bool, err error) {
 	room, newest := maxImages, true
-	lacked := a.lacks()
+	lacked, lastReply := a.lacks(), 0
 	for i, message := range slices.Backward(request.GetMessages()) {
 		n := len(message.GetImages())
 		switch room -= n; {
+		case n > 0 && message.GetRole() == tool && lacked.vision:
+			request.Messages[i] = withoutImages(message, "[You can't see images, so this result's are left out.]\n")
 		case n > 0 && newest && lacked.vision:
 			return nil, false, reefv1.Lacks(reefv1.CanSee, "the model takes no images")
-		case n > 0 && !newest && (lacked.vision || room < 0):
-			request.Messages[i] = &reefv1.Message{Role: message.GetRole(), Text: "[An image was here, and is no longer shown.]\n" + message.GetText()}
+		case n > 0 && (!newest || message.GetRole() == tool && i < lastReply) && (lacked.vision || room < 0):
+			request.Messages[i] = withoutImages(message, "[An image was here, and is no longer shown.]\n")
 		}
-		newest = newest && message.GetRole() != user
+		if newest = newest && message.GetRole() != user; message.GetRole() == assistant {
+			lastReply = max(lastReply, i)
+		}
 	}
+	request.Messages = presentImages(request.GetMessages())
 	if mode := a.Config.Agent.ToolDispatcher; mode == "native" || mode == "auto" && !lacked.tools {
 		return request, false, nil
 	}

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"net/http"
 	"slices"
 	"strings"
 
@@ -115,7 +114,7 @@ func (t *turn) fetchImage(ctx context.Context, call *gate.Call, address string) 
 	}
 	return picture.Fetcher{
 		Dialer: dial.Dialer{Resolver: net.DefaultResolver, Admits: dial.IsPublic, Refusal: "from which no image is fetched"},
-		Proxy:  http.ProxyFromEnvironment, Clear: clearHop,
+		Proxy:  t.Config.ProxyOf("tool.web_fetch").Choose, Clear: clearHop,
 	}.Fetch(ctx, address, t.Config.Multimodal.ImageBytes())
 }
 

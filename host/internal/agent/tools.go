@@ -39,6 +39,7 @@ type step struct {
 	// err, if set before the call, is why it won't be made.
 	err    error
 	output string
+	images []*reefv1.Image
 	// note is what the host adds to the output.
 	note string
 	// ran says that it passed the gate, and outside that its result holds text from strangers.
@@ -135,7 +136,7 @@ func (t *turn) runTogether(ctx context.Context, steps []*step) {
 		t.remember(s)
 	}
 	for _, s := range steps {
-		t.history.add(&reefv1.Message{Role: tool, ToolCallId: s.GetId(), Text: s.output, Failed: s.err != nil}, s.outside)
+		t.history.add(&reefv1.Message{Role: tool, ToolCallId: s.GetId(), Text: s.output, Failed: s.err != nil, Images: s.images}, s.outside)
 		t.count(s.usage)
 		if s.outside && t.errand != nil {
 			t.errand.from.step.outside = true

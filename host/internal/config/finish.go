@@ -43,6 +43,7 @@ func (c *Config) finish(secrets *redact.Secrets) {
 	c.finishMemory(secrets)
 	c.finishProviders(secrets)
 	c.finishGateway(fail)
+	c.finishProxy(fail, secrets)
 	c.finishObservability(fail, secrets)
 	c.finishHeartbeat(fail)
 	c.Zone = time.Local

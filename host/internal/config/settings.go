@@ -39,6 +39,7 @@ type Settings struct {
 	Agents              map[string]SubAgent      `json:"agents" jsonschema:"Sub-agents to delegate to, by name."`
 
 	ChannelsConfig ChannelsConfig `json:"channels_config"`
+	Proxy          Proxy          `json:"proxy"`
 	Gateway        Gateway        `json:"gateway"`
 	Tunnel         Tunnel         `json:"tunnel"`
 	Cron           Cron           `json:"cron"`

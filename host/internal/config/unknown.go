@@ -14,7 +14,7 @@ import (
 // unsupported lists the keys of ZeroClaw's config that Reef accepts and doesn't act on.
 const unsupported = `
 	browser composio hardware hooks http_request
-	mcpServers model_providers.*.requires_openai_auth nodes peripherals proxy
+	mcpServers model_providers.*.requires_openai_auth nodes peripherals
 	web_fetch web_search
 	channels_config.ack_reactions channels_config.cli channels_config.*.port channels_config.*.media_dir
 	agent.tool_filter_groups
@@ -27,7 +27,7 @@ const unsupported = `
 
 // guarded reports whether a typo in the key could open a door.
 func guarded(k key) bool {
-	return slices.Contains([]string{"autonomy", "security", "gateway", "channels_config", "cost", "runtime", "owner"}, k[0])
+	return slices.Contains([]string{"autonomy", "security", "gateway", "channels_config", "cost", "runtime", "owner", "proxy"}, k[0])
 }
 
 // judgeUnknown says how bad a key that the schema lacks is, and what to do about it.

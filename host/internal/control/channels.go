@@ -35,7 +35,7 @@ func (r *resident) channelParts(c *core) (parts []daemon.Part) {
 	for _, p := range channelPlugins(c.config) {
 		settings, _ := c.config.PluginSettings(p) // The plugin's launch reports the error.
 		parts = append(parts, daemon.Part{
-			Name: channelPart + p.Name, Settings: []any{p, settings},
+			Name: channelPart + p.Name, Settings: []any{p, settings, c.config.PluginProxy(p)},
 			Run: func(ctx context.Context, ready func(string)) error {
 				return r.hub.Listen(ctx, p.Name, func() { ready("") })
 			},

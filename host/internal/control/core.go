@@ -157,7 +157,7 @@ func (s *Service) ownFiles() (paths []string) {
 }
 
 func newRunner(cfg *config.Config, cache string) *runner.Runner {
-	opts := runner.Options{CacheDir: filepath.Join(cfg.State(), "cache", cache), Unconfined: !cfg.Security.Sandbox.Enabled}
+	opts := runner.Options{CacheDir: filepath.Join(cfg.State(), "cache", cache), Unconfined: !cfg.Security.Sandbox.Enabled, Proxy: cfg.CommandProxy()}
 	if docker := cfg.Runtime.Docker; cfg.Runtime.Kind == "docker" {
 		opts.Container = &runner.Container{
 			Image: docker.Image, Network: docker.Network, MemoryLimitMB: docker.MemoryLimitMB, CPULimit: docker.CPULimit,

@@ -134,6 +134,7 @@ func (s *Service) equip() {
 		Home:     s.at.Home,
 		State:    s.at.State(),
 		Settings: func(p *registry.Plugin) (string, error) { return s.lastCore().config.PluginSettings(p) },
+		Proxy:    func(p *registry.Plugin) []string { return s.lastCore().config.PluginProxy(p) },
 		Roots: func(p *registry.Plugin) []string {
 			return s.lastCore().gate.PluginRoots(p.Bundled || p.Runtime == manifest.WASM)
 		},

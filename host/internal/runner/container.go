@@ -44,7 +44,7 @@ func (r *Runner) contain(ctx context.Context, j *job, c Command) error {
 	j.Offline = !c.Network || cmp.Or(box.Network, "none") == "none"
 	j.Env = slices.Concat(hostVariables(localeVariables), strings.Fields(unattended), []string{"HOME=" + containerHome, "TMPDIR=" + temp})
 	if !j.Offline {
-		j.Env = append(j.Env, hostVariables(proxyVariables)...)
+		j.Env = append(j.Env, r.proxy()...)
 	}
 	j.copyGitSettings(ctx, c, "/run/reef")
 	j.Stdin, j.Files["input"] = "input", containerInput(append(j.Env, c.Env...), c.Script)

@@ -28,14 +28,21 @@ const (
 )
 
 // inherit starts the job's environment with what is harmless in the host's.
-func (j *job) inherit(network bool) {
+func (j *job) inherit(network bool, proxy []string) {
 	j.Env = slices.Concat(hostVariables(localeVariables, userVariables, toolchainVariables, versionVariables), strings.Fields(unattended))
 	if network {
-		j.Env = append(j.Env, hostVariables(proxyVariables, caVariables)...)
+		j.Env = slices.Concat(j.Env, proxy, hostVariables(caVariables))
 	}
 	j.setenv("PATH", SearchPath())
 	j.setenv("PWD", j.Dir)
 	j.setenv("TMPDIR", j.Temp)
+}
+
+func (r *Runner) proxy() []string {
+	if r.opts.Proxy != nil {
+		return r.opts.Proxy
+	}
+	return hostVariables(proxyVariables)
 }
 
 func hostVariables(lists ...string) (pairs []string) {

@@ -31,6 +31,8 @@ type Options struct {
 	Unconfined bool
 	// Container, if set, runs each command in a container.
 	Container *Container
+	// Proxy, if set, replaces the host's proxy variables for commands with network access.
+	Proxy []string
 }
 
 // Container is the [runtime.docker] table.
@@ -152,7 +154,7 @@ func (r *Runner) plan(ctx context.Context, c Command) (*job, error) {
 		return j, r.contain(ctx, j, c)
 	}
 	j.Argv = shell(c)
-	j.inherit(c.Network)
+	j.inherit(c.Network, r.proxy())
 	if c.server != nil {
 		j.Serves, j.pipes = true, []*os.File{c.server.Stdin, c.server.Stdout}
 	}

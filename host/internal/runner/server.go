@@ -64,7 +64,7 @@ func (r *Runner) Serve(ctx context.Context, s Server) (Result, error) {
 		words, s.Env = append(words, "2>&1"), append([]string{"HOME=" + work}, s.Env...)
 	}
 	// On macOS such a program reaches its daemon through an app, in ways that Seatbelt can't be told of.
-	own := New(Options{CacheDir: s.Home, Unconfined: r.opts.Unconfined || (len(s.Sockets) > 0 || s.ControlsApps) && runtime.GOOS == "darwin"})
+	own := New(Options{CacheDir: s.Home, Proxy: r.opts.Proxy, Unconfined: r.opts.Unconfined || (len(s.Sockets) > 0 || s.ControlsApps) && runtime.GOOS == "darwin"})
 	own.probe = r.probe
 	own.noNamespaces.Store(r.noNamespaces.Load())
 	return own.Run(ctx, Command{

@@ -17,10 +17,12 @@ import (
 // launch is a plugin's permissions, turned into what its process gets.
 type launch struct {
 	argv, env []string
-	dir       string
-	grant     *sandbox.Grant
-	request   *reefv1.ConfigureRequest
-	patience  time.Duration
+	// proxy is the part of env that names its proxy.
+	proxy    []string
+	dir      string
+	grant    *sandbox.Grant
+	request  *reefv1.ConfigureRequest
+	patience time.Duration
 }
 
 func (s *Supervisor) plan(in *instance, access *Access) (*launch, error) {
@@ -98,14 +100,14 @@ func (s *Supervisor) planSettings(l *launch, p *registry.Plugin) (err error) {
 	}
 	if p.Runtime == manifest.WASM {
 		l.request.Wasm.Folders = folders
-		return l.grantModule(p, settings)
+		return l.grantModule(p, settings, s.opts.Proxy(p))
 	}
 	l.request.Folders = map[string]string{}
 	for _, folder := range folders {
 		l.request.Folders[folder.GetName()] = folder.GetPath()
 	}
 	if p.Permissions.Network {
-		l.allowNetwork()
+		l.allowNetwork(s.opts.Proxy(p))
 	}
 	return nil
 }
@@ -124,16 +126,14 @@ func (l *launch) allowOwn(dir string) error {
 }
 
 // allowNetwork passes on all that a plugin ever sees of the host's environment: how to get out, and whom to trust.
-func (l *launch) allowNetwork() {
-	l.grant.Network = true
+func (l *launch) allowNetwork(proxy []string) {
+	l.grant.Network, l.proxy, l.env = true, proxy, append(l.env, proxy...)
 	l.allow(manifest.Read, "/etc/resolv.conf", "/etc/hosts", "/etc/nsswitch.conf", "/etc/ssl/certs", "/etc/ssl/cert.pem",
 		"/etc/pki/tls/certs", "/etc/pki/ca-trust", "/etc/ca-certificates", "/run/systemd/resolve", "/run/NetworkManager")
 	l.allow(manifest.Read, append(filepath.SplitList(os.Getenv("SSL_CERT_DIR")), os.Getenv("SSL_CERT_FILE"))...)
-	for _, name := range []string{"HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY", "SSL_CERT_FILE", "SSL_CERT_DIR"} {
-		for _, spelling := range []string{name, strings.ToLower(name)} {
-			if value, ok := os.LookupEnv(spelling); ok {
-				l.env = append(l.env, spelling+"="+value)
-			}
+	for _, name := range []string{"SSL_CERT_FILE", "SSL_CERT_DIR"} {
+		if value, ok := os.LookupEnv(name); ok {
+			l.env = append(l.env, name+"="+value)
 		}
 	}
 }

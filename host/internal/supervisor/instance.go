@@ -26,8 +26,8 @@ type instance struct {
 	roots  []string
 	// delay is the back-off before its launch.
 	delay time.Duration
-	// settings are those that it was given, once it has been.
-	settings atomic.Pointer[reefv1.ConfigureRequest]
+	// plan is what it was given, once it has been.
+	plan atomic.Pointer[launch]
 
 	// life ends, with the reason as its cause, when the process has to go or has gone.
 	life context.Context
@@ -61,7 +61,7 @@ func (s *Supervisor) run(in *instance) {
 		in.stop(fmt.Errorf("could not start: %w", err))
 		return
 	}
-	in.settings.Store(plan.request)
+	in.plan.Store(plan)
 
 	child := &child{life: in.life, name: in.plugin.Name, spawned: in.spawned}
 	child.stderr.log = s.opts.Log.Named("plugin").Named(in.plugin.Name)

@@ -27,6 +27,8 @@ type Options struct {
 	Home, State string
 	// Settings gives a plugin's config table as JSON.
 	Settings func(*registry.Plugin) (string, error)
+	// Proxy gives the variables that lead a plugin with network access to its proxy.
+	Proxy func(*registry.Plugin) []string
 	// Roots lists the folders that a plugin with the roots permission may reach.
 	Roots func(*registry.Plugin) []string
 	// Folder resolves one that a plugin was granted, or refuses it.
@@ -135,9 +137,11 @@ func (s *Supervisor) Refresh(catalog *registry.Catalog) {
 		now := catalog.Named(in.plugin.Name)
 		// A dynamic plugin runs as a copy for each of its settings.
 		current := now == in.plugin || now != nil && now.Dynamic && now.Dir == in.plugin.Dir
-		if given := in.settings.Load(); current && given != nil {
+		if plan := in.plan.Load(); current && plan != nil {
 			settings, _ := s.opts.Settings(in.plugin)
-			current = settings == given.GetConfig() && (given.GetSite() == nil || proto.Equal(given.GetSite(), s.opts.Site()))
+			site := plan.request.GetSite()
+			current = settings == plan.request.GetConfig() && (site == nil || proto.Equal(site, s.opts.Site())) &&
+				(!plan.grant.Network || slices.Equal(plan.proxy, s.opts.Proxy(in.plugin)))
 		}
 		if !current && !in.plugin.Staged {
 			s.mu.Lock()

@@ -68,7 +68,7 @@ func start(t *testing.T, behaviour string, timing Timing) fixture {
 	if err != nil {
 		t.Fatal(err)
 	}
-	s := New(Options{Log: hclog.NewNullLogger(), Home: t.TempDir(), Timing: timing, Settings: func(*registry.Plugin) (string, error) { return "{}", nil }})
+	s := New(Options{Log: hclog.NewNullLogger(), Home: t.TempDir(), Timing: timing, Proxy: func(*registry.Plugin) []string { return nil }, Settings: func(*registry.Plugin) (string, error) { return "{}", nil }})
 	t.Cleanup(func() { s.Stop(); s.Wait() })
 	return fixture{t, s, &registry.Plugin{Dir: filepath.Dir(self), Manifest: manifest.Manifest{Name: "test", Exec: []string{filepath.Base(self), behaviour}}}}
 }

@@ -35,10 +35,10 @@ func (s *Supervisor) planRunner(l *launch, p *registry.Plugin) error {
 }
 
 // grantModule gives the runner the module's hosts and secrets, and takes every secret out of what the module is told.
-func (l *launch) grantModule(p *registry.Plugin, settings map[string]any) error {
+func (l *launch) grantModule(p *registry.Plugin, settings map[string]any, proxy []string) error {
 	wasm := l.request.GetWasm()
 	if wasm.Hosts = p.ResolveHosts(p.Permissions.Hosts, settings); len(wasm.GetHosts()) > 0 {
-		l.allowNetwork()
+		l.allowNetwork(proxy)
 	}
 	for _, secret := range p.Permissions.Secrets {
 		value, _ := settings[secret.Name].(string)
