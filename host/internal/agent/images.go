@@ -111,7 +111,9 @@ func (t *turn) fetchImage(ctx context.Context, call *gate.Call, address string) 
 	if err := clearHop(address); err != nil {
 		return nil, err
 	}
-	return picture.Fetcher{Router: dial.Public("from which no image is fetched"), Clear: clearHop}.Fetch(ctx, address, t.Config.Multimodal.ImageBytes())
+	router := dial.Public("from which no image is fetched")
+	router.Proxy = t.Config.ProxyOf("tool.web_fetch").Choose
+	return picture.Fetcher{Router: router, Clear: clearHop}.Fetch(ctx, address, t.Config.Multimodal.ImageBytes())
 }
 
 // nameVision has the failure of a model that can't see say so in a form that scripts can match.
