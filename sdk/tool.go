@@ -42,6 +42,8 @@ type Call struct {
 	Timezone string
 	// Conversation and Caller are opaque names. What is kept for one must not reach another.
 	Conversation, Caller string
+	// Owner says that the caller is the owner, whose accounts and keys the settings hold.
+	Owner bool
 
 	images []*reefv1.Image
 }
@@ -129,7 +131,7 @@ func (s *toolsServer) respond(ctx context.Context, req *reefv1.CallRequest, f To
 	if f == nil {
 		return &reefv1.CallResponse{Failed: true, Output: fmt.Sprintf("plugin %s can't do that for a tool named %q", s.base.plugin.Name, req.GetTool())}
 	}
-	call := &Call{Env: s.base.envFor(req.GetCaller()), MaxOutput: int(req.GetMaxOutput()), Timezone: req.GetTimezone(), Conversation: req.GetConversation(), Caller: req.GetCaller()}
+	call := &Call{Env: s.base.envFor(req.GetCaller()), MaxOutput: int(req.GetMaxOutput()), Timezone: req.GetTimezone(), Conversation: req.GetConversation(), Caller: req.GetCaller(), Owner: req.GetOwner()}
 	output, err := f(withHandle(ctx, req.GetHandle()), call, req.GetArguments())
 	if err != nil {
 		output = ErrorText(err)

@@ -166,8 +166,10 @@ type CallRequest struct {
 	// The user's IANA time zone. Empty for the machine's own.
 	Timezone string `protobuf:"bytes,5,opt,name=timezone,proto3" json:"timezone,omitempty"`
 	// Opaque names of the conversation and of the person. What a plugin keeps for one must not reach another.
-	Conversation  string `protobuf:"bytes,6,opt,name=conversation,proto3" json:"conversation,omitempty"`
-	Caller        string `protobuf:"bytes,7,opt,name=caller,proto3" json:"caller,omitempty"`
+	Conversation string `protobuf:"bytes,6,opt,name=conversation,proto3" json:"conversation,omitempty"`
+	Caller       string `protobuf:"bytes,7,opt,name=caller,proto3" json:"caller,omitempty"`
+	// The person is the owner, whose accounts and keys the settings hold.
+	Owner         bool `protobuf:"varint,8,opt,name=owner,proto3" json:"owner,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -251,6 +253,13 @@ func (x *CallRequest) GetCaller() string {
 	return ""
 }
 
+func (x *CallRequest) GetOwner() bool {
+	if x != nil {
+		return x.Owner
+	}
+	return false
+}
+
 type CallResponse struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
 	Output string                 `protobuf:"bytes,1,opt,name=output,proto3" json:"output,omitempty"`
@@ -317,7 +326,7 @@ var File_reef_v1_tools_proto protoreflect.FileDescriptor
 
 const file_reef_v1_tools_proto_rawDesc = "" +
 	"\n" +
-	"\x13reef/v1/tools.proto\x12\areef.v1\x1a\x14reef/v1/plugin.proto\x1a\x15reef/v1/message.proto\"V\n" +
+	"\x13reef/v1/tools.proto\x12\areef.v1\x1a\x15reef/v1/message.proto\x1a\x14reef/v1/plugin.proto\"V\n" +
 	"\fDynamicTools\x12*\n" +
 	"\x05tools\x18\x01 \x03(\v2\x14.reef.v1.DynamicToolR\x05tools\x12\x1a\n" +
 	"\bproblems\x18\x02 \x03(\tR\bproblems\"\x97\x01\n" +
@@ -328,7 +337,7 @@ const file_reef_v1_tools_proto_rawDesc = "" +
 	"\n" +
 	"parameters\x18\x04 \x01(\tR\n" +
 	"parameters\x12\x1a\n" +
-	"\beveryday\x18\x05 \x01(\bR\beveryday\"\xce\x01\n" +
+	"\beveryday\x18\x05 \x01(\bR\beveryday\"\xe4\x01\n" +
 	"\vCallRequest\x12\x12\n" +
 	"\x04tool\x18\x01 \x01(\tR\x04tool\x12\x1c\n" +
 	"\targuments\x18\x02 \x01(\tR\targuments\x12\x16\n" +
@@ -337,7 +346,8 @@ const file_reef_v1_tools_proto_rawDesc = "" +
 	"max_output\x18\x04 \x01(\rR\tmaxOutput\x12\x1a\n" +
 	"\btimezone\x18\x05 \x01(\tR\btimezone\x12\"\n" +
 	"\fconversation\x18\x06 \x01(\tR\fconversation\x12\x16\n" +
-	"\x06caller\x18\a \x01(\tR\x06caller\"f\n" +
+	"\x06caller\x18\a \x01(\tR\x06caller\x12\x14\n" +
+	"\x05owner\x18\b \x01(\bR\x05owner\"f\n" +
 	"\fCallResponse\x12\x16\n" +
 	"\x06output\x18\x01 \x01(\tR\x06output\x12\x16\n" +
 	"\x06failed\x18\x02 \x01(\bR\x06failed\x12&\n" +
@@ -389,8 +399,8 @@ func file_reef_v1_tools_proto_init() {
 	if File_reef_v1_tools_proto != nil {
 		return
 	}
-	file_reef_v1_plugin_proto_init()
 	file_reef_v1_message_proto_init()
+	file_reef_v1_plugin_proto_init()
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{

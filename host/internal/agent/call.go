@@ -83,6 +83,7 @@ func (t *turn) describe(s *step) (*gate.Call, error) {
 		Effect:  s.effect,
 		Builtin: trusted(s.tool.Plugin) && s.tool.Plugin.Kind == manifest.Skill,
 		Network: s.args[s.tool.Network] == true,
+		Fetches: s.tool.Outside && s.tool.Plugin.Permissions.Network,
 		Outside: t.history.holdsOutside(),
 	}}
 	for _, name := range s.pathArguments() {
@@ -153,7 +154,7 @@ func (t *turn) request(s *step, call *gate.Call, handle string) *reefv1.CallRequ
 	}
 	return &reefv1.CallRequest{
 		Tool: s.GetName(), Arguments: args.encode(), Handle: handle, MaxOutput: uint32(s.limit), Timezone: t.Config.ZoneName(),
-		Conversation: opaque(s.tool.Plugin.Name, t.Conversation), Caller: opaque(s.tool.Plugin.Name, t.Who.ID),
+		Conversation: opaque(s.tool.Plugin.Name, t.Conversation), Caller: opaque(s.tool.Plugin.Name, t.Who.ID), Owner: t.Who.Role == policy.Owner,
 	}
 }
 

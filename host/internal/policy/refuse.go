@@ -20,7 +20,7 @@ func Stopped(req *Request) *Decision {
 		return deny(rule, "the emergency stop is on; run `host estop resume`")
 	case frozen != "":
 		return deny(rule, "the emergency stop has frozen %[1]s; run `host estop resume --tool %[1]s`", frozen)
-	case stop.NetworkKill && (req.NeedsNetwork() || len(req.URLs) > 0 || req.Effect == manifest.Sends):
+	case stop.NetworkKill && (req.NeedsNetwork() || req.Fetches || len(req.URLs) > 0 || req.Effect == manifest.Sends):
 		return deny(rule, "the emergency stop has cut the network; run `host estop resume --network`")
 	case len(stop.BlockedDomains) > 0 && req.NeedsNetwork():
 		return deny(rule, "the emergency stop blocks %[1]s, which a command with network access could reach; run `host estop resume --domain '%[1]s'`", stop.BlockedDomains[0])

@@ -46,6 +46,8 @@ type Request struct {
 	Paths    []Path
 	Commands []Command
 	URLs     []string
+	// Fetches marks a tool that gets text from the network, even in a call that names no address.
+	Fetches bool
 	// Network asks for network access for the commands.
 	Network bool
 	// Running marks a command that a tool starts, or a job that it sets, during a call that has been allowed already.
