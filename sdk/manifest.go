@@ -111,6 +111,7 @@ func (t Tool) declare() (manifest.Tool, error) {
 		Everyday:    t.info.Everyday,
 		Repeatable:  t.info.Repeatable,
 		Outside:     t.info.Outside,
+		Private:     t.info.Private,
 		ReadsWhen:   t.info.ReadsWhen,
 		Previews:    t.preview != nil,
 	}

@@ -29,6 +29,7 @@ type ToolInfo struct {
 	Everyday    bool
 	Repeatable  bool
 	Outside     bool
+	Private     bool
 	ReadsWhen   map[string][]string
 }
 

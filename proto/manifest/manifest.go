@@ -166,6 +166,8 @@ type Tool struct {
 	Previews bool `toml:"previews,omitempty"`
 	// Outside says that its results hold text from strangers, such as a web page.
 	Outside bool `toml:"outside,omitempty"`
+	// Private keeps the tool to the owner, outside groups. Nobody else is told of it, or may call it.
+	Private bool `toml:"private,omitempty"`
 
 	// Paths, Commands and URLs name the arguments that the policy must judge as such.
 	Paths    []string `toml:"paths,omitempty"`

@@ -80,6 +80,7 @@ func (t *turn) callTool(ctx context.Context, s *step) (string, error) {
 func (t *turn) describe(s *step) (*gate.Call, error) {
 	call := &gate.Call{Subject: s.args.subject(s.tool), Request: policy.Request{
 		Tool:    s.GetName(),
+		Private: s.tool.Private,
 		Effect:  s.effect,
 		Builtin: trusted(s.tool.Plugin) && s.tool.Plugin.Kind == manifest.Skill,
 		Network: s.args[s.tool.Network] == true,

@@ -107,7 +107,7 @@ func (h *Host) ListTools(ctx context.Context, _ *reefv1.Empty) (*reefv1.ToolList
 			})
 		}
 		for _, tool := range call.Catalog.Tools() {
-			if fix := call.Config.SwitchFor(tool.Plugin); fix != "" && call.Gate.Rules.Offers(call.Who, tool.Name) {
+			if fix := call.Config.SwitchFor(tool.Plugin); fix != "" && call.Gate.Rules.Offers(call.Who, tool.Tool) {
 				list.Tools = append(list.Tools, &reefv1.ToolSummary{Name: tool.Name, Description: tool.Description, Switch: fix})
 			}
 		}

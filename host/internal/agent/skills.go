@@ -7,12 +7,13 @@ import (
 	"github.com/reef/reef/host/internal/gate"
 	"github.com/reef/reef/host/internal/policy"
 	"github.com/reef/reef/host/internal/skills"
+	"github.com/reef/reef/proto/manifest"
 	"github.com/reef/reef/proto/reefv1"
 )
 
 // shelf holds this turn's skills. They are the workspace's, so a guest has none unless guest_tools lets them be read.
 func (t *turn) shelf() *skills.Shelf {
-	if t.Who.Role == policy.Guest && !t.Gate.Rules.Offers(t.Who, "skill_read") {
+	if t.Who.Role == policy.Guest && !t.Gate.Rules.Offers(t.Who, &manifest.Tool{Name: "skill_read"}) {
 		return &skills.Shelf{}
 	}
 	return t.loadSkills()

@@ -39,7 +39,7 @@ func (t *turn) newToolset(listings []*listing) *toolset {
 	noMemory, noSkills := t.memoryPlugin() == nil, !t.hasSkills()
 	tools = slices.DeleteFunc(tools, func(tool registry.Tool) bool {
 		needs := tool.Plugin.Permissions.Host
-		return !t.Gate.Rules.Offers(t.Who, tool.Name) || t.Config.SwitchFor(tool.Plugin) != "" ||
+		return !t.Gate.Rules.Offers(t.Who, tool.Tool) || t.Config.SwitchFor(tool.Plugin) != "" ||
 			noMemory && slices.Contains(needs, "RecallMemory") || noSkills && slices.Contains(needs, "ReadSkill") ||
 			tool.Plugin.Bundled && slices.Contains(needs, "SendFile") && t.maxFileSize() == 0 ||
 			!t.errand.allows(tool.Name) || delegates(tool) && len(t.Config.Agents) == 0 || reroutes(tool) && t.Who.Role != policy.Owner

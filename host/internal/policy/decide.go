@@ -14,7 +14,7 @@ import (
 func (r *Rules) Decide(req *Request) Decision {
 	for _, refuse := range []func(*Request) *Decision{
 		Stopped,
-		func(req *Request) *Decision { return r.refuseTool(req.Who, req.Tool) },
+		r.refuseTool,
 		r.refuseChange,
 		refuseJob,
 		r.refuseCommands,

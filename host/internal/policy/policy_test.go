@@ -106,6 +106,17 @@ func (s site) check(t *testing.T, line string, change func(*policy.Request)) {
 	}
 }
 
+func TestAPrivateToolIsTheOwnersAlone(t *testing.T) {
+	s := newSite(t, "[autonomy]\nlevel = 'full'\nguest_tools = ['file_read']\nauto_approve = ['file_read']")
+	for role, want := range map[policy.Role]string{policy.Owner: "allow", policy.Member: "deny owner", policy.Guest: "deny owner"} {
+		who := policy.Who{Role: role}
+		s.check(t, want+" :: read :: notes.txt", func(r *policy.Request) { r.Who, r.Private = who, true })
+		if s.Offers(who, &manifest.Tool{Name: "file_read", Private: true}) != (role == policy.Owner) || !s.Offers(who, &manifest.Tool{Name: "file_read"}) {
+			t.Errorf("role %d is offered the wrong tools", role)
+		}
+	}
+}
+
 func TestDefaults(t *testing.T) {
 	cases, err := os.ReadFile("testdata/cases.txt")
 	must(t, err)

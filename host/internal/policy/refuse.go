@@ -33,8 +33,10 @@ func Stopped(req *Request) *Decision {
 	return nil
 }
 
-func (r *Rules) refuseTool(who Who, tool string) *Decision {
-	switch {
+func (r *Rules) refuseTool(req *Request) *Decision {
+	switch who, tool := req.Who, req.Tool; {
+	case req.Private && who.Role != Owner:
+		return deny("owner", "only the owner, in private, may use %s", tool)
 	case who.Role == Guest && !slices.Contains(r.autonomy.GuestTools, tool):
 		return deny("autonomy.guest_tools", "a guest may not use %s", tool)
 	case !who.Terminal && slices.Contains(r.autonomy.NonCLIExcludedTools, tool):

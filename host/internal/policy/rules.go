@@ -10,6 +10,7 @@ import (
 	"github.com/reef/reef/host/internal/config"
 	"github.com/reef/reef/host/internal/domain"
 	"github.com/reef/reef/host/internal/runner"
+	"github.com/reef/reef/proto/manifest"
 )
 
 // The levels of autonomy.
@@ -111,4 +112,6 @@ func (r *Rules) Roots() []string { return slices.Clone(r.places().roots) }
 func (r *Rules) Instructions() []string { return slices.Clone(r.site.Instructions) }
 
 // Offers reports whether a person may use a tool at all.
-func (r *Rules) Offers(who Who, tool string) bool { return r.refuseTool(who, tool) == nil }
+func (r *Rules) Offers(who Who, tool *manifest.Tool) bool {
+	return r.refuseTool(&Request{Who: who, Tool: tool.Name, Private: tool.Private}) == nil
+}

@@ -89,6 +89,7 @@ pub struct ToolInfo {
     pub everyday: Option<bool>,
     pub repeatable: Option<bool>,
     pub outside: Option<bool>,
+    pub private: Option<bool>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub paths: Vec<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]

@@ -61,6 +61,12 @@ impl<S> Tool<S> {
         self
     }
 
+    /// Keeps the tool to the owner: nobody else is told of it, or may call it.
+    pub fn private(mut self) -> Self {
+        self.info.private = Some(true);
+        self
+    }
+
     /// Says that a call only reads if an argument has one of these values, whatever the tool's effect.
     pub fn reads_when(mut self, argument: &str, values: &[&str]) -> Self {
         self.info.reads_when.insert(
