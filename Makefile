@@ -25,6 +25,8 @@ build:
 	@$(BIN)/plugins/reef-core manifests $(BIN)/plugins
 	@$(BUILD) -o $(BIN)/plugins/reef-chat ./plugins/chat
 	@$(BIN)/plugins/reef-chat manifests $(BIN)/plugins
+	@$(BUILD) -o $(BIN)/plugins/reef-web ./plugins/web
+	@$(BIN)/plugins/reef-web manifests $(BIN)/plugins
 	@set -e; for plugin in $(HEAVY_PLUGINS); do \
 		name=$${plugin##*/}; \
 		$(BUILD) -o $(BIN)/plugins/$$name/reef-$$name ./plugins/$$plugin; \

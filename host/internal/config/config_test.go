@@ -198,6 +198,8 @@ func TestSchemaAcceptsTheStarterAndRefusesATypo(t *testing.T) {
 		if err := toml.Unmarshal([]byte(text), &values); err != nil {
 			t.Fatal(err)
 		}
+		delete(values, "web_search") // These are plugins' tables.
+		delete(values, "web_fetch")
 		if err := resolved.Validate(values); (err == nil) != valid {
 			t.Errorf("%q: %v", text, err)
 		}

@@ -234,8 +234,9 @@ func (e *Editor) inFile(k key) key {
 func (e *Editor) spelling(k key) key {
 	table, rest := splitProfile(k)
 	for _, names := range aliases {
-		if _, used := table.child(names[0]).in(e.file.values); used && rest.String() == names[1] {
-			return table.child(names[0])
+		other := table.child(strings.Split(names[0], ".")...)
+		if _, used := other.in(e.file.values); used && rest.String() == names[1] {
+			return other
 		}
 	}
 	return k

@@ -71,7 +71,7 @@ func findKey(root *schema.Schema, name string) (k key, s *schema.Schema, secret 
 	}
 	for _, names := range aliases {
 		if table, rest := splitProfile(k); rest.String() == names[0] {
-			k = table.child(names[1])
+			k = table.child(strings.Split(names[1], ".")...)
 		}
 	}
 	if s, secret = lookupKey(root, k); s == nil {

@@ -25,8 +25,8 @@ const defaultProvider = "openrouter"
 // FromFile is the source of a value that config.toml gives.
 const FromFile = "config"
 
-// aliases are other spellings of top-level keys.
-var aliases = [][2]string{{"model_provider", "default_provider"}, {"model", "default_model"}}
+// aliases are other spellings of keys, at the top level or in one of its tables.
+var aliases = [][2]string{{"model_provider", "default_provider"}, {"model", "default_model"}, {"composio.enable", "composio.enabled"}}
 
 // Config is the settings in force. It is never changed after Load.
 type Config struct {
@@ -144,12 +144,16 @@ func (c *Config) settle(catalog *registry.Catalog, overrides []Override, secrets
 func withoutAliases(at key, written map[string]any, report func(key, Severity, string)) map[string]any {
 	values := maps.Clone(written)
 	for _, names := range aliases {
-		if value, ok := values[names[0]]; ok {
-			if _, both := values[names[1]]; both {
-				report(at.child(names[0]), Fatal, fmt.Sprintf("%s is another name for %s, and both are set; remove one", at.child(names[0]), names[1]))
+		other, usual := key(strings.Split(names[0], ".")), key(strings.Split(names[1], "."))
+		if value, ok := other.in(values); ok {
+			if _, both := usual.in(values); both {
+				report(at.child(other...), Fatal, fmt.Sprintf("%s is another name for %s, and both are set; remove one", at.child(other...), usual))
 			}
-			values[names[1]] = value
-			delete(values, names[0])
+			if len(other) > 1 {
+				values[other[0]] = maps.Clone(asTable(values[other[0]]))
+			}
+			usual.put(values, value)
+			other.put(values, nil)
 		}
 	}
 	if profiles, ok := values[profilesTable].(map[string]any); ok && at == nil {

@@ -34,7 +34,7 @@ func (c *Config) checkNames(catalog *registry.Catalog) {
 		if c.SourceOf(list.key) == "" {
 			continue
 		}
-		for _, name := range list.tools {
+		for _, name := range respell(list.tools) {
 			if _, found := catalog.Tool(name); found || strings.Contains(name, "__") { // An MCP server's tools are known only once it has run.
 				continue
 			}
@@ -50,4 +50,14 @@ func (c *Config) checkNames(catalog *registry.Catalog) {
 	if backend := c.Memory.Backend; c.SourceOf("memory.backend")+c.Storage.Provider.Config.Provider != "" && backend != NoMemory && catalog.OfKind(manifest.Memory, backend) == nil {
 		c.report(key{"memory", "backend"}, Warning, fmt.Sprintf("memory.backend is %q, and no usable memory plugin has that name; see `host plugins list`", backend))
 	}
+}
+
+// respell gives a list's tools Reef's names in place of ZeroClaw's, and returns it.
+func respell(tools []string) []string {
+	for i, name := range tools {
+		if name == "web_search_tool" {
+			tools[i] = "web_search"
+		}
+	}
+	return tools
 }

@@ -13,9 +13,8 @@ import (
 
 // unsupported lists the keys of ZeroClaw's config that Reef accepts and doesn't act on.
 const unsupported = `
-	browser composio hardware hooks http_request
+	browser hardware hooks
 	mcpServers model_providers.*.requires_openai_auth nodes peripherals
-	web_fetch web_search
 	channels_config.ack_reactions channels_config.cli channels_config.*.port channels_config.*.media_dir
 	agent.tool_filter_groups
 	security.audit security.resources security.sandbox.backend security.sandbox.firejail_args

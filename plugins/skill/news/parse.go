@@ -1,0 +1,210 @@
+package news
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"encoding/xml"
+	"errors"
+	"fmt"
+	"html"
+	"io"
+	"strings"
+
+	"github.com/reef/reef/plugins/skill/internal/htmltext"
+)
+
+const maxItems = 100_000
+
+var errNoFeed = errors.New("it is not an RSS, Atom or JSON feed")
+
+// parse reads a feed in UTF-8. Of a damaged one, it gives the items before the damage, with the error.
+func parse(text []byte) (feed, error) {
+	if text = bytes.TrimSpace(text); bytes.HasPrefix(text, []byte("{")) {
+		return parseJSON(text)
+	}
+	// XML forbids control characters, which are pasted into posts all the same.
+	text = bytes.Map(func(r rune) rune {
+		if r < ' ' && r != '\n' {
+			return ' '
+		}
+		return r
+	}, text)
+	p := xmlParser{Decoder: xml.NewDecoder(bytes.NewReader(text))}
+	p.Strict, p.Entity = false, xml.HTMLEntity
+	p.CharsetReader = func(_ string, decoded io.Reader) (io.Reader, error) { return decoded, nil }
+	err := p.read()
+	if p.root.Local == "" {
+		err = errNoFeed
+	} else if err != nil {
+		err = fmt.Errorf("it was read only in part: %w", err)
+	}
+	return p.feed, err
+}
+
+func parseJSON(text []byte) (feed, error) {
+	var document struct {
+		Version, Title string
+		Items          []struct {
+			Title, URL, Summary string
+			ExternalURL         string `json:"external_url"`
+			Text                string `json:"content_text"`
+			HTML                string `json:"content_html"`
+			Published           string `json:"date_published"`
+			Modified            string `json:"date_modified"`
+		}
+	}
+	if bytes.Count(text, []byte("{")) > 10*maxItems || json.Unmarshal(text, &document) != nil || !strings.Contains(document.Version, "jsonfeed.org") {
+		return feed{}, errNoFeed
+	}
+	f := feed{title: document.Title}
+	for _, it := range document.Items {
+		f.items = append(f.items, item{
+			title: it.Title, link: cmp.Or(it.URL, it.ExternalURL), at: parseDate(cmp.Or(it.Published, it.Modified)),
+			summary: cmp.Or(html.EscapeString(cmp.Or(it.Summary, it.Text)), it.HTML),
+		})
+	}
+	return f, nil
+}
+
+// xmlParser goes by prefixes rather than namespaces, which feeds often fail to declare, and keeps no stack.
+type xmlParser struct {
+	*xml.Decoder
+	root xml.Name
+	feed feed
+	// fields are those of the item that is being read, if any.
+	fields map[string]string
+}
+
+func (p *xmlParser) read() error {
+	for len(p.feed.items) < maxItems {
+		token, err := p.RawToken()
+		if errors.Is(err, io.EOF) {
+			return io.ErrUnexpectedEOF
+		} else if err != nil {
+			return err
+		}
+		switch token := token.(type) {
+		case xml.StartElement:
+			if err := p.start(token); err != nil {
+				return err
+			}
+		case xml.EndElement:
+			if token.Name == p.root {
+				return nil
+			}
+			if p.fields != nil && isItem(p.name(token.Name)) {
+				p.feed.items, p.fields = append(p.feed.items, itemOf(p.fields)), nil
+			}
+		}
+	}
+	return fmt.Errorf("it has %d items or more", maxItems)
+}
+
+func isItem(name string) bool { return name == "item" || name == "entry" }
+
+// name has no prefix for the format's own elements.
+func (p *xmlParser) name(n xml.Name) string {
+	if n.Space == "" || n.Space == p.root.Space {
+		return n.Local
+	}
+	return n.Space + ":" + n.Local
+}
+
+func (p *xmlParser) start(e xml.StartElement) (err error) {
+	switch name := p.name(e.Name); {
+	case p.root.Local == "":
+		if e.Name.Local != "rss" && e.Name.Local != "feed" && e.Name.Local != "RDF" {
+			return errNoFeed
+		}
+		p.root = e.Name
+	case isItem(name):
+		p.fields = map[string]string{}
+	case p.fields != nil && name != "media:group":
+		return p.field(name, e)
+	case name == "title" && p.feed.title == "":
+		p.feed.title, err = p.plain(e)
+	}
+	return err
+}
+
+// field keeps the first of each of an item's elements.
+func (p *xmlParser) field(name string, e xml.StartElement) (err error) {
+	var value string
+	switch name {
+	case "description", "content:encoded", "summary", "content":
+		value, err = p.markup(e, name == "description" || name == "content:encoded")
+	default:
+		value, err = p.plain(e)
+	}
+	switch relation := attribute(e, "rel"); {
+	case name == "link" && relation != "" && relation != "alternate", name == "guid" && attribute(e, "isPermaLink") == "false":
+	case p.fields[name] == "":
+		p.fields[name] = cmp.Or(attribute(e, "href"), attribute(e, "url"), value)
+	}
+	return err
+}
+
+func itemOf(fields map[string]string) item {
+	link := fields["link"]
+	if link == "" && strings.HasPrefix(fields["guid"], "http") {
+		link = fields["guid"]
+	}
+	return item{
+		title: fields["title"], link: cmp.Or(link, fields["enclosure"]),
+		summary: cmp.Or(fields["description"], fields["summary"], fields["content:encoded"], fields["content"], html.EscapeString(fields["media:description"])),
+		at:      parseDate(cmp.Or(fields["pubDate"], fields["published"], fields["dc:date"], fields["updated"], fields["atom:updated"])),
+	}
+}
+
+// plain reads an element as text.
+func (p *xmlParser) plain(e xml.StartElement) (string, error) {
+	text, err := p.text(e)
+	if attribute(e, "type") == "html" {
+		return htmltext.Plain(text), err
+	}
+	if e.Name.Local == "title" && p.root.Local != "feed" { // RSS doesn't say whether a title is HTML, and many are escaped twice.
+		return html.UnescapeString(text), err
+	}
+	return text, err
+}
+
+// markup reads an element as HTML.
+func (p *xmlParser) markup(e xml.StartElement, isHTML bool) (string, error) {
+	text, err := p.text(e)
+	if isHTML || attribute(e, "type") == "html" {
+		return text, err
+	}
+	return html.EscapeString(text), err
+}
+
+// text is all the text up to the element's end.
+func (p *xmlParser) text(e xml.StartElement) (string, error) {
+	var text []byte
+	for {
+		token, err := p.RawToken()
+		if err != nil {
+			return "", err
+		}
+		switch token := token.(type) {
+		case xml.CharData:
+			text = append(text, token...)
+		case xml.EndElement:
+			if token.Name == e.Name {
+				return string(bytes.TrimSpace(text)), nil
+			}
+			if name := token.Name.Local; name == "p" || name == "div" || name == "li" || name == "br" {
+				text = append(text, ' ')
+			}
+		}
+	}
+}
+
+func attribute(e xml.StartElement, name string) string {
+	for _, a := range e.Attr {
+		if a.Name.Local == name {
+			return strings.TrimSpace(a.Value)
+		}
+	}
+	return ""
+}
