@@ -179,8 +179,13 @@ type Server struct {
 	Standalone bool `protobuf:"varint,8,opt,name=standalone,proto3" json:"standalone,omitempty"`
 	// It does one job and exits, so a status of 0 ends the stream without an error.
 	Finishes bool `protobuf:"varint,9,opt,name=finishes,proto3" json:"finishes,omitempty"`
-	// It controls an app. On macOS, whose sandbox can't allow just that, it runs unconfined.
-	ControlsApps  bool `protobuf:"varint,10,opt,name=controls_apps,json=controlsApps,proto3" json:"controls_apps,omitempty"`
+	// It controls an app, which on Linux takes the session's D-Bus. On macOS, whose sandbox can't allow just that, it runs unconfined.
+	ControlsApps bool `protobuf:"varint,10,opt,name=controls_apps,json=controlsApps,proto3" json:"controls_apps,omitempty"`
+	// It uses the user's screen, by X11 or Wayland.
+	Display bool `protobuf:"varint,11,opt,name=display,proto3" json:"display,omitempty"`
+	// It runs a web browser, which needs Unix sockets, a loopback and a sandbox of its own. Where it can't have
+	// its own loopback, it gets the network. On macOS it runs unconfined.
+	Browser       bool `protobuf:"varint,12,opt,name=browser,proto3" json:"browser,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -281,6 +286,20 @@ func (x *Server) GetFinishes() bool {
 func (x *Server) GetControlsApps() bool {
 	if x != nil {
 		return x.ControlsApps
+	}
+	return false
+}
+
+func (x *Server) GetDisplay() bool {
+	if x != nil {
+		return x.Display
+	}
+	return false
+}
+
+func (x *Server) GetBrowser() bool {
+	if x != nil {
+		return x.Browser
 	}
 	return false
 }
@@ -643,7 +662,7 @@ const file_reef_v1_host_proto_rawDesc = "" +
 	"\x04text\x18\x01 \x01(\tR\x04text\"L\n" +
 	"\vAttachInput\x12'\n" +
 	"\x06server\x18\x01 \x01(\v2\x0f.reef.v1.ServerR\x06server\x12\x14\n" +
-	"\x05stdin\x18\x02 \x01(\fR\x05stdin\"\xd3\x02\n" +
+	"\x05stdin\x18\x02 \x01(\fR\x05stdin\"\x87\x03\n" +
 	"\x06Server\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x12\n" +
 	"\x04argv\x18\x02 \x03(\tR\x04argv\x12*\n" +
@@ -657,7 +676,9 @@ const file_reef_v1_host_proto_rawDesc = "" +
 	"standalone\x12\x1a\n" +
 	"\bfinishes\x18\t \x01(\bR\bfinishes\x12#\n" +
 	"\rcontrols_apps\x18\n" +
-	" \x01(\bR\fcontrolsApps\x1a6\n" +
+	" \x01(\bR\fcontrolsApps\x12\x18\n" +
+	"\adisplay\x18\v \x01(\bR\adisplay\x12\x18\n" +
+	"\abrowser\x18\f \x01(\bR\abrowser\x1a6\n" +
 	"\bEnvEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"&\n" +

@@ -89,7 +89,7 @@ type Message struct {
 	Failed bool `protobuf:"varint,5,opt,name=failed,proto3" json:"failed,omitempty"`
 	// Assistant only.
 	Opaque *Opaque `protobuf:"bytes,6,opt,name=opaque,proto3" json:"opaque,omitempty"`
-	// User only. They come before the text.
+	// A user's, which come before the text. In a transcript also a tool's, which a provider gets in a user's message.
 	Images        []*Image `protobuf:"bytes,7,rep,name=images,proto3" json:"images,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache

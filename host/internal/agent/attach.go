@@ -88,6 +88,7 @@ func (a *Agent) planServer(asked *reefv1.Server) (s runner.Server, err error) {
 		Argv: slices.Clone(asked.GetArgv()), Network: asked.GetNetwork(), Shared: a.Gate.Rules.Roots(),
 		Home: filepath.Join(a.Config.State(), "servers", asked.GetName()),
 		Env:  pairs(asked.GetEnv()), Sockets: asked.GetSockets(), Standalone: asked.GetStandalone(), ControlsApps: asked.GetControlsApps(),
+		Display: asked.GetDisplay(), Browser: asked.GetBrowser(),
 		Frozen: workspace.NewGuard(a.Gate.Rules, nil).Files(),
 	}
 	if !s.Standalone {

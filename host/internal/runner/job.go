@@ -42,6 +42,8 @@ type job struct {
 	Grant *sandbox.Grant
 	// Namespaces gives the command a machine of its own that holds only View; Offline, a network too.
 	Namespaces, Offline bool
+	// Nests leaves its own /proc writable.
+	Nests bool
 	// Remove is the command that removes a container after its client was killed.
 	Remove []string
 	// Serves says that the keeper was handed the command's stdin and stdout, and its own output takes only stderr.

@@ -88,7 +88,7 @@ func (j *job) swapFileSystem() error {
 			blanks = append(blanks, path)
 			fallthrough
 		case a >= scratch:
-			err = mountNew(a, stage+path)
+			err = j.mountNew(a, stage+path)
 		}
 		if err != nil {
 			return fmt.Errorf("mounting %s: %w", path, err)
@@ -164,15 +164,17 @@ func attach(tree int, target string) error {
 	return unix.MoveMount(tree, "", unix.AT_FDCWD, target, unix.MOVE_MOUNT_F_EMPTY_PATH)
 }
 
-func mountNew(a access, target string) error {
+func (j *job) mountNew(a access, target string) error {
 	if err := os.MkdirAll(target, 0o700); err != nil {
 		return err
 	}
 	const inert = unix.MS_NOSUID | unix.MS_NOEXEC
-	switch a {
-	case processes:
+	switch {
+	case a == processes && j.Nests:
+		return unix.Mount("proc", target, "proc", inert|unix.MS_NODEV, "")
+	case a == processes:
 		return unix.Mount("proc", target, "proc", inert|unix.MS_NODEV|unix.MS_RDONLY, "")
-	case terminals:
+	case a == terminals:
 		return unix.Mount("devpts", target, "devpts", inert, "newinstance,ptmxmode=0666")
 	}
 	return mountEmpty(target)

@@ -188,8 +188,8 @@ func (r *Runner) confine(ctx context.Context, j *job, c Command) error {
 		j.freeze(c.Frozen)
 	}
 	j.enforce(c.Network, namespaces)
-	if c.server != nil && len(c.server.Sockets) > 0 && j.Grant != nil {
-		j.Grant.NoUnixSockets = false // Older kernels can only allow all sockets in the view, or none.
+	if c.server != nil && j.Grant != nil {
+		j.loosen(c.server)
 	}
 	return nil
 }

@@ -33,8 +33,9 @@ type Server struct {
 	Sockets []string
 	// Standalone gives it a HOME inside Home, and joins its stderr to its stdout.
 	Standalone bool
-	// ControlsApps leaves it unconfined on macOS, as Sockets do.
-	ControlsApps bool
+	// ControlsApps gives it the session's D-Bus, and Display the user's screen. Browser gives it Unix sockets, a loopback,
+	// and what it needs to make a sandbox of its own. Like Sockets, each leaves it unconfined on macOS.
+	ControlsApps, Display, Browser bool
 
 	Stdin, Stdout *os.File
 	Stderr        io.Writer
@@ -50,6 +51,8 @@ func (r *Runner) Serve(ctx context.Context, s Server) (Result, error) {
 		}
 		words = append(words, quoted)
 	}
+	s.joinDesktop()
+	s.Network = s.Network || s.Browser && !r.hasNamespaces()
 	s.Shared = slices.Concat(s.Shared, resolveAll(s.Write))
 	for _, path := range slices.Concat(s.Write, s.Read, s.Sockets) {
 		if linksThrough(path, s.Shared, maxLinks) {
@@ -64,7 +67,7 @@ func (r *Runner) Serve(ctx context.Context, s Server) (Result, error) {
 		words, s.Env = append(words, "2>&1"), append([]string{"HOME=" + work}, s.Env...)
 	}
 	// On macOS such a program reaches its daemon through an app, in ways that Seatbelt can't be told of.
-	own := New(Options{CacheDir: s.Home, Proxy: r.opts.Proxy, Unconfined: r.opts.Unconfined || (len(s.Sockets) > 0 || s.ControlsApps) && runtime.GOOS == "darwin"})
+	own := New(Options{CacheDir: s.Home, Proxy: r.opts.Proxy, Unconfined: r.opts.Unconfined || (len(s.Sockets) > 0 || s.ControlsApps || s.Display || s.Browser) && runtime.GOOS == "darwin"})
 	own.probe = r.probe
 	own.noNamespaces.Store(r.noNamespaces.Load())
 	return own.Run(ctx, Command{
@@ -80,6 +83,9 @@ func (j *job) admit(c Command) {
 		j.offer(slices.DeleteFunc(programFiles(program), func(path string) bool {
 			return Within(path, c.Roots...) || linksThrough(path, s.Shared, maxLinks)
 		}), c)
+		if s.Standalone && Within(program, c.Hidden...) && resolve(program) == program {
+			j.View[program] = readable // A plugin may start its own program, whose folder stays hidden.
+		}
 	}
 	for _, path := range resolveAll(s.Read) {
 		j.View[path] = readable
@@ -93,6 +99,17 @@ func (j *job) admit(c Command) {
 		if target := resolve(path); target != path && target != "" {
 			j.Links[path] = target
 		}
+	}
+}
+
+// loosen follows enforce, for a server that needs more of the kernel than a command does.
+func (j *job) loosen(s *Server) {
+	if len(s.Sockets) > 0 || s.Browser {
+		j.Grant.NoUnixSockets = false // Older kernels can only allow all sockets in the view, or none.
+	}
+	// A nested sandbox maps its user through /proc, where root could also change the kernel's settings.
+	if s.Browser && j.Namespaces && os.Geteuid() != 0 {
+		j.Nests, j.Grant.Write = true, append(j.Grant.Write, "/proc")
 	}
 }
 
