@@ -113,6 +113,7 @@ func (t Tool) declare() (manifest.Tool, error) {
 		Outside:     t.info.Outside,
 		Private:     t.info.Private,
 		ReadsWhen:   t.info.ReadsWhen,
+		Saves:       t.info.Saves,
 		Previews:    t.preview != nil,
 	}
 	parameters, err := schema.For(t.args, map[reflect.Type]*schema.Schema{reflect.TypeFor[Path](): {Type: "string"}})

@@ -31,6 +31,7 @@ type ToolInfo struct {
 	Outside     bool
 	Private     bool
 	ReadsWhen   map[string][]string
+	Saves       string
 }
 
 // Call is what a tool knows of the call that it is serving.

@@ -177,12 +177,17 @@ type Tool struct {
 	Network string `toml:"network,omitempty"`
 	// ReadsWhen lists values of arguments. A call that has any of them only reads, whatever Effect says.
 	ReadsWhen map[string][]string `toml:"reads_when,omitempty,inline"`
+	// Saves names the one of Paths that is a file to write if it is given, even by a call that otherwise only reads.
+	Saves string `toml:"saves,omitempty"`
 }
 
 // EffectOf is the effect of one call. text gives an argument's value, or "" if it is missing or no string.
 func (t *Tool) EffectOf(text func(argument string) string) Effect {
 	for name, values := range t.ReadsWhen {
 		if slices.Contains(values, text(name)) {
+			if t.Saves != "" && text(t.Saves) != "" {
+				return Writes
+			}
 			return Reads
 		}
 	}

@@ -88,7 +88,8 @@ func (t *turn) describe(s *step) (*gate.Call, error) {
 		Outside: t.history.holdsOutside(),
 	}}
 	for _, name := range s.pathArguments() {
-		path, err := t.Gate.Rules.Locate(s.args.text(name), t.Dir, s.effect != manifest.Reads)
+		unsaved := name == s.tool.Saves && s.args.text(name) == ""
+		path, err := t.Gate.Rules.Locate(s.args.text(name), t.Dir, s.effect != manifest.Reads && !unsaved)
 		if err != nil {
 			return call, err
 		}
