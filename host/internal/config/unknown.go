@@ -13,7 +13,7 @@ import (
 
 // unsupported lists the keys of ZeroClaw's config that Reef accepts and doesn't act on.
 const unsupported = `
-	browser hardware hooks
+	hardware hooks
 	mcpServers model_providers.*.requires_openai_auth nodes peripherals
 	channels_config.ack_reactions channels_config.cli channels_config.*.port channels_config.*.media_dir
 	agent.tool_filter_groups
