@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/reef/reef/plugins/skill/internal/webtest"
 	"github.com/reef/reef/plugins/skill/composio/composiotest"
+	"github.com/reef/reef/plugins/skill/internal/webtest"
 	"github.com/reef/reef/proto/reefv1"
 	"github.com/reef/reef/sdk"
 	"github.com/reef/reef/sdk/plugintest"

@@ -85,7 +85,9 @@ func BenchmarkRequest(b *testing.B) {
 			body := []byte(strings.Repeat(`{"a":123},`, size/10))
 			s := &skill{settings: settings{MaxResponseSize: size, TimeoutSecs: 30}}
 			s.client = &http.Client{Transport: webtest.Guard(b, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(body) }))}
-			webtest.Measure(b, func() (string, error) { return s.request(b.Context(), webtest.Call(), arguments{URL: "http://site.test"}) })
+			webtest.Measure(b, func() (string, error) {
+				return s.request(b.Context(), webtest.Call(), arguments{URL: "http://site.test"})
+			})
 		})
 	}
 }

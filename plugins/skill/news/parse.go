@@ -11,12 +11,17 @@ import (
 	"io"
 	"strings"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/reef/reef/plugins/skill/internal/htmltext"
 )
 
-const maxItems = 100_000
+const maxItems, maxFields = 100_000, 200
 
-var errNoFeed = errors.New("it is not an RSS, Atom or JSON feed")
+var (
+	errNoFeed  = errors.New("it is not an RSS, Atom or JSON feed")
+	errTooMany = errors.New("it has too many items")
+)
 
 // parse reads a feed in UTF-8. Of a damaged one, it gives the items before the damage, with the error.
 func parse(text []byte) (feed, error) {
@@ -42,26 +47,20 @@ func parse(text []byte) (feed, error) {
 	return p.feed, err
 }
 
-func parseJSON(text []byte) (feed, error) {
-	var document struct {
-		Version, Title string
-		Items          []struct {
-			Title, URL, Summary string
-			ExternalURL         string `json:"external_url"`
-			Text                string `json:"content_text"`
-			HTML                string `json:"content_html"`
-			Published           string `json:"date_published"`
-			Modified            string `json:"date_modified"`
+func parseJSON(text []byte) (f feed, err error) {
+	document := gjson.ParseBytes(text)
+	if !json.Valid(text) || !strings.Contains(document.Get("version").Str, "jsonfeed.org") {
+		return f, errNoFeed
+	}
+	f.title = document.Get("title").Str
+	for _, entry := range document.Get("items").ForEach {
+		if len(f.items) == maxItems {
+			return f, errTooMany
 		}
-	}
-	if bytes.Count(text, []byte("{")) > 10*maxItems || json.Unmarshal(text, &document) != nil || !strings.Contains(document.Version, "jsonfeed.org") {
-		return feed{}, errNoFeed
-	}
-	f := feed{title: document.Title}
-	for _, it := range document.Items {
+		field := func(name string) string { return entry.Get(name).Str }
 		f.items = append(f.items, item{
-			title: it.Title, link: cmp.Or(it.URL, it.ExternalURL), at: parseDate(cmp.Or(it.Published, it.Modified)),
-			summary: cmp.Or(html.EscapeString(cmp.Or(it.Summary, it.Text)), it.HTML),
+			title: field("title"), link: cmp.Or(field("url"), field("external_url")), at: parseDate(cmp.Or(field("date_published"), field("date_modified"))),
+			summary: cmp.Or(html.EscapeString(cmp.Or(field("summary"), field("content_text"))), field("content_html")),
 		})
 	}
 	return f, nil
@@ -98,7 +97,7 @@ func (p *xmlParser) read() error {
 			}
 		}
 	}
-	return fmt.Errorf("it has %d items or more", maxItems)
+	return errTooMany
 }
 
 func isItem(name string) bool { return name == "item" || name == "entry" }
@@ -139,7 +138,7 @@ func (p *xmlParser) field(name string, e xml.StartElement) (err error) {
 	}
 	switch relation := attribute(e, "rel"); {
 	case name == "link" && relation != "" && relation != "alternate", name == "guid" && attribute(e, "isPermaLink") == "false":
-	case p.fields[name] == "":
+	case p.fields[name] == "" && len(p.fields) < maxFields:
 		p.fields[name] = cmp.Or(attribute(e, "href"), attribute(e, "url"), value)
 	}
 	return err

@@ -122,7 +122,9 @@ func BenchmarkFetch(b *testing.B) {
 				w.Header().Set("Content-Type", "text/html")
 				_, _ = w.Write(page)
 			}))
-			webtest.Measure(b, func() (string, error) { return s.fetch(b.Context(), webtest.Call(), arguments{URL: "http://site.test"}) })
+			webtest.Measure(b, func() (string, error) {
+				return s.fetch(b.Context(), webtest.Call(), arguments{URL: "http://site.test"})
+			})
 		})
 	}
 }

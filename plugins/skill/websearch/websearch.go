@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/url"
 	"strings"
 
 	"github.com/reef/reef/plugins/skill/internal/web"
@@ -56,15 +57,20 @@ type skill struct {
 }
 
 func (s *skill) start(context.Context, sdk.Env) error {
-	s.provider, s.unready = s.choose()
-	if s.unready != nil {
-		return nil
-	}
-	var base string
-	base, s.unready = chatapi.BaseURL("web_search.api_url", cmp.Or(s.APIURL, s.provider.base))
-	base = strings.TrimSuffix(base, strings.TrimSuffix(s.provider.path, "/")) // People paste the whole endpoint too.
-	s.api = web.NewAPI(s.provider.name, base, s.provider.key, s.TimeoutSecs, "error.detail", "detail.error", "error")
+	s.unready = s.prepare()
 	return nil
+}
+
+func (s *skill) prepare() (err error) {
+	if s.provider, err = s.choose(); err != nil {
+		return err
+	}
+	base, err := chatapi.BaseURL("web_search.api_url", cmp.Or(s.APIURL, s.provider.base))
+	if u, _ := url.Parse(base); u.Path != "" { // People paste the whole endpoint too.
+		base = strings.TrimSuffix(base, strings.TrimSuffix(s.provider.path, "/"))
+	}
+	s.api = web.NewAPI(s.provider.name, base, s.provider.key, s.TimeoutSecs, "error.detail", "detail.error", "error")
+	return err
 }
 
 func (s *skill) choose() (provider, error) {

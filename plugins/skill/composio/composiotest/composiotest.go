@@ -16,7 +16,7 @@ import (
 )
 
 // Key is the only API key that it takes, and Token is in the record of every account.
-const Key, Token = "ak_stand_in", "oauth-token"
+const Key, Token = "ak_stand_in", "oauth-token" //nolint:gosec // They open nothing.
 
 type object = map[string]any
 

@@ -13,13 +13,15 @@ import (
 // begin writes what an element starts with, and notes how it ends.
 func (r *reader) begin(e *element, tag html.Token) {
 	switch {
-	case isUnreadable(tag.DataAtom):
+	case isUnreadable(tag.DataAtom), r.code != nil && tag.DataAtom == atom.Button:
 		r.skipping++
 		e.finish = func() { r.skipping-- }
 	case r.skipping > 0:
 	case r.code != nil:
 		if gapAround(tag.DataAtom) > 0 {
 			e.finish = r.endCodeLine
+		} else if tag.DataAtom == atom.Code {
+			e.finish = r.listing()
 		}
 	case !r.whole && r.isClutter(tag):
 		r.skipping, r.clutter = r.skipping+1, r.clutter+1

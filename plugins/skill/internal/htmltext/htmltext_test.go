@@ -26,6 +26,7 @@ func TestMarkdown(t *testing.T) {
 		"<script>a<b>c</script><style>p{}</style><svg><text>d</text></svg><script/><noscript><p>shown</p></noscript>": "shown",
 		"<nav>menu</nav>top<main>The story<aside>note</aside><p hidden>no</main><footer>legal</footer>":               "The story\n\nnote",
 		"<article>one</article><article>two</article><div class='x sidebar'>ads</div>":                                "one\n\ntwo",
+		"<h1>C#<a href=#c>#</a></h1><pre><code>a</code><code>b</code><button>copy</button></pre>":                     "# C#\n\n```\na\nb\n```",
 		"<div hidden>All that there is</div>":                                                                         "All that there is",
 		`<meta http-equiv=Refresh content="0; URL='/new'">`:                                                           "The page forwards to https://site.test/new",
 	} {

@@ -59,7 +59,7 @@ type reader struct {
 type span struct{ from, to int }
 
 func (r *reader) read(ctx context.Context, page []byte) (Page, error) {
-	r.topmost = map[string]int{}
+	r.topmost, r.out = map[string]int{}, make([]byte, 0, len(page))
 	tokens := html.NewTokenizer(bytes.NewReader(page))
 	for n := 0; tokens.Next() != html.ErrorToken && !r.page.Cut; n++ {
 		if n%1024 == 0 && ctx.Err() != nil {
@@ -83,6 +83,9 @@ func (r *reader) read(ctx context.Context, page []byte) (Page, error) {
 }
 
 func (r *reader) content(text string) {
+	if (text == "#" || text == "¶") && r.flat > 0 && r.cells == 0 && r.innermost("a") > 0 { // A heading's link to itself.
+		return
+	}
 	if r.skipping == 0 {
 		r.text(text)
 	} else if r.skipping == r.clutter && strings.TrimSpace(text) != "" {

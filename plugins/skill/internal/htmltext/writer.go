@@ -21,6 +21,8 @@ type writer struct {
 	flat, cells int
 	// code gathers a preformatted block.
 	code *strings.Builder
+	// listingEnd is its length when a code element in it last ended.
+	listingEnd int
 }
 
 func (w *writer) text(text string) {
@@ -121,7 +123,7 @@ func (w *writer) indent(first, rest string) (finish func()) {
 }
 
 func (w *writer) codeBlock() (finish func()) {
-	w.code = &strings.Builder{}
+	w.code, w.listingEnd = &strings.Builder{}, 0
 	return func() {
 		code := strings.TrimLeft(strings.TrimRightFunc(w.code.String(), unicode.IsSpace), "\n")
 		if w.code = nil; code == "" {
@@ -140,6 +142,14 @@ func (w *writer) codeBlock() (finish func()) {
 			w.word(line)
 		}
 	}
+}
+
+// listing keeps apart code elements that touch, such as one example in two languages.
+func (w *writer) listing() (finish func()) {
+	if w.code.Len() == w.listingEnd {
+		w.endCodeLine()
+	}
+	return func() { w.listingEnd = w.code.Len() }
 }
 
 // endCodeLine is for highlighters that make each line an element.

@@ -17,10 +17,10 @@ func TestPartsFitAndAddUp(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		text := strings.Repeat(rapid.StringOfN(rapid.SampledFrom([]rune("aé世😀\n")), 1, 50, -1).Draw(t, "text"), 100)
 		pager, call := &Pager{How: `action "more" and `}, &sdk.Call{MaxOutput: rapid.IntRange(512, 4000).Draw(t, "limit")}
-		joined := ""
+		var joined strings.Builder
 		for result, err := pager.First(call, text), error(nil); ; {
 			part, cursor := webtest.Split(result)
-			if joined += part; err != nil || len(result) > call.MaxOutput || !utf8.ValidString(part) {
+			if joined.WriteString(part); err != nil || len(result) > call.MaxOutput || !utf8.ValidString(part) {
 				t.Fatalf("%q, %v", result, err)
 			}
 			if cursor == "" {
@@ -28,7 +28,7 @@ func TestPartsFitAndAddUp(t *testing.T) {
 			}
 			result, err = pager.Next(call, cursor)
 		}
-		if joined != text {
+		if joined.String() != text {
 			t.Fatal("the parts differ from the text")
 		}
 	})

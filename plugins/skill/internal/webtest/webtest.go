@@ -47,7 +47,9 @@ func (Client) ClearUrl(ctx context.Context, req *reefv1.UrlRequest, _ ...grpc.Ca
 }
 
 // Call is one for a skill in the test's own process.
-func Call() *sdk.Call { return &sdk.Call{Env: sdk.Env{Host: Client{}}, MaxOutput: 32 << 10, Owner: true} }
+func Call() *sdk.Call {
+	return &sdk.Call{Env: sdk.Env{Host: Client{}}, MaxOutput: 32 << 10, Owner: true}
+}
 
 // Guard reaches site.test, which a handler serves, from the test's own process.
 func Guard(tb testing.TB, site http.Handler) *netguard.Guard {
