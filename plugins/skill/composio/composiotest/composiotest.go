@@ -15,8 +15,12 @@ import (
 	"github.com/tidwall/gjson"
 )
 
-// Key is the only API key that it takes, and Token is in the record of every account.
-const Key, Token = "ak_stand_in", "oauth-token" //nolint:gosec // They open nothing.
+const (
+	// Key is the only API key that it takes.
+	Key = "ak_stand_in"
+	// Token is in the record of every account.
+	Token = "oauth-token" //nolint:gosec // It opens nothing.
+)
 
 type object = map[string]any
 
