@@ -10,7 +10,7 @@ TAGS = -tags=grpcnotrace,goolm
 BUILD = CGO_ENABLED=0 go build $(TAGS) -ldflags='-s -w'
 
 # Each of these has libraries that the others should not pay for, and so a program of its own.
-HEAVY_PLUGINS = service/terminal service/installer service/author skill/mcp service/prometheus service/otel service/restapi channel/discord channel/matrix provider/gemini memory/postgres provider/bedrock channel/whatsapp channel/email channel/nostr
+HEAVY_PLUGINS = service/terminal service/installer service/author skill/mcp service/prometheus service/otel service/restapi channel/discord channel/matrix provider/gemini memory/postgres provider/bedrock channel/whatsapp channel/nostr
 
 # Make would expand a $ in the message.
 unexport MSG
@@ -25,6 +25,10 @@ build:
 	@$(BIN)/plugins/reef-core manifests $(BIN)/plugins
 	@$(BUILD) -o $(BIN)/plugins/reef-chat ./plugins/chat
 	@$(BIN)/plugins/reef-chat manifests $(BIN)/plugins
+	@$(BUILD) -o $(BIN)/plugins/reef-mail ./plugins/mail
+	@$(BIN)/plugins/reef-mail manifests $(BIN)/plugins
+	@$(BUILD) -o $(BIN)/plugins/reef-browser ./plugins/skill/browser
+	@$(BIN)/plugins/reef-browser manifests $(BIN)/plugins
 	@$(BUILD) -o $(BIN)/plugins/reef-web ./plugins/web
 	@$(BIN)/plugins/reef-web manifests $(BIN)/plugins
 	@set -e; for plugin in $(HEAVY_PLUGINS); do \

@@ -1,0 +1,193 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/reef/reef/plugins/skill/browser/internal/bridge"
+	"github.com/reef/reef/plugins/skill/browser/internal/chrome"
+)
+
+const (
+	agentProgram = "agent-browser"
+	// These are files in the person's own folder.
+	agentState, agentShot = "agent-browser.state", "./screenshot.png"
+)
+
+// agentBrowser runs that program in the person's sandbox, with a session for each conversation.
+type agentBrowser struct {
+	box     *bridge.Bridge
+	started map[string]bool
+}
+
+// agentReply is the outcome of one command.
+type agentReply struct {
+	Error  string
+	Result struct {
+		Snapshot, Text, Title, URL string
+		Visible                    bool
+		Tabs                       []struct {
+			TabID, Title, URL string
+			Active            bool
+		}
+	}
+}
+
+func (p *person) startAgentBrowser(a *action) (driver, error) {
+	box, err := p.sandbox(a)
+	if err != nil {
+		return nil, err
+	}
+	outcome, err := box.Run(a.ctx, bridge.Job{Argv: []string{agentProgram, "--version"}, Browses: true})
+	if err == nil && outcome.Failure != "" {
+		err = errors.New(outcome.Failure)
+	}
+	if err != nil {
+		_ = box.Close()
+		return nil, err
+	}
+	return &agentBrowser{box, map[string]bool{}}, nil
+}
+
+func (b *agentBrowser) alive() bool          { return !b.box.IsClosed() }
+func (b *agentBrowser) stop(context.Context) { _ = b.box.Close() }
+
+func (b *agentBrowser) leave(ctx context.Context, conversation string) {
+	_, _, _ = b.run(ctx, conversation, "close") // At the latest, it ends with the sandbox.
+	delete(b.started, conversation)
+}
+
+// run sends a command on stdin. As arguments, a model's words could be taken for the program's options.
+func (b *agentBrowser) run(ctx context.Context, conversation string, command ...string) (reply agentReply, file []byte, err error) {
+	stdin, _ := json.Marshal([][]string{command})
+	outcome, err := b.box.Run(ctx, bridge.Job{
+		Argv: []string{agentProgram, "--session", fmt.Sprintf("c%.12s", conversation), "--json", "batch"}, Stdin: stdin, Collect: agentShot, Browses: true,
+	})
+	var replies []agentReply
+	switch {
+	case err != nil:
+		return reply, nil, err
+	case json.Unmarshal(outcome.Stdout, &replies) != nil || len(replies) != 1:
+		return reply, nil, fmt.Errorf("%s failed: %.500s %s", agentProgram, outcome.Stdout, outcome.Failure)
+	case replies[0].Error != "":
+		return reply, nil, errors.New(replies[0].Error)
+	}
+	return replies[0], outcome.File, nil
+}
+
+func (b *agentBrowser) do(a *action) (out result, err error) {
+	run := func(command ...string) (agentReply, []byte, error) {
+		return b.run(a.ctx, a.call.Conversation, command...)
+	}
+	command, err := agentCommand(a.request)
+	if err != nil {
+		return out, err
+	}
+	if !b.started[a.call.Conversation] {
+		b.started[a.call.Conversation] = true
+		_, _, _ = run("state", "load", agentState) // At first there is none.
+	}
+	if !a.is("open", "back", "tabs", "dialog") {
+		at, _, err := run("get", "url")
+		if err = cmp.Or(err, a.admit(at.Result.URL)); err != nil {
+			return out, err
+		}
+	}
+	reply, image, err := run(command...)
+	if err != nil {
+		return out, err
+	}
+	if a.is("open", "wait", "find") || !a.is(looks()...) {
+		if a.is("click", "press", "select", "dialog", "find") {
+			_, _, _ = run("wait", "--load", "networkidle") // What it set off must get out during the call.
+		}
+		if _, _, err := run("state", "save", agentState); err != nil {
+			out.notes = []string{fmt.Sprintf("Its cookies weren't saved: %v.", err)}
+		}
+	}
+	out.text, out.image = reply.text(a.request), image
+	return out, nil
+}
+
+func (reply agentReply) text(r *request) string {
+	switch got := reply.Result; {
+	case r.is("snapshot"):
+		return got.Snapshot
+	case r.is("get_text") || r.is("find") && r.FindAction == "text":
+		return got.Text
+	case r.is("get_title"):
+		return got.Title
+	case r.is("get_url"):
+		return got.URL
+	case r.is("is_visible"):
+		return fmt.Sprint(got.Visible)
+	case len(got.Tabs) > 0:
+		var list strings.Builder
+		for _, tab := range got.Tabs {
+			fmt.Fprintf(&list, "%s: %s%s\n", tab.TabID, chrome.Location{Title: tab.Title, URL: tab.URL}, map[bool]string{true: " (current)"}[tab.Active])
+		}
+		return list.String()
+	case got.URL != "":
+		return "Done. The page is " + chrome.Location{Title: got.Title, URL: got.URL}.String()
+	}
+	return "Done."
+}
+
+func agentCommand(r *request) ([]string, error) {
+	words := []string{r.Selector, r.Key}
+	if r.is("find", "wait") {
+		words = append(words, r.value(), r.Text)
+	}
+	if slices.ContainsFunc(words, func(word string) bool { return strings.HasPrefix(word, "-") && word != "-" }) {
+		return nil, errors.New("agent-browser would take a selector, a key or words to find that start with - for an option")
+	}
+	when := func(condition bool, words ...string) []string { return map[bool][]string{true: words}[condition] }
+	direction, pixels := r.scroll()
+	switch r.Action {
+	case "open":
+		return append(map[bool][]string{false: {"open"}, true: {"tab", "new"}}[r.NewTab], string(r.URL)), nil
+	case "snapshot":
+		return slices.Concat([]string{"snapshot"}, when(r.InteractiveOnly, "-i"), when(r.verbose(), "--urls"),
+			when(r.Depth > 0, "-d", strconv.Itoa(r.Depth)), when(r.Selector != "", "-s", r.Selector)), nil
+	case "click", "hover":
+		if r.Button != "" && r.Button != "left" {
+			return nil, errors.New("agent-browser clicks only the left button")
+		}
+		return []string{r.Action, r.Selector}, nil
+	case "fill", "select":
+		return []string{r.Action, r.Selector, r.value()}, nil
+	case "type":
+		return map[bool][]string{false: {"type", r.Selector, r.Text}, true: {"keyboard", "type", r.Text}}[r.Selector == ""], nil
+	case "press":
+		return []string{"press", r.Key}, nil
+	case "scroll":
+		return append([]string{"scroll", direction, strconv.Itoa(pixels)}, when(r.Selector != "", "--selector", r.Selector)...), nil
+	case "wait":
+		if r.Selector == "" && r.Text != "" {
+			return []string{"wait", "--text", r.Text}, nil
+		}
+		return []string{"wait", cmp.Or(r.Selector, fmt.Sprint(r.wait().Milliseconds()))}, nil
+	case "find":
+		return slices.Concat([]string{"find", r.By, r.value(), r.FindAction}, when(r.FindAction == "fill", *cmp.Or(r.FillValue, new(""))),
+			when(r.By == "role" && r.Text != "", "--name", r.Text)), nil
+	case "get_text":
+		return []string{"get", "text", cmp.Or(r.Selector, "body")}, nil
+	case "get_title", "get_url":
+		return strings.Split(r.Action, "_"), nil
+	case "is_visible":
+		return []string{"is", "visible", r.Selector}, nil
+	case "screenshot":
+		return append([]string{"screenshot", agentShot}, when(r.FullPage, "--full")...), nil
+	case "dialog":
+		return append([]string{"dialog", r.value()}, when(r.Text != "", r.Text)...), nil
+	case "tabs":
+		return append([]string{"tab"}, when(r.value() != "", "t"+strings.TrimPrefix(r.value(), "t"))...), nil
+	}
+	return []string{r.Action}, nil
+}

@@ -1,0 +1,159 @@
+package chrome
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/runtime"
+	"github.com/chromedp/cdproto/target"
+)
+
+const (
+	// A page has settled when nothing has started or ended for quiet. It has these times for its own document, and then for the rest.
+	quiet, documentTime, restTime = 150 * time.Millisecond, 20 * time.Second, 4 * time.Second
+	pollInterval                  = 25 * time.Millisecond
+)
+
+// ErrDialog is why nothing can be done on a page that has asked a question.
+var ErrDialog = errors.New("a dialog is open")
+
+type tab struct {
+	browser *Browser
+	id      target.ID
+	root    *session
+	// ready is closed once its events have been asked for.
+	ready chan struct{}
+
+	// The browser's lock guards the rest.
+	window *Window
+	number int
+	// sessions are those of its main frame, and of the frames that run in other processes.
+	sessions map[cdp.FrameID]*session
+	refs     refs
+	loading  bool
+	// pending says of each request whether it is for the tab's own document.
+	pending map[string]bool
+	stirred time.Time
+	dialog  *dialog
+	// interrupt ends the latest action.
+	interrupt context.CancelCauseFunc
+}
+
+type dialog struct {
+	from     *session
+	question error
+}
+
+func newTab(b *Browser, root *session, id target.ID) *tab {
+	return &tab{
+		browser: b, id: id, root: root, ready: make(chan struct{}), stirred: time.Now(), interrupt: func(error) {},
+		sessions: map[cdp.FrameID]*session{}, pending: map[string]bool{},
+	}
+}
+
+func (t *tab) close() { tell(t.browser.root, target.CloseTarget, target.CloseTargetParams{TargetID: t.id}) }
+
+func (t *tab) locked(f func()) {
+	t.browser.mu.Lock()
+	defer t.browser.mu.Unlock()
+	f()
+}
+
+func (t *tab) allSessions() (all []*session) {
+	t.locked(func() { all = slices.Collect(maps.Values(t.sessions)) })
+	return all
+}
+
+// Location is where a tab is.
+type Location struct{ Title, URL string }
+
+func (l Location) String() string { return fmt.Sprintf("%.150q %.400s", l.Title, l.URL) }
+
+func (t *tab) location(ctx context.Context) (Location, error) {
+	got, err := call(ctx, t.browser.root, target.GetTargetInfo, target.GetTargetInfoParams{TargetID: t.id})
+	if err != nil {
+		return Location{}, err
+	}
+	return Location{got.TargetInfo.Title, got.TargetInfo.URL}, nil
+}
+
+// Location is that of the current tab.
+func (w *Window) Location(ctx context.Context) (Location, error) {
+	t, err := w.current()
+	if err != nil {
+		return Location{}, err
+	}
+	return t.location(ctx)
+}
+
+// Page is the current tab, for the length of one action.
+type Page struct {
+	*tab
+	// admit judges the address of each frame that is read or acted in.
+	admit func(address string) error
+}
+
+// Use runs an action on the current tab. A dialog ends its context.
+func (w *Window) Use(ctx context.Context, admit func(address string) error, action func(context.Context, Page) error) error {
+	t, err := w.current()
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	t.locked(func() { t.interrupt = cancel })
+	err = action(ctx, Page{t, admit})
+	for _, s := range t.allSessions() {
+		tell(s, runtime.ReleaseObjectGroup, runtime.ReleaseObjectGroupParams{ObjectGroup: world})
+	}
+	return err
+}
+
+// Settle waits for the current tab to stop loading, and returns the question of its dialog if it has one.
+// What has just been done to the page is given a moment to take effect.
+func (w *Window) Settle(ctx context.Context, justActed bool) error {
+	began := time.Now()
+	arrived := began
+	for {
+		t, err := w.current()
+		if err != nil {
+			return err
+		}
+		settled := false
+		t.locked(func() {
+			if slices.Contains(slices.Collect(maps.Values(t.pending)), true) && time.Since(began) < documentTime {
+				arrived = time.Now()
+			}
+			switch {
+			case t.dialog != nil:
+				settled, err = true, t.dialog.question
+			case time.Since(arrived) > restTime:
+				settled, t.loading = true, false
+				clear(t.pending) // It may be a request that never ends.
+				w.note("The page is still loading or busy.")
+			default:
+				settled = !t.loading && len(t.pending) == 0 && time.Since(t.stirred) > quiet && (!justActed || time.Since(began) > quiet)
+			}
+		})
+		if settled {
+			return err
+		}
+		if err := Pause(ctx, pollInterval); err != nil {
+			return err
+		}
+	}
+}
+
+// Pause waits, unless the context ends.
+func Pause(ctx context.Context, d time.Duration) error {
+	select {
+	case <-time.After(d):
+	case <-ctx.Done():
+	}
+	return context.Cause(ctx)
+}
