@@ -54,6 +54,9 @@ func annotate(s *Schema, t reflect.Type) error {
 	case t.Kind() == reflect.Pointer:
 		return annotate(s, t.Elem())
 	case t.Kind() == reflect.Slice && s.Items != nil:
+		if t.Elem().Kind() == reflect.Interface { // An empty schema is written as true, where model services expect an object.
+			s.Items.Description = "Any value"
+		}
 		return annotate(s.Items, t.Elem())
 	case t.Kind() == reflect.Map && s.AdditionalProperties != nil:
 		return annotate(s.AdditionalProperties, t.Elem())
