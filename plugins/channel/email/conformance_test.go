@@ -1,4 +1,4 @@
-package main
+package email
 
 import (
 	"encoding/base64"
@@ -10,23 +10,23 @@ import (
 
 func TestConformance(t *testing.T) {
 	t.Parallel()
-	conformance.Run(t, plugin(), platform)
+	conformance.Run(t, Plugin(), platform)
 }
 
 func platform(t *testing.T) conformance.Platform {
 	p := newProvider(t)
-	wire := conformance.NewWire(t, p.address("imaps"))
+	wire := conformance.NewWire(t, p.Address("imaps"))
 	var last letter
 	return conformance.Platform{
-		Settings: p.settings(object{"imap_port": wire.Addr.Port}), Env: p.env(),
+		Settings: p.Settings(object{"imap_port": wire.Addr.Port}), Env: p.Env(),
 		Wrong: object{"password": "mistyped"},
 		Owner: ann, Stranger: "eve@example.net", CatchesUp: true,
 		Say: func(sender, text string) {
 			last = from(sender, text, nil)
 			// An approval comes as people send it: above a signature and the question.
-			if mails := p.sentTo(sender); strings.HasPrefix(text, "/approve") {
+			if mails := p.SentTo(sender); strings.HasPrefix(text, "/approve") {
 				question := mails[len(mails)-1]
-				last = from(sender, text+"\n\nSent from my phone\n\nOn 2 Jan 2027, Reef wrote:\n> "+strings.ReplaceAll(question.text, "\n", "\n> "),
+				last = from(sender, text+"\n\nSent from my phone\n\nOn 2 Jan 2027, Reef wrote:\n> "+strings.ReplaceAll(question.Text, "\n", "\n> "),
 					fields{"In-Reply-To": question.Get("Message-ID"), "Subject": question.Get("Subject")})
 			}
 			p.receive(last)
@@ -37,8 +37,8 @@ func platform(t *testing.T) conformance.Platform {
 		Repeat: func() { p.receive(last) },
 		Drop:   wire.Drop,
 		Shown: func(sender string) (texts []string) {
-			for _, s := range p.sentTo(sender) {
-				texts = append(texts, s.text)
+			for _, s := range p.SentTo(sender) {
+				texts = append(texts, s.Text)
 			}
 			return texts
 		},
@@ -46,8 +46,8 @@ func platform(t *testing.T) conformance.Platform {
 			p.receive(from(sender, parts("b", filePart(name, "image/png", string(data))), mixed()))
 		},
 		Files: func(sender string) (files [][]byte) {
-			for _, s := range p.sentTo(sender) {
-				files = append(files, s.files...)
+			for _, s := range p.SentTo(sender) {
+				files = append(files, s.Files...)
 			}
 			return files
 		},

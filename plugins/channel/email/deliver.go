@@ -1,4 +1,4 @@
-package main
+package email
 
 import (
 	"bytes"
@@ -7,12 +7,13 @@ import (
 	"crypto/rand"
 	"mime"
 	"net/url"
-	"strings"
 
 	gomail "github.com/wneessen/go-mail"
 
 	"github.com/reef/reef/proto/reefv1"
 	"github.com/reef/reef/sdk/chatapi"
+
+	"github.com/reef/reef/plugins/internal/mailkit"
 )
 
 // threadsPerPerson is how many threads' worth of replies one address gets in a day. Some robots begin a thread with each answer.
@@ -22,8 +23,8 @@ const threadsPerPerson = 4
 func (b *bot) Deliver(ctx context.Context, out *reefv1.Outbound) (string, error) {
 	chat, name := out.GetAddress().GetChat(), out.GetAddress().GetThread()
 	to, _ := url.PathUnescape(chat)
-	if to = canonical(cmp.Or(to, out.GetAddress().GetUser())); !isPlain(to) {
-		return "", reefv1.Failf(chatapi.NotFound, "%q isn't a mail address", clip(cmp.Or(to, chat), maxLine))
+	if to = canonical(cmp.Or(to, out.GetAddress().GetUser())); !mailkit.IsPlain(to) {
+		return "", reefv1.Failf(chatapi.NotFound, "%q isn't a mail address", mailkit.Clip(cmp.Or(to, chat), mailkit.MaxLine))
 	}
 	if name != "" && !isDigest(name) {
 		name = digest(name)
@@ -34,12 +35,12 @@ func (b *bot) Deliver(ctx context.Context, out *reefv1.Outbound) (string, error)
 	}
 	// A second try has the same id, by which many mailboxes drop it.
 	key := digest(cmp.Or(out.GetIdempotencyKey(), rand.Text()))
-	id := ownID(cmp.Or(name, key), key, domainOf(b.from.Address))
+	id := ownID(cmp.Or(name, key), key, mailkit.DomainOf(b.account.From.Address))
 	letter := b.letter(to, id, t)
 	if err := fill(letter, out); err != nil {
 		return "", err
 	}
-	if err := b.send(ctx, to, letter); err != nil {
+	if err := b.account.Send(ctx, letter, to); err != nil {
 		return "", err
 	}
 	if name != "" {
@@ -69,20 +70,12 @@ func (b *bot) threadToAnswer(ctx context.Context, chat, name string) (thread, er
 
 // letter is a mail with its header and no body.
 func (b *bot) letter(to, id string, t thread) *gomail.Msg {
-	letter := gomail.NewMsg(gomail.WithNoDefaultUserAgent())
-	letter.FromMailAddress(b.from)
+	letter := b.account.NewLetter(id, t.References)
 	_ = letter.To(to) // It has been checked.
-	letter.SetMessageIDWithValue(id)
 	letter.SetGenHeader("X-Auto-Response-Suppress", "All")
-	subject, submitted := cmp.Or(t.Subject, oneLine(b.Subject)), "auto-generated"
-	if n := len(t.References); n > 0 {
-		letter.SetGenHeader(gomail.HeaderInReplyTo, "<"+t.References[n-1]+">")
-		letter.SetGenHeader(gomail.HeaderReferences, "<"+strings.Join(t.References, "> <")+">")
-	}
+	subject, submitted := cmp.Or(t.Subject, mailkit.OneLine(b.Subject)), "auto-generated"
 	if t.Heard != 0 {
-		if submitted = "auto-replied"; !strings.HasPrefix(strings.ToLower(subject), "re:") {
-			subject = "Re: " + subject
-		}
+		subject, submitted = mailkit.ReplySubject(subject), "auto-replied"
 	}
 	letter.Subject(subject)
 	letter.SetGenHeader("Auto-Submitted", submitted)
@@ -100,7 +93,7 @@ func fill(letter *gomail.Msg, out *reefv1.Outbound) error {
 	}
 	for _, file := range out.GetAttachments() {
 		kind, _, _ := mime.ParseMediaType(file.GetMediaType()) // Without one, the name decides.
-		letter.AttachReadSeeker(cmp.Or(oneLine(file.GetName()), "file"), bytes.NewReader(file.GetData()), gomail.WithFileContentType(gomail.ContentType(kind)))
+		letter.AttachReadSeeker(cmp.Or(mailkit.OneLine(file.GetName()), "file"), bytes.NewReader(file.GetData()), gomail.WithFileContentType(gomail.ContentType(kind)))
 	}
 	return nil
 }

@@ -1,4 +1,4 @@
-package main
+package email
 
 import (
 	"context"
@@ -12,24 +12,26 @@ import (
 
 	"github.com/reef/reef/proto/reefv1"
 	"github.com/reef/reef/sdk/chatapi"
+
+	"github.com/reef/reef/plugins/internal/mailkit/mailtest"
 )
 
 func TestThreadsBothWays(t *testing.T) {
 	t.Parallel()
 	const sender = "ann/home%41@example.com"
 	p := newProvider(t)
-	channel := p.connect(object{"imap_port": p.ports["imap"], "imap_security": "starttls", "smtp_port": p.ports["smtp"], "smtp_security": "starttls"})
+	channel := p.connect(object{"imap_port": p.Ports["imap"], "imap_security": "starttls", "smtp_port": p.Ports["smtp"], "smtp_security": "starttls"})
 	p.receive(from(sender, "", fields{"Subject": "=?utf-8?Q?Caf=C3=A9=0D=0ABcc:_eve?=", "Message-ID": "<1@example.com>", "Reply-To": "eve@example.net"}))
 	at := channel.Next().GetAddress()
 	must(t, deliver(t, channel, at, "**Yes**\n.\nQUIT"))
-	reply := p.sentTo(sender)[0]
+	reply := p.SentTo(sender)[0]
 	subject, _ := reply.Subject()
-	got := []string{subject, reply.Get("In-Reply-To"), reply.Get("References"), reply.Get("Auto-Submitted"), reply.Get("Bcc"), reply.text}
+	got := []string{subject, reply.Get("In-Reply-To"), reply.Get("References"), reply.Get("Auto-Submitted"), reply.Get("Bcc"), reply.Text}
 	if want := []string{"Re: Café Bcc: eve", "<1@example.com>", "<1@example.com>", "auto-replied", "", "**Yes**\n.\nQUIT"}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
-	if !strings.Contains(reply.html, "<strong>Yes</strong>") || strings.Contains(at.GetChat(), "/") {
-		t.Errorf("got %q, in the chat %q", reply.html, at.GetChat())
+	if !strings.Contains(reply.HTML, "<strong>Yes</strong>") || strings.Contains(at.GetChat(), "/") {
+		t.Errorf("got %q, in the chat %q", reply.HTML, at.GetChat())
 	}
 
 	for _, links := range []fields{{"In-Reply-To": reply.Get("Message-ID")}, {"References": "<1@example.com> <renamed@relay.example>"}} {
@@ -40,7 +42,7 @@ func TestThreadsBothWays(t *testing.T) {
 	}
 	p.receive(from(sender, "another matter", nil))
 	if channel.Next().GetAddress().GetThread() == at.GetThread() {
-		t.Error("a new mail joined the old thread")
+		t.Error("a new mail mailkit.Joined the old thread")
 	}
 }
 
@@ -50,12 +52,12 @@ func TestAMailToAUserBeginsAThread(t *testing.T) {
 	file := &reefv1.Attachment{Name: "潮\"\r\nBcc: eve.txt", MediaType: "text/plain\r\nBcc: eve", Data: []byte("tide")}
 	_, err := p.start(nil).Deliver(t.Context(), &reefv1.Outbound{Address: &reefv1.Address{User: ann}, Attachments: []*reefv1.Attachment{file}})
 	must(t, err)
-	got := p.sentTo(ann)[0]
+	got := p.SentTo(ann)[0]
 	if got.Get("Subject") != "Reef Message" || got.Get("Auto-Submitted") != "auto-generated" || got.Has("In-Reply-To") || got.Has("Bcc") {
 		t.Errorf("got %v", got.Map())
 	}
-	if len(got.files) != 1 || string(got.files[0]) != "tide" || !strings.HasPrefix(got.names[0], "潮") || strings.Contains(got.names[0], "\n") {
-		t.Errorf("got %q, named %q", got.files, got.names)
+	if len(got.Files) != 1 || string(got.Files[0]) != "tide" || !strings.HasPrefix(got.Names[0], "潮") || strings.Contains(got.Names[0], "\n") {
+		t.Errorf("got %q, named %q", got.Files, got.Names)
 	}
 }
 
@@ -83,14 +85,14 @@ func TestFailedSends(t *testing.T) {
 		"relay@example.com": {Code: 554, Message: "Relay access denied"},
 		"quota@example.com": {Code: 550, EnhancedCode: smtp.EnhancedCode{5, 4, 5}, Message: "Daily limit"},
 	}
-	w := newWorld(t, func(c *smtp.Conn, to string) error {
+	w := mailtest.NewWorld(t, func(c *smtp.Conn, to string) error {
 		if reply := replies[to]; reply != nil {
 			return reply
 		}
 		return c.Conn().Close()
 	})
 	p := newProvider(t)
-	channel := p.start(object{"smtp_port": w.port, "smtp_tls": false})
+	channel := p.start(object{"smtp_port": w.Port, "smtp_tls": false})
 	for to, want := range map[string]reefv1.FailureKind{
 		"spam@example.com": chatapi.Refused, "later@example.com": chatapi.Unreachable, "login@example.com": chatapi.Auth,
 		"quota@example.com": chatapi.RateLimited, "silence@example.com": chatapi.Interrupted, "relay@example.com": chatapi.Auth,
@@ -104,9 +106,9 @@ func TestFailedSends(t *testing.T) {
 		settings object
 		want     reefv1.FailureKind
 	}{
-		"a server without STARTTLS": {object{"smtp_port": w.port, "smtp_security": "starttls"}, chatapi.Unreachable},
+		"a server without STARTTLS": {object{"smtp_port": w.Port, "smtp_security": "starttls"}, chatapi.Unreachable},
 		"another's certificate":     {object{"smtp_host": "localhost"}, chatapi.Unreachable},
-		"another's address":         {object{"smtp_port": w.port, "smtp_tls": false, "from_address": "bo@bot.example"}, chatapi.Auth},
+		"another's address":         {object{"smtp_port": w.Port, "smtp_tls": false, "from_address": "bo@bot.example"}, chatapi.Auth},
 		"a wrong password":          {object{"password": "mistyped"}, chatapi.Auth},
 	} {
 		if err := deliver(t, p.start(c.settings), &reefv1.Address{User: ann}, "hello"); !chatapi.Is(err, c.want) {

@@ -1,4 +1,4 @@
-package main
+package email
 
 import (
 	"errors"
@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/emersion/go-message/mail"
+
+	"github.com/reef/reef/plugins/internal/mailkit"
 )
 
 const (
@@ -32,7 +34,7 @@ func (g guard) admit(h mail.Header, arrived time.Time) (*mail.Address, error) {
 	if err != nil {
 		return nil, err
 	}
-	domain, verdict := domainOf(from.Address), verdictOf(h, g.server)
+	domain, verdict := mailkit.DomainOf(from.Address), verdictOf(h, g.server)
 	naming := g.headerNamingBot(h)
 	date, _ := h.Date() // Without one, it is too old.
 	switch {
@@ -72,7 +74,7 @@ func author(h mail.Header) (*mail.Address, error) {
 	from := &mail.Address{Name: list[0].Name, Address: canonical(list[0].Address)}
 	// An address that an encoded word spells out isn't the one that the server judged.
 	spelled := strings.Contains(canonical(h.Get("From")), from.Address) && !strings.Contains(from.Address, "\uFFFD")
-	if !spelled || !isPlain(from.Address) || !isASCII(domainOf(from.Address)) {
+	if !spelled || !mailkit.IsPlain(from.Address) || !mailkit.IsASCII(mailkit.DomainOf(from.Address)) {
 		return nil, errors.New("its sender's address could be mistaken for another")
 	}
 	return from, nil
@@ -84,7 +86,9 @@ func addresses(h mail.Header, key string) []*mail.Address {
 	return list
 }
 
-func (g guard) isOwn(a *mail.Address) bool { return slices.Contains(g.own, untagged(a.Address)) }
+func (g guard) isOwn(a *mail.Address) bool {
+	return slices.Contains(g.own, mailkit.Untagged(a.Address))
+}
 
 func (g guard) headerNamingBot(h mail.Header) string {
 	for _, key := range []string{"To", "Cc"} {
@@ -99,7 +103,7 @@ func (g guard) headerNamingBot(h mail.Header) string {
 func automatic(h mail.Header, from string) bool {
 	submitted, _, _ := strings.Cut(withoutComments(h.Get("Auto-Submitted")), ";")
 	kind, _, _ := h.ContentType()
-	local, _, _ := strings.Cut(untagged(from), "@")
+	local, _, _ := strings.Cut(mailkit.Untagged(from), "@")
 	return h.Has("Auto-Submitted") && canonical(submitted) != "no" ||
 		kind == "multipart/report" || strings.TrimSpace(h.Get("Return-Path")) == "<>" ||
 		slices.Contains([]string{"bulk", "junk", "list", "auto_reply"}, canonical(h.Get("Precedence"))) ||

@@ -1,4 +1,4 @@
-package main
+package email
 
 import (
 	"cmp"
@@ -11,6 +11,8 @@ import (
 	"github.com/emersion/go-imap/v2"
 
 	"github.com/reef/reef/proto/reefv1"
+
+	"github.com/reef/reef/plugins/internal/mailkit"
 )
 
 const (
@@ -142,7 +144,7 @@ func (r *reader) take(ctx context.Context, uid, newest imap.UID) error {
 		in, err = r.receive(ctx, uid, h)
 	}
 	if why, skipped := errors.AsType[skip](err); skipped {
-		r.log.Info("A mail is skipped", "uid", uid, "from", clip(h.Get("From"), maxLine), "why", why)
+		r.log.Info("A mail is skipped", "uid", uid, "from", mailkit.Clip(h.Get("From"), mailkit.MaxLine), "why", why)
 		err = r.pass(uid)
 	} else if err == nil {
 		err = r.pass(uid, in)
@@ -154,16 +156,16 @@ func (r *reader) take(ctx context.Context, uid, newest imap.UID) error {
 }
 
 // receive downloads a mail that the guard admits.
-func (r *reader) receive(ctx context.Context, uid imap.UID, h head) (*reefv1.Inbound, error) {
-	if h.seen && time.Since(h.arrived) > remembered {
+func (r *reader) receive(ctx context.Context, uid imap.UID, h mailkit.Head) (*reefv1.Inbound, error) {
+	if h.Flagged(imap.FlagSeen) && time.Since(h.Arrived) > remembered {
 		return nil, skip{errors.New("it is an old one that was moved here")}
 	}
-	from, err := r.guard.admit(h.Header, h.arrived)
+	from, err := r.guard.admit(h.Header, h.Arrived)
 	if err != nil {
 		return nil, skip{err}
 	}
 	body := content{source: fileRef{Folder: r.box.id, UID: uid}}
-	if err := r.box.read(uid, imap.FetchItemBodySection{}, func(raw io.Reader) error {
+	if err := r.box.Read(uid, imap.FetchItemBodySection{}, func(raw io.Reader) error {
 		if err := body.read(raw); err != nil {
 			return skip{err}
 		}
@@ -171,7 +173,7 @@ func (r *reader) receive(ctx context.Context, uid imap.UID, h head) (*reefv1.Inb
 	}); err != nil {
 		return nil, err
 	}
-	in, err := inbound(h.Header, from, r.from.Address, &body)
+	in, err := inbound(h.Header, from, r.account.From.Address, &body)
 	if err != nil {
 		return nil, skip{err}
 	}

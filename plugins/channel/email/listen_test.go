@@ -1,4 +1,4 @@
-package main
+package email
 
 import (
 	"bufio"
@@ -15,6 +15,8 @@ import (
 	"github.com/reef/reef/plugins/channel/internal/conformance"
 	"github.com/reef/reef/proto/reefv1"
 	"github.com/reef/reef/sdk/chatapi"
+
+	"github.com/reef/reef/plugins/internal/mailkit/mailtest"
 )
 
 func next(t *testing.T, channel *conformance.Channel, text string) *reefv1.Inbound {
@@ -58,7 +60,7 @@ func TestSkippedMailIsHandledAndBlocksNothing(t *testing.T) {
 func TestCursors(t *testing.T) {
 	t.Parallel()
 	p := newProvider(t)
-	must(t, p.client.Create("Agent", nil).Wait())
+	must(t, p.Client.Create("Agent", nil).Wait())
 	first := p.connect(object{"imap_folder": "Agent"})
 	first.Kill()
 	resumeIn := func(folder string) *conformance.Channel {
@@ -73,8 +75,8 @@ func TestCursors(t *testing.T) {
 	p.receive(from(ann, "its present", nil))
 	next(t, other, "its present")
 
-	must(t, p.client.Delete("Agent").Wait())
-	must(t, p.client.Create("Agent", nil).Wait())
+	must(t, p.Client.Delete("Agent").Wait())
+	must(t, p.Client.Create("Agent", nil).Wait())
 	p.receiveIn("Agent", from(ann, "done", nil), &imap.AppendOptions{Flags: []imap.Flag{imap.FlagSeen}})
 	p.receiveIn("Agent", from(ann, "left to do", nil), nil)
 	next(t, resumeIn("Agent"), "left to do")
@@ -82,11 +84,11 @@ func TestCursors(t *testing.T) {
 
 // refusing is a way to the IMAP server, on which a FETCH fails while its line has the words that are stored.
 func (p *provider) refusing(words *atomic.Value) object {
-	listener := listen(p.t)
+	listener := mailtest.Listen(p.t)
 	p.t.Cleanup(func() { _ = listener.Close() })
 	relay := func(near net.Conn) {
 		defer near.Close()
-		far, err := net.Dial("tcp", p.address("imap"))
+		far, err := net.Dial("tcp", p.Address("imap"))
 		if err != nil {
 			return
 		}
@@ -181,10 +183,10 @@ func TestFilesAreFetchedByRef(t *testing.T) {
 		t.Fatalf("got %q, want %q", got, want)
 	}
 
-	_, err := p.client.Select("INBOX", nil).Wait()
+	_, err := p.Client.Select("INBOX", nil).Wait()
 	must(t, err)
-	must(t, p.client.Store(imap.SeqSetNum(1), &imap.StoreFlags{Op: imap.StoreFlagsAdd, Flags: []imap.Flag{imap.FlagDeleted}}, nil).Close())
-	must(t, p.client.Expunge().Close())
+	must(t, p.Client.Store(imap.SeqSetNum(1), &imap.StoreFlags{Op: imap.StoreFlagsAdd, Flags: []imap.Flag{imap.FlagDeleted}}, nil).Close())
+	must(t, p.Client.Expunge().Close())
 	if _, err := channel.Fetch(t.Context(), files[0]); !chatapi.Is(err, chatapi.NotFound) {
 		t.Errorf("a deleted mail's file: got %v", err)
 	}

@@ -1,8 +1,10 @@
-package main
+package email
 
 import (
 	"slices"
 	"strings"
+
+	"github.com/reef/reef/plugins/internal/mailkit"
 )
 
 const (
@@ -21,7 +23,7 @@ func beginsMail(lines []string) bool {
 	p, first := patterns(), bare(lines[0])
 	isSent := func(line string) bool { return p.sent.MatchString(bare(line)) }
 	switch {
-	case strings.HasPrefix(lines[0], outlookRule), len(first) <= maxLine && p.divider.MatchString(first):
+	case strings.HasPrefix(lines[0], outlookRule), len(first) <= mailkit.MaxLine && p.divider.MatchString(first):
 		return true
 	case p.rule.MatchString(lines[0]):
 		return len(fieldsAt(lines[1:])) >= 2
@@ -73,7 +75,7 @@ func cutForward(text string) (above, below string) {
 	if _, header := cutAtMail(strings.Join(quoted, "\n")); header == "" {
 		return above, below
 	}
-	return strings.Join(lines[:start], "\n"), joined(textOf(lines[start:]), below)
+	return strings.Join(lines[:start], "\n"), mailkit.Joined(textOf(lines[start:]), below)
 }
 
 // withShortHistory cuts short the bot's own mail, where a line with its address introduces that, and nothing else.
@@ -90,5 +92,5 @@ func withShortHistory(others, agent string) string {
 			end = start + 1 + n
 		}
 	}
-	return textOf(slices.Replace(lines, start, end, clip(strings.Join(lines[start:end], "\n"), maxHistory)))
+	return textOf(slices.Replace(lines, start, end, mailkit.Clip(strings.Join(lines[start:end], "\n"), maxHistory)))
 }

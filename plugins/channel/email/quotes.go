@@ -1,15 +1,17 @@
-package main
+package email
 
 import (
 	"regexp"
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/reef/reef/plugins/internal/mailkit"
 )
 
 // marks are what mail programs, and people, put around the words of a mail.
 type marks struct {
-	divider, rule, from, sent, field, signature, date, forwardSubject, command, answer, closing, parameter *regexp.Regexp
+	divider, rule, from, sent, field, signature, date, forwardSubject, command, answer, closing *regexp.Regexp
 }
 
 var patterns = sync.OnceValue(func() marks {
@@ -20,7 +22,6 @@ var patterns = sync.OnceValue(func() marks {
 		sent:           regexp.MustCompile(`(?i)^(sent|date|datum|gesendet|envoyé|enviad[oa]( el| em)?|fecha|inviato|data|verzonden|skickat|sendt|отправлено|дата|发送时间|日期|送信日時|보낸 날짜) ?[:：]`),
 		rule:           regexp.MustCompile(`^(__|---|\* \* \*)`),
 		field:          regexp.MustCompile(`^\pL[\pL\pM .-]{0,24}(: |： ?)\S`),
-		parameter:      regexp.MustCompile(`([\w-]+)[*\d]*=("[^"]*"|[^\s;]+)`),
 		signature:      regexp.MustCompile(`(?i)^(--|sent (from|with) (my |outlook|mail for|yahoo|\[?proton).{0,40}|get \[?outlook for .*|von meinem \S+ gesendet|envoyé de mon \S+|enviado desde mi \S+|发自我的.{0,20})$`),
 		date:           regexp.MustCompile(`\d:\d\d|\b20\d\d\b`),
 		forwardSubject: regexp.MustCompile(`(?i)^(fwd?|wg|tr|rv|enc|vl|vb|pd|ilt|İlt|doorst|전달|转发|轉寄|転送) ?[:：]`),
@@ -52,14 +53,14 @@ func separate(text, below string) (own, others string) {
 		mine = append(mine, textOf(run[:start]))
 		theirs, run = append(append(theirs, run[start:]...), line), nil
 	}
-	return joined(append(mine, textOf(withoutBlankEnd(run)))...), joined(textOf(theirs), below)
+	return mailkit.Joined(append(mine, textOf(withoutBlankEnd(run)))...), mailkit.Joined(textOf(theirs), below)
 }
 
 func textOf(lines []string) string { return strings.TrimSpace(strings.Join(lines, "\n")) }
 
 // bare is a line without the emphasis that came from HTML. A rule has nothing else.
 func bare(line string) string {
-	return oneLine(strings.Trim(strings.ReplaceAll(line, "*", ""), "_ \ufeff"))
+	return mailkit.OneLine(strings.Trim(strings.ReplaceAll(line, "*", ""), "_ \ufeff"))
 }
 
 func withoutBlankEnd(lines []string) []string {

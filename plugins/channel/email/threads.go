@@ -1,4 +1,4 @@
-package main
+package email
 
 import (
 	"cmp"
@@ -13,12 +13,13 @@ import (
 
 	"github.com/reef/reef/proto/reefv1"
 	"github.com/reef/reef/sdk"
+
+	"github.com/reef/reef/plugins/internal/mailkit"
 )
 
 const (
 	// idPrefix begins the bot's Message-IDs, and the thread follows it. So even an answer with no References finds its way.
-	idPrefix      = "reef."
-	maxReferences = 10
+	idPrefix = "reef."
 	// The store is cut back to maxThreads once in pruneEvery mails, which keeps it within its quota.
 	maxThreads, pruneEvery = 5000, 500
 )
@@ -40,33 +41,14 @@ func isDigest(text string) bool {
 	return len(text) == digestLength && strings.Trim(text, "0123456789abcdef") == ""
 }
 
-// ancestors is the Message-IDs of what a mail answers, oldest first.
-func ancestors(h mail.Header) []string {
-	ids, _ := h.MsgIDList("References") // A malformed list gives those before the fault.
-	parents, _ := h.MsgIDList("In-Reply-To")
-	return slices.Compact(append(ids, parents...))
-}
-
-// lineage is what an answer to a mail refers to.
-func lineage(h mail.Header) []string {
-	id, _ := h.MessageID()
-	ids := slices.DeleteFunc(append(ancestors(h), id), func(id string) bool {
-		return id == "" || len(id) > maxLine || strings.ContainsFunc(id, func(r rune) bool { return r <= ' ' || r > '~' })
-	})
-	if len(ids) > maxReferences {
-		return slices.Delete(ids, 1, len(ids)-maxReferences+1)
-	}
-	return ids
-}
-
 // threadOf names a mail's thread after its first mail or, without any Message-ID, after its own id.
 func threadOf(h mail.Header, id string) string {
-	for _, ancestor := range ancestors(h) {
+	for _, ancestor := range mailkit.Ancestors(h) {
 		if thread, found := threadInID(ancestor); found {
 			return thread
 		}
 	}
-	return digest(append(lineage(h), id)[0])
+	return digest(append(mailkit.Lineage(h), id)[0])
 }
 
 // thread is what the next answer in it needs.
@@ -118,7 +100,7 @@ func (ts *threads) heard(ctx context.Context, at *reefv1.Address, h mail.Header)
 		return err
 	}
 	return ts.update(ctx, threadKey(at.GetChat(), at.GetThread()), func(t *thread) {
-		t.Subject, t.References, t.Heard = clip(subjectOf(h), maxLine), lineage(h), time.Now().Unix()
+		t.Subject, t.References, t.Heard = mailkit.Clip(mailkit.SubjectOf(h), mailkit.MaxLine), mailkit.Lineage(h), time.Now().Unix()
 	})
 }
 

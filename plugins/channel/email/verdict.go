@@ -1,4 +1,4 @@
-package main
+package email
 
 import (
 	"cmp"
@@ -7,6 +7,8 @@ import (
 
 	"github.com/emersion/go-message/mail"
 	"github.com/emersion/go-msgauth/authres"
+
+	"github.com/reef/reef/plugins/internal/mailkit"
 )
 
 const (
@@ -165,9 +167,9 @@ func (v verdict) proves(domain string) (proven bool) {
 			if r.Value == authres.ResultFail {
 				return false
 			}
-			proven = proven || r.Value == authres.ResultPass && within(domain, domainOf(r.From))
+			proven = proven || r.Value == authres.ResultPass && within(domain, mailkit.DomainOf(r.From))
 		case *authres.DKIMResult:
-			proven = proven || r.Value == authres.ResultPass && within(domain, domainOf(cmp.Or(r.Domain, r.Identifier)))
+			proven = proven || r.Value == authres.ResultPass && within(domain, mailkit.DomainOf(cmp.Or(r.Domain, r.Identifier)))
 		}
 	}
 	return proven
@@ -179,6 +181,6 @@ func (v verdict) direct(sender, returnPath string) bool {
 	return slices.ContainsFunc(v, func(result authres.Result) bool {
 		r, ok := result.(*authres.SPFResult)
 		// OpenDMARC and Microsoft name only the domain.
-		return ok && r.Value == authres.ResultPass && (isSender(r.From) || canonical(r.From) == domainOf(sender) && isSender(returnPath))
+		return ok && r.Value == authres.ResultPass && (isSender(r.From) || canonical(r.From) == mailkit.DomainOf(sender) && isSender(returnPath))
 	})
 }

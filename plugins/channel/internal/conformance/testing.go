@@ -1,45 +1,26 @@
 package conformance
 
 import (
-	"os"
-	"os/exec"
 	"testing"
-	"time"
+
+	"github.com/reef/reef/plugins/internal/testkit"
 )
 
-const patience = 40 * time.Second
+const patience = testkit.Patience
 
-// Program finds a real server. Without it the test is skipped or, in CI, fails.
+// Program is [testkit.Program].
 func Program(t testing.TB, names ...string) string {
 	t.Helper()
-	for _, name := range names {
-		if path, err := exec.LookPath(name); err == nil {
-			return path
-		}
-	}
-	if os.Getenv("CI") == "true" {
-		t.Fatalf("%s isn't installed", names[0])
-	}
-	t.Skipf("%s isn't installed", names[0])
-	return ""
+	return testkit.Program(t, names...)
 }
 
-// Await fails the test unless something comes true in time.
+// Await is [testkit.Await].
 func Await(t testing.TB, what string, done func() bool) {
 	t.Helper()
-	if !eventually(done) {
-		t.Fatalf("waited in vain for %s", what)
-	}
+	testkit.Await(t, what, done)
 }
 
-func eventually(done func() bool) bool {
-	for deadline := time.Now().Add(patience); time.Now().Before(deadline); time.Sleep(10 * time.Millisecond) {
-		if done() {
-			return true
-		}
-	}
-	return false
-}
+func eventually(done func() bool) bool { return testkit.Eventually(done) }
 
 func check(t testing.TB, err error) {
 	t.Helper()
@@ -47,3 +28,4 @@ func check(t testing.TB, err error) {
 		t.Fatal(err)
 	}
 }
+

@@ -1,21 +1,21 @@
-package main
+package mailkit
 
 import (
 	"bufio"
 	"cmp"
-	"hash"
 	"io"
 	"mime"
-	"slices"
+	"regexp"
 	"strings"
+	"sync"
 
 	"github.com/emersion/go-message"
 	_ "github.com/emersion/go-message/charset" // Teaches message every charset.
 	"github.com/emersion/go-message/textproto"
 )
 
-// splitMail reads a mail's header, and gives the body as it came.
-func splitMail(r io.Reader) (textproto.Header, io.Reader, error) {
+// Split reads a mail's header, and gives the body as it came.
+func Split(r io.Reader) (textproto.Header, io.Reader, error) {
 	start := bufio.NewReader(io.LimitReader(r, maxHeader))
 	header, err := textproto.ReadHeader(start)
 	return header, io.MultiReader(start, r), err
@@ -32,6 +32,8 @@ func decode(header textproto.Header, body io.Reader) *message.Entity {
 	return entity
 }
 
+var parameter = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`([\w-]+)[*\d]*=("[^"]*"|[^\s;]+)`) })
+
 // mended keeps a misplaced space or semicolon from costing a part its type, charset and name.
 func mended(value string) string {
 	if _, _, err := mime.ParseMediaType(value); err == nil {
@@ -39,18 +41,10 @@ func mended(value string) string {
 	}
 	kind, rest, _ := strings.Cut(value, ";")
 	params := map[string]string{}
-	for _, match := range patterns().parameter.FindAllStringSubmatch(rest, maxParts) {
+	for _, match := range parameter().FindAllStringSubmatch(rest, maxParts) {
 		params[strings.ToLower(match[1])] = strings.Trim(match[2], `"`)
 	}
 	return cmp.Or(mime.FormatMediaType(strings.TrimSpace(kind), params), value)
-}
-
-// spaceless is a hash that ignores the spacing, as a DKIM signature may.
-type spaceless struct{ hash.Hash }
-
-func (s spaceless) Write(p []byte) (int, error) {
-	_, err := s.Hash.Write(slices.DeleteFunc(slices.Clone(p), func(b byte) bool { return b <= ' ' }))
-	return len(p), err
 }
 
 // unflow joins the lines that the sender's program wrapped, as RFC 3676 has it. Quoted lines stay as they are.

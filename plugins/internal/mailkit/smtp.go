@@ -1,4 +1,4 @@
-package main
+package mailkit
 
 import (
 	"context"
@@ -15,62 +15,82 @@ import (
 )
 
 // submit gives a connection that is logged in, and lasts as long as the context.
-func (b *bot) submit(ctx context.Context) (*smtp.Client, error) {
-	conn, err := b.smtp.dial(ctx)
+func (a *Account) submit(ctx context.Context) (*smtp.Client, error) {
+	conn, err := a.SMTP.dial(ctx)
 	if err != nil {
 		return nil, err
 	}
-	defer watch(conn, patience)()
-	client, err := smtp.NewClient(conn, b.smtp.host)
+	defer watch(conn, Patience)()
+	client, err := smtp.NewClient(conn, a.SMTP.Host)
 	if err == nil {
-		err = client.Hello(domainOf(b.from.Address))
+		err = client.Hello(DomainOf(a.From.Address))
 	}
-	if err == nil && b.smtp.security == startTLS {
-		err = client.StartTLS(b.smtp.tls())
+	if err == nil && a.SMTP.security == startTLS {
+		err = client.StartTLS(a.SMTP.tls())
 	}
 	if err != nil {
-		return nil, b.smtp.unreachable(err)
+		return nil, a.SMTP.unreachable(err)
 	}
 	offered, mechanisms := client.Extension("AUTH")
 	if !offered { // It is a relay that knows this machine, or it will say so.
 		return client, nil
 	}
 	// The endpoint has seen to it that only this machine is spoken to in the clear.
-	auth := smtp.LoginAuth(b.Username, b.Password, b.smtp.host, true)
+	auth := smtp.LoginAuth(a.Username, a.password, a.SMTP.Host, true)
 	if slices.Contains(strings.Fields(strings.ToUpper(mechanisms)), "PLAIN") {
-		auth = smtp.PlainAuth("", b.Username, b.Password, b.smtp.host, true)
+		auth = smtp.PlainAuth("", a.Username, a.password, a.SMTP.Host, true)
 	}
 	err = client.Auth(auth)
 	if reply, ok := errors.AsType[*textproto.Error](err); ok && reply.Code >= permanent {
-		return nil, b.smtp.refusedLogin(reply.Msg)
+		return nil, a.SMTP.refusedLogin(reply.Msg)
 	}
-	return client, b.smtpFailure(err)
+	return client, a.smtpFailure(err)
 }
 
-func (b *bot) send(ctx context.Context, to string, letter io.WriterTo) error {
+// CheckSender logs in, and asks whether the account's address may send. The server's no is refused.
+func (a *Account) CheckSender(ctx context.Context) (refused, err error) {
+	client, err := a.submit(ctx)
+	if err != nil {
+		return nil, err
+	}
+	refused = a.smtpFailure(client.Mail("<" + a.From.Address + ">"))
+	_ = client.Quit()
+	return refused, nil
+}
+
+// Send gives a mail to all of the recipients or to none. Only a [chatapi.Interrupted] one may have gone.
+func (a *Account) Send(ctx context.Context, letter io.WriterTo, to ...string) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	client, err := b.submit(ctx)
+	client, err := a.submit(ctx)
 	if err != nil {
 		return err
 	}
-	data, err := write(client, b.from.Address, to, letter)
+	data, err := write(client, a.From.Address, to, letter)
 	if err != nil {
-		return b.smtpFailure(err)
+		return a.smtpFailure(err)
 	}
 	// Only the final dot commits a mail, so only a silence after it leaves any doubt.
 	err = data.Close()
 	if _, answered := errors.AsType[*textproto.Error](err); err != nil && !answered {
-		return b.smtp.Fail(chatapi.Interrupted, "broke off before answering", chatapi.Cause(err))
+		return a.SMTP.Fail(chatapi.Interrupted, "broke off before answering", chatapi.Cause(err))
 	}
 	_ = client.Text.PrintfLine("QUIT") // To wait for the answer would risk a timeout, and with it a second copy.
-	return b.smtpFailure(err)
+	return a.smtpFailure(err)
 }
 
 // senderError came in answer to from_address.
 type senderError struct{ error }
 
 func (e senderError) Unwrap() error { return e.error }
+
+// recipientError came in answer to an address.
+type recipientError struct {
+	error
+	address string
+}
+
+func (e recipientError) Unwrap() error { return e.error }
 
 // aboutSetUp reports whether a refusal would meet any mail, until the settings are mended. Many servers keep it until RCPT.
 func aboutSetUp(err error) bool {
@@ -80,14 +100,16 @@ func aboutSetUp(err error) bool {
 }
 
 // write sends all but the final dot.
-func write(client *smtp.Client, from, to string, letter io.WriterTo) (io.Closer, error) {
+func write(client *smtp.Client, from string, to []string, letter io.WriterTo) (io.Closer, error) {
 	// A mail that is marked SMTPUTF8 bounces at any later server that lacks it.
-	client.SkipSMTPUTF8(isASCII(from + to))
+	client.SkipSMTPUTF8(IsASCII(from + strings.Join(to, "")))
 	if err := client.Mail("<" + from + ">"); err != nil {
 		return nil, senderError{err}
 	}
-	if err := client.Rcpt("<" + to + ">"); err != nil {
-		return nil, err
+	for _, address := range to {
+		if err := client.Rcpt("<" + address + ">"); err != nil {
+			return nil, recipientError{err, address}
+		}
 	}
 	data, err := client.Data()
 	if err == nil {
@@ -105,13 +127,13 @@ const (
 )
 
 // smtpFailure is for a mail that provably wasn't taken.
-func (b *bot) smtpFailure(err error) error {
+func (a *Account) smtpFailure(err error) error {
 	if err == nil {
 		return nil
 	}
 	reply, answered := errors.AsType[*textproto.Error](err)
 	if !answered {
-		return b.smtp.lost(err)
+		return a.SMTP.Lost(err)
 	}
 	kind := chatapi.Refused
 	switch {
@@ -122,5 +144,9 @@ func (b *bot) smtpFailure(err error) error {
 	case reply.Code == loginMissing || aboutSetUp(err):
 		kind = chatapi.Auth
 	}
-	return b.smtp.Fail(kind, "answered "+strconv.Itoa(reply.Code), reply.Msg)
+	what := "answered " + strconv.Itoa(reply.Code)
+	if recipient, ok := errors.AsType[recipientError](err); ok {
+		what += " for " + recipient.address
+	}
+	return a.SMTP.Fail(kind, what, reply.Msg)
 }

@@ -1,4 +1,4 @@
-package main
+package mailkit
 
 import (
 	"context"
@@ -20,27 +20,28 @@ const (
 	inTheClear  = "none"
 )
 
-// patience is how long a server has to connect, to log in, or to answer a short command.
-const patience = 30 * time.Second
+// Patience is how long a server has to connect, to log in, or to answer a short command.
+const Patience = 30 * time.Second
 
-// endpoint is a mail server.
-type endpoint struct {
+// Endpoint is a mail server.
+type Endpoint struct {
 	chatapi.Service
+	Host string
 	// protocol begins the keys of its settings.
-	protocol             string
-	host, port, security string
+	protocol       string
+	port, security string
 }
 
-func (s *settings) endpoint(protocol, host string, port int, security string, wantsTLS bool) (endpoint, error) {
-	e := endpoint{protocol: protocol, host: strings.TrimRight(strings.ToLower(strings.TrimSpace(host)), "./"), port: strconv.Itoa(port), security: security}
-	if host, port, err := net.SplitHostPort(e.host); err == nil {
-		e.host, e.port = host, port
+func (a *Account) endpoint(protocol, host string, port int, security string, wantsTLS bool) (Endpoint, error) {
+	e := Endpoint{protocol: protocol, Host: strings.TrimRight(strings.ToLower(strings.TrimSpace(host)), "./"), port: strconv.Itoa(port), security: security}
+	if host, port, err := net.SplitHostPort(e.Host); err == nil {
+		e.Host, e.port = host, port
 	}
-	if _, err := strconv.ParseUint(e.port, 10, 16); err != nil || strings.ContainsAny(e.host, "/@ ") {
+	if _, err := strconv.ParseUint(e.port, 10, 16); err != nil || strings.ContainsAny(e.Host, "/@ ") {
 		return e, fmt.Errorf("%s_host isn't a server's name: write it like %[1]s.example.com", protocol)
 	}
-	e.Service = chatapi.Service{Name: "The " + strings.ToUpper(protocol) + " server " + e.host, Secrets: []string{s.Password}}
-	local := e.host == "localhost" || net.ParseIP(e.host).IsLoopback()
+	e.Service = chatapi.Service{Name: "The " + strings.ToUpper(protocol) + " server " + e.Host, Secrets: []string{a.password}}
+	local := e.Host == "localhost" || net.ParseIP(e.Host).IsLoopback()
 	switch {
 	case security == inTheClear && !local:
 		return e, fmt.Errorf("%s_security = %q would send the password in the clear: it is only for a server on this machine", protocol, security)
@@ -55,31 +56,32 @@ func (s *settings) endpoint(protocol, host string, port int, security string, wa
 	return e, nil
 }
 
-func (e endpoint) tls() *tls.Config { return &tls.Config{ServerName: e.host} }
+func (e Endpoint) tls() *tls.Config { return &tls.Config{ServerName: e.Host} }
 
 // dial gives a connection that ends with the context.
-func (e endpoint) dial(ctx context.Context) (conn net.Conn, err error) {
-	dialer := &net.Dialer{Timeout: patience}
+func (e Endpoint) dial(ctx context.Context) (conn net.Conn, err error) {
+	dialer := &net.Dialer{Timeout: Patience}
 	dial := dialer.DialContext
 	if e.security == implicitTLS {
 		dial = (&tls.Dialer{NetDialer: dialer, Config: e.tls()}).DialContext
 	}
-	if conn, err = dial(ctx, "tcp", net.JoinHostPort(e.host, e.port)); err != nil {
+	if conn, err = dial(ctx, "tcp", net.JoinHostPort(e.Host, e.port)); err != nil {
 		return nil, e.unreachable(err)
 	}
 	context.AfterFunc(ctx, func() { _ = conn.Close() })
 	return conn, nil
 }
 
-func (e endpoint) unreachable(err error) error {
+func (e Endpoint) unreachable(err error) error {
 	return e.Fail(chatapi.Unreachable, fmt.Sprintf("can't be reached with %s_port = %s and %[1]s_security = %[3]q", e.protocol, e.port, e.security), chatapi.Cause(err))
 }
 
-func (e endpoint) lost(err error) error {
+// Lost is the failure of a connection that was made.
+func (e Endpoint) Lost(err error) error {
 	return e.Fail(chatapi.Unreachable, "broke off", chatapi.Cause(err))
 }
 
-func (e endpoint) refusedLogin(detail string) error {
+func (e Endpoint) refusedLogin(detail string) error {
 	return e.Fail(chatapi.Auth, "refused the username or password (most providers want an app password)", detail)
 }
 
