@@ -22,7 +22,7 @@ func platform(t *testing.T) conformance.Platform {
 		Wrong: object{"password": "mistyped"},
 		Owner: ann, Stranger: "eve@example.net", CatchesUp: true,
 		Say: func(sender, text string) {
-			last = from(sender, text, nil)
+			last = from(sender, text, fields{"References": "<first@example.com>"}) // Only one thread's answers have an order.
 			// An approval comes as people send it: above a signature and the question.
 			if mails := p.SentTo(sender); strings.HasPrefix(text, "/approve") {
 				question := mails[len(mails)-1]

@@ -75,13 +75,13 @@ func TestFolders(t *testing.T) {
 func TestRead(t *testing.T) {
 	f := newFixture(t)
 	for text, want := range map[string]string{
-		"Subject: =?koi8-r?Q?=C4=C1=0D=0ACc:_x?=\n\nx\n":                                     "Subject: да Cc: x\n",
-		"Content-Type: text/plain; charset=shift_jis\n\n\x82\xcd\x82\xa2\n":                  "\n\nはい",
+		"Subject: =?koi8-r?Q?=C4=C1=0D=0ACc:_x?=\n\nx\n":                                    "Subject: да Cc: x\n",
+		"Content-Type: text/plain; charset=shift_jis\n\n\x82\xcd\x82\xa2\n":                 "\n\nはい",
 		"Content-Type: text/html\n\n<style>p{}</style><a href='https://example.com'>go</a>": "\n\n[go](https://example.com)",
-		"Subject: Sealed\nContent-Type: application/pkcs7-mime\n\nAAAA\n":                    "it is encrypted",
-		"Subject: Torn\nnot a header\n\nx\n":                                                 "can't be read",
-		"Content-Type: message/rfc822\n\n" + note("inner"):                                   "About inner",
-		withFile("see", "=?utf-8?Q?caf=C3=A9.csv?=", "text/csv", "a,b"):                      "Attachment 1: \"café.csv\", text/csv, 3 bytes\n\nsee",
+		"Subject: Sealed\nContent-Type: application/pkcs7-mime\n\nAAAA\n":                   "it is encrypted",
+		"Subject: Torn\nnot a header\n\nx\n":                                                "can't be read",
+		"Content-Type: message/rfc822\n\n" + note("inner"):                                  "About inner",
+		withFile("see", "=?utf-8?Q?caf=C3=A9.csv?=", "text/csv", "a,b"):                     "Attachment 1: \"café.csv\", text/csv, 3 bytes\n\nsee",
 	} {
 		f.holds(f.call("mail_read", object{"id": f.receive(text)}), want)
 	}

@@ -85,14 +85,14 @@ func TestWhatCantBeSentGoesToNobody(t *testing.T) {
 	f.must(os.WriteFile(filepath.Join(f.root, "big"), nil, 0o600))
 	f.must(os.Truncate(filepath.Join(f.root, "big"), mailkit.MaxFileMB<<20+1))
 	for reason, args := range map[string]object{
-		"one line":                          {"to": ann, "subject": "a\r\nBcc: " + bo},
-		"to isn't a list":                   {"to": ann + "\r\nBcc: " + bo},
-		"cc isn't a list":                   {"to": ann, "cc": "Bo"},
-		"plain mail address":                {"to": ann + `, "a> b"@example.com`},
-		"no recipient":                      {},
-		"needs reply_to":                    {"to": ann, "reply_all": true},
-		"over the 17 MB":                    {"to": ann, "attachment": f.path("big")},
-		"no such file":                      {"to": ann, "attachment": f.path("missing")},
+		"one line":                            {"to": ann, "subject": "a\r\nBcc: " + bo},
+		"to isn't a list":                     {"to": ann + "\r\nBcc: " + bo},
+		"cc isn't a list":                     {"to": ann, "cc": "Bo"},
+		"plain mail address":                  {"to": ann + `, "a> b"@example.com`},
+		"no recipient":                        {},
+		"needs reply_to":                      {"to": ann, "reply_all": true},
+		"over the 17 MB":                      {"to": ann, "attachment": f.path("big")},
+		"no such file":                        {"to": ann, "attachment": f.path("missing")},
 		"answered 550 for " + mailtest.Nobody: {"to": ann + "," + mailtest.Nobody},
 	} {
 		args["text"] = "x"

@@ -73,6 +73,6 @@ func TestAStaleIDHitsNothing(t *testing.T) {
 	for reason, ids := range map[string][]string{"out of date": {stale}, "one folder": {fresh, stale}, "nothing was changed": {fresh, gone}, "from 1 to": {}} {
 		f.fails("mail_update", object{"ids": ids, "action": "delete"}, reason)
 	}
-	f.fails("mail_update", object{"ids": []string{fresh}, "action": "move", "folder": "Wrok"}, "no folder")
+	f.fails("mail_update", object{"ids": []string{fresh}, "action": "move", "folder": "Play"}, "no folder")
 	f.equal(f.subjects(object{"folder": "Work", "unread": true}), "[second]")
 }

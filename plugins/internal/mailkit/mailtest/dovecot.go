@@ -126,6 +126,7 @@ func NewProvider(t testing.TB, moreConfig ...string) *Provider {
 	return p
 }
 
+//nolint:gosec // Dovecot runs as another user than root.
 func (p *Provider) configure(more string) {
 	account, err := user.Current()
 	if os.Getuid() == 0 {
