@@ -3,6 +3,7 @@ package pdftext
 import (
 	"cmp"
 	"slices"
+	"sort"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -22,18 +23,28 @@ func isRightToLeft(c rune) bool {
 // leftToRight puts single characters as they stand on the page. PDFium's order is right within a word,
 // but not always among words. Characters of one glyph, such as a ligature's, become one.
 func leftToRight(characters []word) (all []word) {
+	var marks []word
 	for _, c := range characters {
 		n := len(all) - 1
 		switch shared := n >= 0 && all[n].left == c.left && all[n].right == c.right; {
+		case isMark(c.text):
+			marks = append(marks, c)
 		case shared && strings.ContainsFunc(all[n].text+c.text, isRightToLeft): // PDFium has reversed them too.
 			all[n].text = c.text + all[n].text
-		case shared, n >= 0 && isMark(c.text) && c.left <= all[n].right && c.right >= all[n].left:
+		case shared:
 			all[n].text += c.text
 		default:
 			all = append(all, c)
 		}
 	}
+	if len(all) == 0 {
+		return marks
+	}
 	slices.SortStableFunc(all, func(a, b word) int { return cmp.Compare(a.left+a.right, b.left+b.right) })
+	for _, mark := range marks {
+		letter := sort.Search(len(all)-1, func(i int) bool { return all[i].right > (mark.left+mark.right)/2 })
+		all[letter].text += mark.text
+	}
 	var width float64
 	for _, c := range all {
 		width += (c.right - c.left) / float64(len(all))

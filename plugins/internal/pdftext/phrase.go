@@ -32,7 +32,8 @@ type phrase struct {
 // split cuts a line where its words are further apart than spaces would put them.
 func split(words []word, styleOf func(word) style) (all []phrase) {
 	for _, w := range words {
-		if n := len(all) - 1; n >= 0 && (all[n].turned || w.left-all[n].right < all[n].size || all[n].isMarker()) {
+		if n := len(all) - 1; n >= 0 && (all[n].turned || w.left-all[n].right < all[n].size ||
+			n == 0 && all[n].isMarker() && w.left-all[n].right < 3*all[n].size) {
 			all[n].words = append(all[n].words, w)
 			all[n].left, all[n].right = min(all[n].left, w.left), max(all[n].right, w.right)
 		} else {
@@ -63,7 +64,7 @@ func (p phrase) isMarker() bool {
 	const longest = len("xviii.")
 	text := p.words[0].text
 	last, size := utf8.DecodeLastRuneInString(text)
-	return len(p.words) == 1 && (size == len(text) && (strings.ContainsRune("•◦▪‣●○■", last) || unicode.Is(unicode.Co, last)) ||
+	return len(p.words) == 1 && (size == len(text) && (strings.ContainsRune("-–•◦▪‣●○■", last) || unicode.Is(unicode.Co, last)) ||
 		len(text) <= longest && (last == '.' || last == ')') && !strings.HasPrefix(text, "("))
 }
 

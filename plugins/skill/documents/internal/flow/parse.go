@@ -121,7 +121,7 @@ func (r *reader) block(node ast.Node, b Block) {
 // paragraph ends the text at each picture.
 func (r *reader) paragraph(node ast.Node, b Block) {
 	if status, isTask := extension.TaskStatusOf(node.Parent()); isTask && b.List != nil {
-		b.Text = Plain(map[bool]string{false: "☐ ", true: "☑ "}[status == extension.TaskStatusCompleted])
+		b.Text = Plain(map[bool]string{false: "☐ ", true: "☒ "}[status == extension.TaskStatusCompleted])
 	}
 	for inline := range node.Children() {
 		b.Text = r.inline(b.Text, inline, Style{})

@@ -13,8 +13,8 @@ const upright Orientation = 1
 
 func (o Orientation) String() string {
 	if o == upright {
- return "stored upright"
-}
+		return "stored upright"
+	}
 	return [...]string{
 		"mirrored", "turned 180°", "flipped top to bottom",
 		"mirrored and turned 90° anticlockwise", "turned 90° clockwise", "mirrored and turned 90° clockwise", "turned 90° anticlockwise",

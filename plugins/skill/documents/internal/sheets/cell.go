@@ -20,9 +20,10 @@ type cell struct {
 	// kind is its t attribute, and content the markup inside it.
 	kind, content string
 	// format is a number format that was asked for, and dated is the one that a date needs if the cell has none.
-	format, dated  string
-	wraps, formula bool
-	width          int
+	format, dated string
+	formula       bool
+	// width is in characters, and lines is how many a text takes at that width.
+	width, lines int
 }
 
 // cellOf reads a JSON value, whose numbers are json.Number. It gives nil for null.
@@ -36,7 +37,7 @@ func (b *Book) cellOf(value any) (*cell, error) {
 		if _, err := value.Float64(); err != nil {
 			return nil, fmt.Errorf("%s is too large for a number", value)
 		} else if whole := strings.Trim(value.String(), "-0"); len(whole) > digits && !strings.ContainsAny(whole, ".eE") {
-			return b.cellOf(value.String()) // As a number, it would lose its last digits.
+			return nil, fmt.Errorf("a number keeps only %d digits; give a longer one as text, in quotes", digits)
 		}
 		c := &cell{content: "<v>" + value.String() + "</v>", width: min(len(value), digits)}
 		if len(value) > 11 && len(value) <= 20 && !strings.ContainsAny(value.String(), ".eE") { // The general format would show it as 1.2E+11.
@@ -61,9 +62,9 @@ func textCell(text string) (*cell, error) {
 	}
 	c := &cell{kind: "inlineStr", content: "<is><t" + ooxml.If(strings.TrimSpace(text) != text || strings.Contains(text, "\n"), ` xml:space="preserve"`) + ">" + escape(text) + "</t></is>"}
 	for line := range strings.Lines(text) {
-		c.width = max(c.width, displaywidth.String(line))
+		width := displaywidth.String(line)
+		c.width, c.lines = max(c.width, min(width, widest)), c.lines+1+(width-1)/widest
 	}
-	c.wraps, c.width = c.width > widest || strings.Contains(text, "\n"), min(c.width, widest)
 	return c, nil
 }
 

@@ -62,13 +62,14 @@ type editor struct {
 	*Book
 	parts       map[string][]byte
 	looks       map[look]int
+	styles      string
 	changed     changes
 	recalculate bool
 }
 
 // Edit gives the file with the changes made, and says where each went. The parts that they don't touch are copied as they are.
 func (b *Book) Edit(all []Change) (file []byte, ranges []string, err error) {
-	e := editor{Book: b, parts: map[string][]byte{}, looks: map[look]int{}, changed: changes{}}
+	e := editor{Book: b, parts: map[string][]byte{}, looks: map[look]int{}, changed: changes{}, styles: b.relations.First("styles")}
 	for _, change := range all {
 		if b.Err() != nil {
 			break
@@ -106,25 +107,30 @@ func (e *editor) sheet(name string) Sheet {
 		return e.Sheets[i]
 	}
 	e.Fail(checkName(name))
-	workbook, relations := e.part(e.main), e.part(ooxml.RelationsPart(e.main))
-	if !bytes.Contains(workbook, []byte(namespace)) {
-		e.Fail(errors.New("a sheet can't be added to a workbook in the Strict format"))
-	}
-	id := 1
+	workbook, id := e.part(e.main), 1
 	for _, sheet := range each(workbook, "sheet") {
 		id = max(id, sheet.number("sheetId", 0)+1)
 	}
-	s, target, relation := Sheet{Name: name}, "", ""
-	for n := id; target == "" || e.Has(s.part) || e.parts[s.part] != nil || bytes.Contains(relations, []byte(relation)); n++ {
-		target, relation = fmt.Sprintf("worksheets/sheet%d.xml", n), fmt.Sprint("rIdSheet", n)
-		s.part = path.Join(path.Dir(e.main), target)
-	}
-	e.parts[s.part] = []byte(ooxml.Declaration + blankSheet)
+	part, relation := e.addPart("worksheet", "worksheets/sheet", blankSheet)
 	e.parts[e.main] = appendTo(workbook, "sheets", sheetEntry(name, id, relation))
-	e.parts[ooxml.RelationsPart(e.main)] = appendTo(relations, "Relationships", ooxml.Relationship(relation, "worksheet", target))
-	e.parts[ooxml.TypesPart] = appendTo(e.part(ooxml.TypesPart), "Types", ooxml.Override(s.part, "spreadsheetml.worksheet"))
-	e.Sheets = append(e.Sheets, s)
-	return s
+	e.Sheets = append(e.Sheets, Sheet{Name: name, part: part})
+	return e.Sheets[len(e.Sheets)-1]
+}
+
+// addPart gives it a name, and a relation from the workbook, that aren't taken.
+func (e *editor) addPart(kind, stem, content string) (part, relation string) {
+	if !bytes.Contains(e.part(e.main), []byte(namespace)) {
+		e.Fail(errors.New("a sheet can't be added to a workbook in the Strict format"))
+	}
+	relations, target := e.part(ooxml.RelationsPart(e.main)), ""
+	for n := 1; target == "" || e.Has(part) || e.parts[part] != nil || bytes.Contains(relations, []byte(relation)); n++ {
+		target, relation = fmt.Sprint(stem, n, ".xml"), fmt.Sprint(kind, n)
+		part = path.Join(path.Dir(e.main), target)
+	}
+	e.parts[part] = []byte(ooxml.Declaration + content)
+	e.parts[ooxml.RelationsPart(e.main)] = appendTo(relations, "Relationships", ooxml.Relationship(relation, kind, target))
+	e.parts[ooxml.TypesPart] = appendTo(e.part(ooxml.TypesPart), "Types", ooxml.Override(part, "spreadsheetml."+kind))
+	return part, relation
 }
 
 // dropCalculationOrder removes a list of the formulas' cells, which Excel makes anew, and calls damaged if it names a cell that has none.

@@ -30,6 +30,9 @@ func (e *editor) style(l look) int {
 	} else if known, ok := e.looks[l]; ok {
 		return known
 	}
+	if e.styles == "" {
+		e.styles, _ = e.addPart("styles", "styles", blankStyles)
+	}
 	xf := e.listed("cellXfs", "xf", l.base)
 	if xf == nil {
 		e.Fail(errors.New("the workbook lacks the styles that a date, a format or a header needs"))
@@ -50,13 +53,9 @@ func (e *editor) style(l look) int {
 	return e.looks[l]
 }
 
-func (e *editor) stylesPart() string { return e.relations.First("styles") }
-
 func (e *editor) items(list, name string) (all []element) {
-	if e.stylesPart() != "" {
-		for _, item := range each(first(e.part(e.stylesPart()), list), name) {
-			all = append(all, item)
-		}
+	for _, item := range each(first(e.part(e.styles), list), name) {
+		all = append(all, item)
 	}
 	return all
 }
@@ -74,7 +73,7 @@ func (e *editor) enlist(list, name string, item element) int {
 	if i := slices.IndexFunc(all, func(other element) bool { return slices.Equal(other, item) }); i >= 0 {
 		return i
 	}
-	e.parts[e.stylesPart()] = rewrite(e.part(e.stylesPart()), list, func(l element) []byte {
+	e.parts[e.styles] = rewrite(e.part(e.styles), list, func(l element) []byte {
 		return l.holding(l.inner(), item).with("count", strconv.Itoa(len(all)+1))
 	})
 	return len(all)
@@ -83,7 +82,7 @@ func (e *editor) enlist(list, name string, item element) int {
 func (e *editor) formatID(code string) int {
 	const firstOwn, longest, most = 164, 255, 1000
 	id := firstOwn
-	for _, format := range each(e.part(e.stylesPart()), "numFmt") { // Conditional formats have theirs elsewhere.
+	for _, format := range each(e.part(e.styles), "numFmt") { // Conditional formats have theirs elsewhere.
 		id = max(id, format.number("numFmtId", 0)+1)
 	}
 	known := e.items("numFmts", "numFmt")
@@ -96,9 +95,9 @@ func (e *editor) formatID(code string) int {
 		e.Fail(fmt.Errorf("a workbook takes %d number formats of %d bytes each", most, longest))
 		return 0
 	}
-	sheet := first(e.part(e.stylesPart()), "styleSheet")
+	sheet := first(e.part(e.styles), "styleSheet")
 	if first(sheet, "numFmts") == nil {
-		e.parts[e.stylesPart()] = rewrite(e.part(e.stylesPart()), "styleSheet", func(s element) []byte { return s.holding(s.alike("<numFmts/>"), s.inner()) })
+		e.parts[e.styles] = rewrite(e.part(e.styles), "styleSheet", func(s element) []byte { return s.holding(s.alike("<numFmts/>"), s.inner()) })
 	}
 	e.enlist("numFmts", "numFmt", sheet.alike(fmt.Sprintf(`<numFmt numFmtId="%d" formatCode="%s"/>`, id, ooxml.Escape(code))))
 	return id

@@ -38,7 +38,9 @@ func rectangle(place string) string {
 	return ooxml.If(place != "", "<a:xfrm>"+place+`</a:xfrm><a:prstGeom prst="rect"><a:avLst/></a:prstGeom>`)
 }
 
-func fill(color string) string { return `<a:solidFill><a:schemeClr val="` + color + `"/></a:solidFill>` }
+func fill(color string) string {
+	return `<a:solidFill><a:schemeClr val="` + color + `"/></a:solidFill>`
+}
 
 func (w *writer) name(kind string) string {
 	return fmt.Sprintf(`id="%d" name="%s %[1]d"`, len(w.shapes)+2, kind)
@@ -122,7 +124,9 @@ func theme() string {
 		name, value, _ := strings.Cut(pair, "=")
 		fmt.Fprintf(&colors, `<a:%s><a:srgbClr val="%s"/></a:%[1]s>`, name, value)
 	}
-	three := func(list, style string) string { return "<a:" + list + ">" + strings.Repeat(style, 3) + "</a:" + list + ">" }
+	three := func(list, style string) string {
+		return "<a:" + list + ">" + strings.Repeat(style, 3) + "</a:" + list + ">"
+	}
 	return `<a:theme ` + drawing + ` name="Reef"><a:themeElements><a:clrScheme name="Reef">` + colors.String() + `</a:clrScheme>` +
 		`<a:fontScheme name="Reef"><a:majorFont>` + font + `</a:majorFont><a:minorFont>` + font + `</a:minorFont></a:fontScheme><a:fmtScheme name="Reef">` +
 		three("fillStyleLst", fill("phClr")) + three("lnStyleLst", `<a:ln w="9525">`+fill("phClr")+"</a:ln>") +

@@ -135,7 +135,8 @@ func height(b flow.Block, size float64) float64 {
 }
 
 func tableWidths(b flow.Block, size float64) []float64 {
-	return b.Widths(bodyWidth / (size * cellScale * characterWidth))
+	const boldWidth = 0.62 // A header's words must not break.
+	return b.Widths(bodyWidth / (size * cellScale * boldWidth))
 }
 
 func rowHeights(b flow.Block, size float64) []float64 {

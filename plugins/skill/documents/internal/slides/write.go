@@ -153,7 +153,7 @@ func (w *writer) paragraph(text flow.Text, attributes, properties string, size f
 	p.WriteString("<a:p><a:pPr" + attributes + ooxml.If(text.RightToLeft(), ` rtl="1"`) + ">" + properties + "</a:pPr>")
 	for _, span := range text {
 		look := "<a:rPr" + sized + ooxml.If(span.Bold, ` b="1"`) + ooxml.If(span.Italic, ` i="1"`) + ooxml.If(span.Struck, ` strike="sngStrike"`) + ">" +
-			ooxml.If(span.Code, `<a:latin typeface="Courier New"/>`)
+			ooxml.If(span.Code, `<a:latin typeface="Courier New"/>`) + ooxml.If(!span.Code, `<a:latin typeface="+mn-lt"/>`)
 		if span.Link != "" {
 			look += `<a:hlinkClick r:id="` + w.Relate(w.part, "hyperlink", span.Link) + `"/>`
 		}

@@ -18,8 +18,7 @@ const (
 	lineColor, codeColor, headerColor              = ".75 .77 .8", ".95 .96 .965", ".91 .93 .95"
 )
 
-// block lays one out. Less room is left below it if a list goes on there.
-func (d *document) block(b flow.Block, beforeItem bool) (err error) {
+func (d *document) block(b, next flow.Block) (err error) {
 	inset := float64(b.Depth) * indent
 	if b.Quoted {
 		inset += indent / 2
@@ -30,7 +29,7 @@ func (d *document) block(b flow.Block, beforeItem bool) (err error) {
 	}
 	switch b.Kind {
 	case flow.Heading:
-		d.heading(b, left, width)
+		d.heading(b, next, left, width)
 	case flow.Code:
 		d.code(b, left, width)
 	case flow.Table:
@@ -44,19 +43,23 @@ func (d *document) block(b flow.Block, beforeItem bool) (err error) {
 	default:
 		d.paragraph(b, left, width)
 	}
-	if d.y += gap / 3; !beforeItem {
+	if d.y += gap / 3; b.Depth == 0 || next.Depth == 0 {
 		d.y += gap * 2 / 3
 	}
 	return err
 }
 
-func (d *document) heading(b flow.Block, left, width float64) {
+func (d *document) heading(b, next flow.Block, left, width float64) {
 	size := []float64{20, 15, 12.5, 11, bodySize, bodySize}[b.Level-1]
 	lines := d.wrap(b.Text.Bold(), size, width)
 	if d.y > margin {
 		d.y += size * 0.6
 	}
-	d.need(float64(len(lines))*size*leading + 4*bodySize*leading) // It stays with what follows.
+	following := 4 * bodySize * leading // It stays with what follows.
+	if next.Kind == flow.Picture {
+		_, following = d.fit(next, width)
+	}
+	d.need(float64(len(lines))*size*leading + gap + following)
 	if b.Level <= 2 {
 		d.marks = append(d.marks, bookmark{b.Text.String(), len(d.pages), d.y})
 	}
@@ -117,13 +120,17 @@ func (d *document) code(b flow.Block, left, width float64) {
 	}
 }
 
+func (d *document) fit(b flow.Block, room float64) (width, height float64) {
+	return b.Picture.Fit(room, (d.height-2*margin)*0.85)
+}
+
 func (d *document) picture(b flow.Block, left, room float64) (err error) {
 	if d.images[b.Picture] == 0 {
 		if d.images[b.Picture], err = d.file.image(b.Picture); err != nil {
 			return err
 		}
 	}
-	width, height := b.Picture.Fit(room, (d.height-2*margin)*0.85)
+	width, height := d.fit(b, room)
 	d.need(height)
 	d.y += height
 	fmt.Fprintf(&d.page, "q %.2f 0 0 %.2f %.2f %.2f cm /I%d Do Q\n", width, height, left+(room-width)/2, d.height-d.y, d.images[b.Picture])

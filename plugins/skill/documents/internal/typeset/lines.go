@@ -99,7 +99,7 @@ func (d *document) breakLines(p *paragraph, backwards bool, width float64) (line
 			piece.RunEnd = min(end, p.ends[i], piece.RunStart+longest)
 			d.fonts.style, d.fonts.script = p.styles[i], piece.Script
 			for _, input := range shaping.SplitByFace(piece, d.fonts) {
-				shaped = append(shaped, d.shaper.Shape(input))
+				shaped = append(shaped, d.shape(input))
 			}
 		}
 	}
@@ -114,6 +114,18 @@ func (d *document) breakLines(p *paragraph, backwards bool, width float64) (line
 		lines = append(lines, l)
 	}
 	return lines
+}
+
+// shape narrows the spaces of an emoji font, which are as wide as its pictures.
+func (d *document) shape(input shaping.Input) shaping.Output {
+	output := d.shaper.Shape(input)
+	for i, g := range output.Glyphs {
+		if input.Text[g.TextIndex()] == ' ' && g.Advance >= fixed.I(em) {
+			output.Glyphs[i].Advance = fixed.I(em / 4)
+		}
+	}
+	output.RecomputeAdvance()
+	return output
 }
 
 // show puts a line on the page, within a width, with its baseline that far from the top.

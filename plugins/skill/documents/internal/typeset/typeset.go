@@ -67,7 +67,11 @@ func Write(ctx context.Context, blocks []flow.Block, width, height float64, cach
 		shown:  map[rune]bool{}, images: map[*picture.Picture]ref{},
 	}
 	for i, b := range blocks {
-		if err := cmp.Or(ctx.Err(), d.block(b, i+1 < len(blocks) && blocks[i+1].Depth > 0)); err != nil {
+		var next flow.Block
+		if i+1 < len(blocks) {
+			next = blocks[i+1]
+		}
+		if err := cmp.Or(ctx.Err(), d.block(b, next)); err != nil {
 			return PDF{}, err
 		}
 	}

@@ -33,6 +33,7 @@ func listDefinitions() string {
 func styleDefinitions() string {
 	const (
 		mono = `<w:rFonts w:ascii="Courier New" w:hAnsi="Courier New"/><w:sz w:val="19"/>`
+		pad  = `w:val="single" w:sz="4" w:space="4" w:color="F3F4F6"`
 		line = `w:val="single" w:sz="4" w:space="0" w:color="BFC5CC"`
 	)
 	var all strings.Builder
@@ -50,7 +51,7 @@ func styleDefinitions() string {
 	paragraph("ListParagraph", "List Paragraph", `<w:spacing w:after="70"/>`, "")
 	paragraph("TableText", "Table Text", `<w:spacing w:before="50" w:after="50" w:line="240" w:lineRule="auto"/>`, "")
 	paragraph("Quote", "Quote", `<w:pBdr><w:left w:val="single" w:sz="18" w:space="8" w:color="BFC5CC"/></w:pBdr><w:ind w:left="284"/>`, `<w:color w:val="555555"/>`)
-	paragraph("Code", "Code", `<w:shd w:val="clear" w:color="auto" w:fill="F3F4F6"/><w:spacing w:line="240" w:lineRule="auto"/>`, mono)
+	paragraph("Code", "Code", `<w:pBdr><w:top `+pad+`/><w:left `+pad+`/><w:bottom `+pad+`/><w:right `+pad+`/></w:pBdr><w:shd w:val="clear" w:color="auto" w:fill="F3F4F6"/><w:spacing w:line="240" w:lineRule="auto"/>`, mono)
 	paragraph("Rule", "Rule", `<w:pBdr><w:bottom `+line+`/></w:pBdr><w:spacing w:line="120" w:lineRule="exact"/>`, "")
 	all.WriteString(`<w:style w:type="character" w:styleId="Hyperlink"><w:name w:val="Hyperlink"/><w:rPr><w:color w:val="0B57D0"/><w:u w:val="single"/></w:rPr></w:style>` +
 		`<w:style w:type="character" w:styleId="InlineCode"><w:name w:val="Inline Code"/><w:rPr>` + mono + `</w:rPr></w:style>` +

@@ -1,0 +1,73 @@
+package main
+
+import (
+	"bytes"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+func TestWhatIsWrittenIsReadBack(t *testing.T) {
+	d := newDesk(t).withPDFium()
+	d.put("pictures/small.png", gradient(d, "png", 80, 40))
+	for _, name := range []string{"a.docx", "a.pptx", "a.pdf"} {
+		d.write(name, report)
+		d.holds(d.read(name), "# Field report", "Findings", "[the survey](https://example.com/reef) & <more>.", "3. Dive", "4. Count", "wrasse",
+			"| Wrasse | 12 |\n| Goby | 7 |", "if a < b {", "Notes: Speak slowly.")
+	}
+}
+
+func TestPDFShowsEachScriptOrSaysThatItCant(t *testing.T) {
+	d := newDesk(t).withPDFium()
+	d.holds(d.write("none.pdf", "a \u0378 b"), "no font on this machine has 1 of its characters")
+	d.holds(d.read("none.pdf"), "a [U+0378] b")
+
+	scripts := []string{"Ελληνικά, Русский, office", "珊瑚礁の調査。한국어", "שלום עולם, זה מבחן 123 עם Hello World בפנים (סוגריים).", "السلام عليكم، لا بأس مَرْحَبًا"}
+	if result := d.write("all.pdf", strings.Join(scripts, "\n\n")); strings.Contains(result, "Warning") && os.Getenv("CI") != "true" {
+		t.Skip(result)
+	}
+	d.holds(d.read("all.pdf"), scripts...)
+}
+
+func TestLongTableRepeatsItsHeaderAndLosesNoRow(t *testing.T) {
+	d := newDesk(t).withPDFium()
+	table := "| Fish | Seen |\n|---|---|\n" + strings.Repeat("| goby | 7 |\n", 70) + "| last | " + strings.Repeat("long ", 1200) + "|"
+	for _, name := range []string{"a.pdf", "a.pptx"} {
+		d.write(name, table)
+		text := d.read(name)
+		if strings.Count(text, "goby") != 70 || strings.Count(text, "long") != 1200 || strings.Count(text, "Seen") < 2 {
+			t.Errorf("%s reads:\n%s", name, text)
+		}
+	}
+}
+
+func TestLinkThatCouldStartAProgramStaysText(t *testing.T) {
+	d := newDesk(t)
+	d.write("a.docx", "[run](file:///bin/sh)")
+	d.holds(d.read("a.docx"), "run (file:///bin/sh)")
+	d.lacks(d.unzip("a.docx")["word/_rels/document.xml.rels"], "file:")
+}
+
+func TestFailedWriteKeepsTheFile(t *testing.T) {
+	d := newDesk(t)
+	png := gradient(d, "png", 8, 8)
+	d.put("private/a.png", png)
+	d.put("cut.png", png[:len(png)-30])
+	d.must(os.Symlink("private/a.png", filepath.Join(d.dir, "link.png")))
+	d.write("a.docx", "Keep me")
+	before := d.get("a.docx")
+	for content, reason := range map[string]string{
+		"![](private/a.png)": "out of every tool's reach", "![](../a.png)": "lies outside", "![](" + d.dir + "/private/a.png)": "lies outside",
+		"![](link.png)": "links aren't followed", "![](https://example.com/a.png)": "saved as a file first", "![](absent.png)": "no such file",
+		"![](cut.png)": "damaged", "![](a.docx)": "isn't a PNG", " \n": "is empty", "| a |\n|---|\n| b | lost |": "more cells than its header",
+		strings.Repeat("> ", 100): "nested", strings.Repeat("|-", 100) + "|": "columns",
+	} {
+		d.fails("document_write", "a.docx", args{"content": content}, reason)
+	}
+	d.fails("document_write", "a.txt", args{"content": "x"}, "must end in")
+	d.fails("spreadsheet_write", "a.docx", args{"sheets": []args{{"rows": rows{{1}}}}}, "isn't a workbook")
+	if !bytes.Equal(d.get("a.docx"), before) {
+		t.Error("the file has changed")
+	}
+}
