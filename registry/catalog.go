@@ -75,7 +75,9 @@ func (c *Catalog) claim(txn *memdb.Txn, p *Plugin) error {
 		return err
 	}
 	for _, wanted := range claims {
-		c.claims[wanted] = p
+		if c.claims[wanted] == nil || !p.Drives() {
+			c.claims[wanted] = p
+		}
 	}
 	return nil
 }
@@ -84,6 +86,9 @@ func claimsOf(p *Plugin) []claim {
 	claims := make([]claim, 0, len(p.Tools)+len(p.Commands)+3*len(p.Presets))
 	for _, tool := range p.Tools {
 		claims = append(claims, claim{"tool", tool.Name})
+	}
+	if p.Drives() {
+		claims = append(claims, claim{"transport", p.Transport.Name})
 	}
 	for _, command := range p.Commands {
 		claims = append(claims, claim{"command", command.Name})
@@ -100,7 +105,7 @@ func claimsOf(p *Plugin) []claim {
 // clash finds a claim that a plugin of another name holds.
 func (c *Catalog) clash(p *Plugin, claims []claim) error {
 	for _, wanted := range claims {
-		if holder := c.claims[wanted]; holder != nil && holder.Name != p.Name {
+		if holder := c.claims[wanted]; holder != nil && holder.Name != p.Name && !wanted.shares(p, holder) {
 			return fmt.Errorf("the %s %s is taken by the plugin %s; disable one of the two", wanted.kind, wanted.name, holder.Name)
 		}
 	}
@@ -157,12 +162,14 @@ func (c *Catalog) Tool(name string) (Tool, bool) {
 	return Tool{&p.Tools[i], p}, true
 }
 
-// Tools lists the usable tools, in an order that stays the same from run to run.
+// Tools lists the usable tools, each name once, in an order that stays the same from run to run.
 func (c *Catalog) Tools() []Tool {
 	tools := make([]Tool, 0, 2*len(c.usable))
 	for _, p := range c.Usable() {
 		for i := range p.Tools {
-			tools = append(tools, Tool{&p.Tools[i], p})
+			if !p.Drives() || c.claims[claim{"tool", p.Tools[i].Name}] == p {
+				tools = append(tools, Tool{&p.Tools[i], p})
+			}
 		}
 	}
 	return tools

@@ -57,6 +57,16 @@ func (p *Plugin) Asks() (asks []string) {
 		add(wants.Roots != "", "%s the files that a call to it names", verbs[wants.Roots])
 		add(wants.MemoryMB > manifest.DefaultMemoryMB, "use %d MB of memory", wants.MemoryMB)
 	}
+	add(p.Drives(), "drive your boards that have the transport %s", p.Transport.Name)
+	add(len(p.Transport.Prefixes) > 0, "drive those whose path starts with %s", strings.Join(p.Transport.Prefixes, " or "))
+	add(p.Transport.Device, "use the device of each such board")
+	for _, program := range p.Transport.Programs {
+		add(true, "run %s", program)
+	}
+	for _, folder := range p.Transport.System {
+		add(true, "%s %s", verbs[folder.Access], folder.Path)
+	}
+	add(wants.Datasheets, "read your datasheets")
 	for _, folder := range wants.Folders {
 		add(!folder.OfFile, "%s %s", verbs[folder.Access], place("folder", folder.Path))
 		add(folder.OfFile, "%s the whole folder that holds %s", verbs[folder.Access], place("file", folder.Path))

@@ -34,6 +34,9 @@ type Plugin struct {
 	Linked bool
 	// Staged says that it is only a candidate, which may be compiled and not run.
 	Staged bool
+	// Driver and Board are set in a copy that [Plugin.ForBoard] made.
+	Driver *Plugin
+	Board  manifest.Peripheral
 	// Err is why the plugin can't be used, or nil.
 	Err error
 

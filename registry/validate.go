@@ -36,7 +36,7 @@ func (p *Plugin) validate() error {
 	case (p.Config.Table != "" || len(p.Config.Env) > 0) && !p.Bundled:
 		return errors.New("only a bundled plugin may choose its config table or variables, which could be another's and hold secrets")
 	}
-	return cmp.Or(p.validateOffers(), p.validateRoutes(), p.validatePermissions(), p.validateProgram())
+	return cmp.Or(p.validateOffers(), p.validateRoutes(), p.validateTransport(), p.validatePermissions(), p.validateProgram())
 }
 
 func (p *Plugin) validatePermissions() error {

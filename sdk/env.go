@@ -20,6 +20,8 @@ type Env struct {
 	DataDir string
 	// Site is given to a bundled memory plugin.
 	Site *reefv1.Site
+	// Datasheets are the folders that hold them, for a process with Permissions.Datasheets.
+	Datasheets []Path
 	// Log writes to the host's log.
 	Log hclog.Logger
 	// Host offers the methods that the plugin's permissions name.

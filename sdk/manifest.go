@@ -48,6 +48,7 @@ func (p *Plugin) manifest(runtime manifest.Runtime, asked manifest.Permissions, 
 		Config:      manifest.Config{Table: p.ConfigTable, Env: p.ConfigEnv, Needs: p.ConfigNeeds},
 		Permissions: asked,
 		Dynamic:     p.Toolbox != nil,
+		Transport:   p.Transport,
 		Presets:     p.Presets,
 		Channel:     p.Terms,
 		Modes:       p.Modes,
@@ -55,7 +56,7 @@ func (p *Plugin) manifest(runtime manifest.Runtime, asked manifest.Permissions, 
 		Vectors:     vectors,
 		Role:        p.role(),
 	}
-	if p.Config != nil {
+	if p.Config != nil && !m.Drives() {
 		settings, err := schema.For(reflect.TypeOf(p.Config), nil)
 		if err != nil {
 			return nil, fmt.Errorf("config: %w", err)

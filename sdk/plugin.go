@@ -41,6 +41,9 @@ type Plugin struct {
 	// Toolbox offers tools that depend on the settings. Only a bundled plugin may have one.
 	Toolbox Toolbox
 
+	// Transport makes a board run once for each configured one. Config must then point to a [manifest.Peripheral].
+	Transport manifest.Transport
+
 	// Provider reaches the services in Presets.
 	Provider Provider
 	Presets  []manifest.Preset

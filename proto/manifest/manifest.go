@@ -54,6 +54,8 @@ type Manifest struct {
 	Modes    []ChannelMode `toml:"modes,omitempty"`
 	Commands []Command     `toml:"commands,omitempty"`
 	Routes   []Route       `toml:"routes,omitempty"`
+	// Transport is what a board plugin drives, if anything.
+	Transport Transport `toml:"transport,omitempty"`
 	// Vectors says that a memory backend keeps embeddings, and ranks by them.
 	Vectors bool `toml:"vectors,omitempty"`
 	// Role is what a service does for the daemon, if anything.
@@ -104,6 +106,8 @@ type Permissions struct {
 	Roots Access `toml:"roots,omitempty"`
 	// Workspace lets a bundled memory backend change the workspace, where it keeps the owner's core entries in MEMORY.md.
 	Workspace bool `toml:"workspace,omitempty"`
+	// Datasheets lets a process read the folders of datasheets. The tools of a skill with it are off without a board and such a folder.
+	Datasheets bool `toml:"datasheets,omitempty"`
 	// Host names the methods of the Host service that it calls.
 	Host []string `toml:"host,omitempty"`
 	// Control names the methods of the Control service that it calls.

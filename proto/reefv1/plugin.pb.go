@@ -150,7 +150,9 @@ type ConfigureRequest struct {
 	// For a bundled memory plugin alone.
 	Site *Site `protobuf:"bytes,5,opt,name=site,proto3" json:"site,omitempty"`
 	// Where each of its `permissions.folders` is, by the path as that has it.
-	Folders       map[string]string `protobuf:"bytes,6,rep,name=folders,proto3" json:"folders,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	Folders map[string]string `protobuf:"bytes,6,rep,name=folders,proto3" json:"folders,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// The folders of datasheets, absolute. Set if the manifest asks for `datasheets`.
+	Datasheets    []string `protobuf:"bytes,7,rep,name=datasheets,proto3" json:"datasheets,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -223,6 +225,13 @@ func (x *ConfigureRequest) GetSite() *Site {
 func (x *ConfigureRequest) GetFolders() map[string]string {
 	if x != nil {
 		return x.Folders
+	}
+	return nil
+}
+
+func (x *ConfigureRequest) GetDatasheets() []string {
+	if x != nil {
+		return x.Datasheets
 	}
 	return nil
 }
@@ -627,7 +636,7 @@ var File_reef_v1_plugin_proto protoreflect.FileDescriptor
 const file_reef_v1_plugin_proto_rawDesc = "" +
 	"\n" +
 	"\x14reef/v1/plugin.proto\x12\areef.v1\"\a\n" +
-	"\x05Empty\"\xaf\x02\n" +
+	"\x05Empty\"\xcf\x02\n" +
 	"\x10ConfigureRequest\x12\x16\n" +
 	"\x06config\x18\x01 \x01(\tR\x06config\x12\x19\n" +
 	"\bdata_dir\x18\x02 \x01(\tR\adataDir\x12\x1f\n" +
@@ -635,7 +644,10 @@ const file_reef_v1_plugin_proto_rawDesc = "" +
 	"hostSocket\x12&\n" +
 	"\x04wasm\x18\x04 \x01(\v2\x12.reef.v1.WasmGrantR\x04wasm\x12!\n" +
 	"\x04site\x18\x05 \x01(\v2\r.reef.v1.SiteR\x04site\x12@\n" +
-	"\afolders\x18\x06 \x03(\v2&.reef.v1.ConfigureRequest.FoldersEntryR\afolders\x1a:\n" +
+	"\afolders\x18\x06 \x03(\v2&.reef.v1.ConfigureRequest.FoldersEntryR\afolders\x12\x1e\n" +
+	"\n" +
+	"datasheets\x18\a \x03(\tR\n" +
+	"datasheets\x1a:\n" +
 	"\fFoldersEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"|\n" +

@@ -317,7 +317,7 @@ var File_reef_v1_tools_proto protoreflect.FileDescriptor
 
 const file_reef_v1_tools_proto_rawDesc = "" +
 	"\n" +
-	"\x13reef/v1/tools.proto\x12\areef.v1\x1a\x14reef/v1/plugin.proto\x1a\x15reef/v1/message.proto\"V\n" +
+	"\x13reef/v1/tools.proto\x12\areef.v1\x1a\x15reef/v1/message.proto\x1a\x14reef/v1/plugin.proto\"V\n" +
 	"\fDynamicTools\x12*\n" +
 	"\x05tools\x18\x01 \x03(\v2\x14.reef.v1.DynamicToolR\x05tools\x12\x1a\n" +
 	"\bproblems\x18\x02 \x03(\tR\bproblems\"\x97\x01\n" +
@@ -389,8 +389,8 @@ func file_reef_v1_tools_proto_init() {
 	if File_reef_v1_tools_proto != nil {
 		return
 	}
-	file_reef_v1_plugin_proto_init()
 	file_reef_v1_message_proto_init()
+	file_reef_v1_plugin_proto_init()
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{

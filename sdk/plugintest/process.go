@@ -40,6 +40,8 @@ type Options struct {
 	DataDir string
 	// Site is what the host tells a bundled memory plugin.
 	Site *reefv1.Site
+	// Datasheets are the folders that hold them.
+	Datasheets []string
 	// Vectors has the [Memory] suite require them, as a manifest's `vectors` does. Otherwise they are checked if the plugin has them.
 	Vectors bool
 	// Host answers its calls to the host.
@@ -108,6 +110,7 @@ func Start(tb testing.TB, opts Options) *Process {
 		HostSocket: serveHost(tb, opts.Host, filepath.Join(sockets, "host")),
 		Wasm:       opts.Wasm,
 		Site:       opts.Site,
+		Datasheets: opts.Datasheets,
 	})
 	check(tb, err)
 	return process

@@ -50,6 +50,11 @@ type Agent struct {
 	told sync.Map
 	// lacking maps each model that has any to its lacks.
 	lacking sync.Map
+	// boards holds the tools of the configured boards.
+	boards struct {
+		once  sync.Once
+		tools []boardTool
+	}
 }
 
 // Input is a message for the agent.

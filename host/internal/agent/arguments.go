@@ -42,6 +42,9 @@ func (a *Agent) parseArguments(tool registry.Tool, text string) (arguments, erro
 		if property == nil {
 			return nil, fmt.Errorf("%s has no argument %q; its parameters are %s", tool.Name, name, cmp.Or(tool.Parameters, noParameters))
 		}
+		if tool.Plugin.Drives() && property.Type == "string" && raw[name][0] >= '0' && raw[name][0] <= '9' { // A pin has a number or a name.
+			raw[name] = fmt.Appendf(nil, `"%s"`, raw[name])
+		}
 		if args[name], err = parseArgument(property, raw[name]); err != nil {
 			return nil, fmt.Errorf("the argument %s %w", name, err)
 		}

@@ -136,6 +136,9 @@ func (t *turn) detail(ctx context.Context, s *step, call *gate.Call) string {
 // request gives the plugin each path as the policy resolved it.
 func (t *turn) request(s *step, call *gate.Call, handle string) *reefv1.CallRequest {
 	args := maps.Clone(s.args)
+	if s.board != "" {
+		delete(args, boardArgument)
+	}
 	for _, name := range s.tool.Paths {
 		delete(args, name)
 	}

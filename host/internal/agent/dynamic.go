@@ -140,9 +140,9 @@ func (a *Agent) askForListing(ctx context.Context, old *listing) *listing {
 }
 
 // servesFromAfar reports whether even those of a plugin's tools that only read may use the network.
-// Only a bundled plugin's own tools can be trusted to declare it.
+// Only a bundled plugin's own tools can be trusted to declare it, and a board's are the same whatever its transport.
 func servesFromAfar(p *registry.Plugin) bool {
-	return (p.Dynamic || !p.Bundled) && (p.Permissions.Network || len(p.Permissions.Hosts) > 0)
+	return (p.Dynamic || !p.Bundled || p.Drives()) && (p.Permissions.Network || len(p.Permissions.Hosts) > 0)
 }
 
 // networked is how the emergency stop sees a tool that can reach any host: as a command with network access.

@@ -20,7 +20,7 @@ type Host struct {
 	running sync.Map
 	// Agent is the one under the newest config, for requests that belong to no call.
 	Agent atomic.Pointer[Agent]
-	// configured maps the key of a dynamic plugin's settings to its *registry.Plugin under them.
+	// configured maps the key of a dynamic plugin's settings, or of a board, to its *registry.Plugin under them.
 	configured sync.Map
 }
 
@@ -106,7 +106,7 @@ func (h *Host) ListTools(ctx context.Context, _ *reefv1.Empty) (*reefv1.ToolList
 				Name: tool.Name, Description: tool.Description, Loaded: tool.Everyday || slices.Contains(loaded, tool.Name),
 			})
 		}
-		for _, tool := range call.Catalog.Tools() {
+		for _, tool := range call.withBoardTools(call.Catalog.Tools()) {
 			if fix := call.Config.SwitchFor(tool.Plugin); fix != "" && call.Gate.Rules.Offers(call.Who, tool.Name) {
 				list.Tools = append(list.Tools, &reefv1.ToolSummary{Name: tool.Name, Description: tool.Description, Switch: fix})
 			}

@@ -31,6 +31,8 @@ type step struct {
 	tool   registry.Tool
 	args   arguments
 	effect manifest.Effect
+	// board is the one that it is for, if any.
+	board string
 	// delegatesActs says that it only reads, but has a sub-agent work that may do more.
 	delegatesActs bool
 	// limit is the most bytes of its result.
@@ -89,8 +91,12 @@ func (t *turn) plan(call *reefv1.ToolCall) *step {
 		s.err = t.noSuchTool(call.GetName())
 		return s
 	}
+	if s.err = t.chooseBoard(s); s.err != nil {
+		return s
+	}
 	if s.args, s.err = t.parseArguments(s.tool, call.GetArguments()); s.err == nil {
 		s.effect, s.delegatesActs = s.tool.EffectOf(s.args.text), delegates(s.tool) && t.mayAct(s.args.text("agent"))
+		s.nameBoard()
 	}
 	return s
 }

@@ -30,7 +30,7 @@ type toolset struct {
 func trusted(p *registry.Plugin) bool { return p.Bundled && !p.Dynamic }
 
 func (t *turn) newToolset(listings []*listing) *toolset {
-	tools := t.Catalog.Tools()
+	tools := t.withBoardTools(t.Catalog.Tools())
 	for _, l := range listings {
 		for i := range l.Tools {
 			tools = append(tools, registry.Tool{Tool: &l.Tools[i], Plugin: l.plugin})

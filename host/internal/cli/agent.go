@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/reef/reef/host/internal/config"
 	"github.com/reef/reef/host/internal/control"
 	"github.com/reef/reef/host/internal/policy"
 	"github.com/reef/reef/proto/reefv1"
@@ -49,6 +50,7 @@ func (a *app) agent() *cobra.Command {
 	a.overrideFlag(cmd, "provider", "p", "default_provider", "use this provider")
 	a.overrideFlag(cmd, "model", "", "default_model", "use this model")
 	a.overrideFlag(cmd, "temperature", "t", "default_temperature", "use this temperature, from 0 to 2")
+	a.overrideFlag(cmd, "peripheral", "", config.ExtraBoard, "also use this board, given as BOARD:PATH; may be repeated")
 	a.completeProvider(cmd)
 	return cmd
 }

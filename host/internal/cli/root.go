@@ -94,6 +94,7 @@ func (a *app) root() *cobra.Command {
 		alias("app", a.runDaemon("daemon", "Stay on: run the channels, the gateway and the schedules")), a.channel(),
 		a.agent(), a.agents(), alias("init", a.onboard()), a.status(), a.withTraces(a.doctor()), a.providers(), a.models(), a.plugins(), a.skills(), a.config(), a.secrets(), a.auth(), a.envs(),
 		a.cron(), a.memory(), a.sessions(), a.approvals(), a.policy(), a.audit(), a.cost(), a.forHome(a.estop()), a.otp(), a.serviceCommands(), a.gateway(), completions(),
+		a.hardware(), a.peripheral(),
 		a.forwarded("console", "Open the web console, signed in"), a.forwarded("acp", "Serve an editor over the Agent Client Protocol, on stdio"),
 	)
 	return root

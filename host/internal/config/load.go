@@ -44,6 +44,8 @@ type Config struct {
 	Zone *time.Location
 	// Embedder is what [memory], its route and the environment make of the embedding model.
 	Embedder Embedder
+	// Boards are those in use: of [peripherals], of [hardware] and of flags.
+	Boards []manifest.Peripheral
 
 	// home is the default agent's config, and profiles are in that one only.
 	home     *Config
@@ -123,6 +125,9 @@ func (c *Config) settle(catalog *registry.Catalog, overrides []Override, secrets
 	check := &checker{root: c.schema, vault: NewVault(c.Location), secrets: secrets, report: c.report}
 	layers := c.layers()
 	for _, o := range c.Overrides {
+		if o.Key == ExtraBoard {
+			continue
+		}
 		c.overrides[o.Key] = o.Source
 		k := key(strings.Split(o.Key, "."))
 		if c.overridePlugin(catalog, check, k, o.Text) {
@@ -137,6 +142,7 @@ func (c *Config) settle(catalog *registry.Catalog, overrides []Override, secrets
 	c.finish(secrets)
 	c.checkNames(catalog)
 	c.checkRoutes(catalog, secrets)
+	c.checkBoards(catalog, secrets)
 	return nil
 }
 
@@ -235,6 +241,10 @@ func providerIn(values map[string]any) string {
 
 // PluginSettings is a plugin's table as JSON, with its defaults filled in.
 func (c *Config) PluginSettings(p *registry.Plugin) (string, error) {
+	if p.Driver != nil {
+		encoded, err := json.Marshal(p.Board)
+		return string(encoded), err
+	}
 	if p.Config.Schema == "" {
 		return "{}", nil
 	}

@@ -4,12 +4,16 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/reef/reef/proto/manifest"
 	"github.com/reef/reef/proto/schema"
 	"github.com/reef/reef/registry"
 )
 
 // SwitchFor is the command that would switch a plugin's tools on, or "" if they are on.
 func (c *Config) SwitchFor(p *registry.Plugin) string {
+	if p.Drives() || p.Permissions.Datasheets && p.Kind == manifest.Skill {
+		return c.switchForHardware(p)
+	}
 	var commands []string
 	for _, name := range p.Config.Needs {
 		k := tableOf(p).child(name)

@@ -13,7 +13,7 @@ import (
 // overlay puts a profile's own values over those that it inherits. It changes neither.
 func overlay(root *schema.Schema, catalog *registry.Catalog, top, own map[string]any) map[string]any {
 	address, _ := top["api_url"].(string)
-	withheld := append([]string{profilesTable, "heartbeat", "identity"}, boundElsewhere(own, providerIn(top), address)...)
+	withheld := append([]string{profilesTable, "heartbeat", "identity", "hardware", "peripherals"}, boundElsewhere(own, providerIn(top), address)...)
 	withheld = append(withheld, rivalBackendKeys(own)...)
 	for _, p := range catalog.Usable() {
 		if p.Kind == manifest.Channel {

@@ -32,6 +32,9 @@ type Settings struct {
 
 	Storage StorageTable `json:"storage"`
 
+	Hardware    Hardware    `json:"hardware"`
+	Peripherals Peripherals `json:"peripherals"`
+
 	ModelProviders      map[string]ModelProvider `json:"model_providers"`
 	ModelRoutes         []ModelRoute             `json:"model_routes"`
 	EmbeddingRoutes     []EmbeddingRoute         `json:"embedding_routes"`

@@ -13,8 +13,8 @@ import (
 
 // unsupported lists the keys of ZeroClaw's config that Reef accepts and doesn't act on.
 const unsupported = `
-	browser composio hardware hooks http_request
-	mcpServers model_providers.*.requires_openai_auth nodes peripherals proxy
+	browser composio hooks http_request
+	mcpServers model_providers.*.requires_openai_auth nodes proxy
 	web_fetch web_search
 	channels_config.ack_reactions channels_config.cli channels_config.*.port channels_config.*.media_dir
 	agent.tool_filter_groups

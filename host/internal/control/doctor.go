@@ -69,7 +69,7 @@ func (s *Service) checkPlugins(ctx context.Context, d *diagnosis, start bool) {
 	usable := 0
 	for _, p := range s.catalog().All() {
 		err := p.Err
-		if err == nil && start && len(p.Tools) > 0 {
+		if err == nil && start && len(p.Tools) > 0 && !p.Drives() {
 			err = s.plugins.Start(ctx, p)
 		}
 		switch {

@@ -138,6 +138,8 @@ func (s *Service) equip() {
 			return s.lastCore().gate.PluginRoots(p.Bundled || p.Runtime == manifest.WASM)
 		},
 		Folder:     func(path string) (string, error) { return s.lastCore().gate.PluginFolder(path) },
+		Datasheets: func() ([]string, error) { return s.lastCore().datasheets() },
+		Boards:     func() []manifest.Peripheral { return s.lastCore().config.Boards },
 		Site:       func() *reefv1.Site { return s.lastCore().site() },
 		WasmRunner: filepath.Join(s.sources[0].Dir, "reef-wasm"),
 		Register: func(server *grpc.Server) {

@@ -52,6 +52,7 @@ func (s *Supervisor) plan(in *instance, access *Access) (*launch, error) {
 		return nil, err
 	}
 	l.allow(p.Permissions.Roots, in.roots...)
+	l.allowHardware(p, in.hardware)
 	if p.Bundled && p.Kind == manifest.Memory {
 		l.request.Site = s.opts.Site()
 	}

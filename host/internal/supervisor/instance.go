@@ -22,8 +22,9 @@ import (
 
 // instance is one launch of a plugin.
 type instance struct {
-	plugin *registry.Plugin
-	roots  []string
+	plugin   *registry.Plugin
+	roots    []string
+	hardware hardware
 	// delay is the back-off before its launch.
 	delay time.Duration
 	// settings are those that it was given, once it has been.

@@ -3,6 +3,7 @@ package supervisor
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -38,6 +39,10 @@ func (s *Supervisor) acquire(p *registry.Plugin) (*instance, error) {
 	if p.Permissions.Roots != "" && !p.Staged {
 		roots = s.opts.Roots(p)
 	}
+	devices, err := s.hardwareFor(p)
+	if err != nil {
+		return nil, &Error{Plugin: p.Name, Cause: fmt.Errorf("could not start: %w", err), Unstarted: true}
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.closed {
@@ -48,12 +53,13 @@ func (s *Supervisor) acquire(p *registry.Plugin) (*instance, error) {
 		sl = &slot{}
 		s.slots[p] = sl
 	}
-	// Confinement only narrows, so other roots take another process.
-	if sl.current != nil && !slices.Equal(sl.current.roots, roots) {
+	// Confinement only narrows, so other roots or another device take another process.
+	if sl.current != nil && (!slices.Equal(sl.current.roots, roots) || sl.current.hardware.stamp != devices.stamp) {
 		s.retireLocked(sl.current)
 	}
 	if sl.current == nil {
-		sl.current = s.launchLocked(p, roots, sl.backoff())
+		s.freeBoardLocked(p)
+		sl.current = s.launchLocked(p, roots, devices, sl.backoff())
 	}
 	in := sl.current
 	if in.calls++; in.calls == 1 {
@@ -74,8 +80,8 @@ func (s *Supervisor) release(in *instance) {
 	}
 }
 
-func (s *Supervisor) launchLocked(p *registry.Plugin, roots []string, delay time.Duration) *instance {
-	in := &instance{plugin: p, roots: roots, delay: delay, spawned: make(chan struct{}), ready: make(chan struct{}), gone: make(chan struct{})}
+func (s *Supervisor) launchLocked(p *registry.Plugin, roots []string, devices hardware, delay time.Duration) *instance {
+	in := &instance{plugin: p, roots: roots, hardware: devices, delay: delay, spawned: make(chan struct{}), ready: make(chan struct{}), gone: make(chan struct{})}
 	in.life, in.stop = context.WithCancelCause(context.Background())
 	in.timer = time.AfterFunc(s.opts.Timing.Ping, func() { s.check(in) })
 	s.instances[in] = true
@@ -100,7 +106,7 @@ func (s *Supervisor) retireLocked(in *instance) {
 func (s *Supervisor) check(in *instance) {
 	s.mu.Lock()
 	idle := in.calls == 0
-	if idle {
+	if idle && !in.plugin.Transport.Stays {
 		s.retireLocked(in)
 	}
 	s.mu.Unlock()

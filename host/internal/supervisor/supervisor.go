@@ -14,6 +14,7 @@ import (
 	"google.golang.org/grpc"
 	"google.golang.org/protobuf/proto"
 
+	"github.com/reef/reef/proto/manifest"
 	"github.com/reef/reef/proto/reefv1"
 	"github.com/reef/reef/registry"
 )
@@ -31,6 +32,10 @@ type Options struct {
 	Roots func(*registry.Plugin) []string
 	// Folder resolves one that a plugin was granted, or refuses it.
 	Folder func(string) (string, error)
+	// Datasheets resolves the folders that hold them, or refuses one.
+	Datasheets func() ([]string, error)
+	// Boards lists those that the config has.
+	Boards func() []manifest.Peripheral
 	// Site is what a bundled memory plugin is told of the agent.
 	Site func() *reefv1.Site
 	// WasmRunner is the program that runs modules.
@@ -135,6 +140,9 @@ func (s *Supervisor) Refresh(catalog *registry.Catalog) {
 		now := catalog.Named(in.plugin.Name)
 		// A dynamic plugin runs as a copy for each of its settings.
 		current := now == in.plugin || now != nil && now.Dynamic && now.Dir == in.plugin.Dir
+		if in.plugin.Driver != nil {
+			current = now == in.plugin.Driver && slices.Contains(s.opts.Boards(), in.plugin.Board)
+		}
 		if given := in.settings.Load(); current && given != nil {
 			settings, _ := s.opts.Settings(in.plugin)
 			current = settings == given.GetConfig() && (given.GetSite() == nil || proto.Equal(given.GetSite(), s.opts.Site()))
