@@ -25,6 +25,9 @@ build:
 	@$(BIN)/plugins/reef-core manifests $(BIN)/plugins
 	@$(BUILD) -o $(BIN)/plugins/reef-chat ./plugins/chat
 	@$(BIN)/plugins/reef-chat manifests $(BIN)/plugins
+	@$(BUILD) -o $(BIN)/plugins/reef-boards ./plugins/boards
+	@$(BIN)/plugins/reef-boards manifests $(BIN)/plugins
+	@cp -R examples/firmware $(BIN)/plugins/hardware/
 	@set -e; for plugin in $(HEAVY_PLUGINS); do \
 		name=$${plugin##*/}; \
 		$(BUILD) -o $(BIN)/plugins/$$name/reef-$$name ./plugins/$$plugin; \
