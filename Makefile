@@ -25,6 +25,8 @@ build:
 	@$(BIN)/plugins/reef-core manifests $(BIN)/plugins
 	@$(BUILD) -o $(BIN)/plugins/reef-chat ./plugins/chat
 	@$(BIN)/plugins/reef-chat manifests $(BIN)/plugins
+	@$(BUILD) -o $(BIN)/plugins/reef-web ./plugins/web
+	@$(BIN)/plugins/reef-web manifests $(BIN)/plugins
 	@$(BUILD) -o $(BIN)/plugins/reef-boards ./plugins/boards
 	@$(BIN)/plugins/reef-boards manifests $(BIN)/plugins
 	@cp -R examples/firmware $(BIN)/plugins/hardware/

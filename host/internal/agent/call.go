@@ -80,9 +80,11 @@ func (t *turn) callTool(ctx context.Context, s *step) (string, error) {
 func (t *turn) describe(s *step) (*gate.Call, error) {
 	call := &gate.Call{Subject: s.args.subject(s.tool), Request: policy.Request{
 		Tool:    s.GetName(),
+		Private: s.tool.Private,
 		Effect:  s.effect,
 		Builtin: trusted(s.tool.Plugin) && s.tool.Plugin.Kind == manifest.Skill,
 		Network: s.args[s.tool.Network] == true,
+		Fetches: s.tool.Outside && s.tool.Plugin.Permissions.Network,
 		Outside: t.history.holdsOutside(),
 	}}
 	for _, name := range s.pathArguments() {
@@ -156,7 +158,7 @@ func (t *turn) request(s *step, call *gate.Call, handle string) *reefv1.CallRequ
 	}
 	return &reefv1.CallRequest{
 		Tool: s.GetName(), Arguments: args.encode(), Handle: handle, MaxOutput: uint32(s.limit), Timezone: t.Config.ZoneName(),
-		Conversation: opaque(s.tool.Plugin.Name, t.Conversation), Caller: opaque(s.tool.Plugin.Name, t.Who.ID),
+		Conversation: opaque(s.tool.Plugin.Name, t.Conversation), Caller: opaque(s.tool.Plugin.Name, t.Who.ID), Owner: t.Who.Role == policy.Owner,
 	}
 }
 
@@ -196,6 +198,7 @@ func (t *turn) invoke(ctx context.Context, s *step, call *gate.Call) (string, er
 	} else if err != nil {
 		return "", err
 	}
+	t.keepImages(s, response.GetImages())
 	if response.GetFailed() {
 		return "", errors.New(response.GetOutput())
 	}

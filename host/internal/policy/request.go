@@ -39,6 +39,8 @@ var Remote = Who{Role: Owner, ID: AtTerminal.ID}
 type Request struct {
 	Who  Who
 	Tool string
+	// Private marks a tool that only the owner may use.
+	Private bool
 	// Effect is this call's, which may be less than the tool's.
 	Effect manifest.Effect
 	// Builtin marks a bundled skill, whose writes are known to stay within its paths and Reef's own memory.
@@ -46,6 +48,8 @@ type Request struct {
 	Paths    []Path
 	Commands []Command
 	URLs     []string
+	// Fetches marks a tool that gets text from the network, even in a call that names no address.
+	Fetches bool
 	// Network asks for network access for the commands.
 	Network bool
 	// Running marks a command that a tool starts, or a job that it sets, during a call that has been allowed already.
