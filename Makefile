@@ -10,7 +10,7 @@ TAGS = -tags=grpcnotrace,goolm
 BUILD = CGO_ENABLED=0 go build $(TAGS) -ldflags='-s -w'
 
 # Each of these has libraries that the others should not pay for, and so a program of its own.
-HEAVY_PLUGINS = service/terminal service/installer service/author skill/mcp service/prometheus service/otel service/restapi channel/discord channel/matrix provider/gemini memory/postgres provider/bedrock channel/whatsapp channel/email channel/nostr
+HEAVY_PLUGINS = service/terminal service/installer service/author skill/mcp service/prometheus service/otel service/restapi channel/discord channel/matrix provider/gemini memory/postgres provider/bedrock channel/whatsapp channel/email channel/nostr skill/datasheet
 
 # Make would expand a $ in the message.
 unexport MSG

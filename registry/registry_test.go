@@ -53,6 +53,8 @@ func TestBrokenPluginsStopNothingElse(t *testing.T) {
 		"attach":   {skill + "[permissions]\nhost = ['Attach']", "only a bundled plugin"},
 		"ported":   {skill + "[permissions]\nhosts = ['127.0.0.1:80']", "must be written like"},
 		"climber":  {skill + "[permissions]\nfolders = [{path = '~/a/../.ssh', access = 'read'}]", "must be a plain absolute path"},
+		"driver":   {change("skill", "board") + "transport.name = 'r'\n" + tool, "the tool shell is taken"},
+		"system":   {change("skill", "board") + "transport = {name = 'r', programs = ['sh']}", "only a bundled plugin"},
 		"huge":     {skill + strings.Repeat("#", maxManifestSize), "at most 1 MiB"},
 	}
 	for folder, b := range broken {

@@ -101,6 +101,8 @@ static bool step(void) {
 
 int main(int argc, char **argv) {
     int device; /* It stays open, or the terminal would hang up each time that Reef closes it. */
+    setvbuf(stdin, NULL, _IONBF, 0);
+    setvbuf(stdout, NULL, _IOLBF, 0);
     if (argc != 3 || !start_chip(argv[1])) {
         fputs("usage: simulator uno.elf LINK\n", stderr);
         return 2;
@@ -109,8 +111,6 @@ int main(int argc, char **argv) {
         perror(argv[2]);
         return 1;
     }
-    setvbuf(stdin, NULL, _IONBF, 0);
-    setvbuf(stdout, NULL, _IOLBF, 0);
     puts("ready");
     while (step()) {
     }

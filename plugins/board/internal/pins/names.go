@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/reef/reef/plugins/internal/hardware/models"
 	"github.com/reef/reef/plugins/internal/hardware/sheets"
@@ -45,7 +46,7 @@ func (n names) resolve(name string) (pin, error) {
 		return n.agreed(name, exact)
 	case numbered:
 		return pin{number: number, board: n.board.Name}, nil
-	case len(partial) > 0:
+	case len(partial) > 0 && strings.ContainsFunc(name, unicode.IsLetter): // -2 is not relay_2.
 		return n.agreed(name, partial)
 	case len(aliases) > 0:
 		return pin{}, fmt.Errorf("no pin of %s is called %.80q; give its number, or one of: %s", n.board.Name, name, sheets.List(aliases))

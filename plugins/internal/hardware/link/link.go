@@ -34,6 +34,7 @@ type Dial func(context.Context) (Wire, error)
 type UnsureError struct{ Cause error }
 
 func (e *UnsureError) Error() string { return e.Cause.Error() }
+func (e *UnsureError) Unwrap() error { return e.Cause }
 
 // Link is a connection to a board, which is made again whenever it is found broken. It is safe for concurrent use.
 type Link struct {
