@@ -208,9 +208,17 @@ func TestABoardBehindAWebSocket(t *testing.T) {
 	f.host("peripheral", "add", "other", "/dev/absent") // The first entry is written again, and must keep its token.
 	f.matches(f.toolSays(calls("gpio_read", "board", "esp32", "pin", "GPIO4")), `^pin 4 of esp32 is 1$`)
 	f.matches(f.toolSays(calls("gpio_write", "board", "esp32", "pin", "4", "value", "1")), `whether pin 4 of esp32 was set is unknown`)
+	f.host("peripheral", "remove", "other")
+	out, _ := f.command("peripheral", "add", "twin", "ws"+strings.TrimPrefix(server.URL, "http")+"?token=sesame-1234").CombinedOutput()
+	f.matches(string(out), `has the device of esp32`)
+	written, err := os.ReadFile(filepath.Join(f.home, ".reef", "config.toml"))
+	f.must(err)
+	f.matches(string(written), `\n\[peripherals\]\nenabled = true\n\n\[\[peripherals.boards\]\]\nboard = 'esp32'\npath = '\S+'\s*$`)
 	if list := f.host("peripheral", "list"); strings.Contains(list, "sesame") {
 		t.Errorf("the list shows the token:\n%s", list)
 	}
 	f.host("estop", "--level", "network-kill")
 	f.matches(f.toolSays(calls("gpio_read", "board", "esp32", "pin", "4")), `has cut the network`)
+	f.host("peripheral", "remove", "esp32")
+	f.matches(f.host("peripheral", "list"), `No board is configured`)
 }

@@ -55,6 +55,8 @@ func (c *Config) checkBoards(catalog *registry.Catalog, secrets *redact.Secrets)
 		AddURLSecrets(secrets, board.Path)
 		if problem := settleBoard(board, catalog); problem != "" {
 			c.bar(key{"peripherals", "boards"}, "%s", problem)
+		} else if first := sameDevice(c.Peripherals.Boards[:i], *board); first != "" {
+			c.bar(key{"peripherals", "boards"}, "the board %s has the device of %s, and isn't used; remove one", board.Name, first)
 		} else if c.Peripherals.Enabled {
 			board.Name = c.attach(*board)
 		}
@@ -95,10 +97,8 @@ func (c *Config) attachExtra(o Override, catalog *registry.Catalog, secrets *red
 
 // attach adds a board under a name of its own, which it returns. A device that is described twice keeps the first description.
 func (c *Config) attach(board manifest.Peripheral) string {
-	if i := slices.IndexFunc(c.Boards, func(other manifest.Peripheral) bool {
-		return other.Transport == board.Transport && other.Path == board.Path
-	}); i >= 0 {
-		return c.Boards[i].Name
+	if first := sameDevice(c.Boards, board); first != "" {
+		return first
 	}
 	taken := func(other manifest.Peripheral) bool { return strings.EqualFold(other.Name, board.Name) }
 	for n, name := 2, board.Name; slices.ContainsFunc(c.Boards, taken); n++ {
@@ -106,6 +106,16 @@ func (c *Config) attach(board manifest.Peripheral) string {
 	}
 	c.Boards = append(c.Boards, board)
 	return board.Name
+}
+
+// sameDevice names the one of some boards that is reached as another is, if any.
+func sameDevice(boards []manifest.Peripheral, board manifest.Peripheral) string {
+	for _, other := range boards {
+		if other.Transport == board.Transport && other.Path == board.Path {
+			return other.Name
+		}
+	}
+	return ""
 }
 
 // settleBoard fills in what an entry leaves out, and says what is wrong with it.

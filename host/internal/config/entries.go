@@ -135,7 +135,9 @@ func (f *file) withList(list key, want []any) (*file, error) {
 		}
 	}
 	had := entriesAt(list, f.values)
-	if len(spans) == 0 || len(spans) != len(had) {
+	if len(had) == 0 && len(want) == 1 && asTable(want[0]) != nil {
+		return f.withFirstEntry(list, want)
+	} else if len(spans) == 0 || len(spans) != len(had) {
 		return f.patched(list, want)
 	}
 	var texts [][]byte
@@ -144,13 +146,9 @@ func (f *file) withList(list key, want []any) (*file, error) {
 			texts = append(texts, bytes.TrimRight(f.text[spans[i].start:spans[i].end], "\r\n"))
 			continue
 		}
-		text := fmt.Appendf(nil, "[[%s]]", list)
-		for _, name := range slices.Sorted(maps.Keys(asTable(entry))) {
-			encoded, err := encodeValue(asTable(entry)[name])
-			if err != nil {
-				return nil, err
-			}
-			text = fmt.Appendf(text, "\n%s = %s", key{name}, encoded)
+		text, err := entryText(list, entry)
+		if err != nil {
+			return nil, err
 		}
 		texts = append(texts, text)
 	}
@@ -160,6 +158,32 @@ func (f *file) withList(list key, want []any) (*file, error) {
 	}
 	at := spans[0].start
 	return f.becoming(slices.Concat(text[:at], bytes.Join(append(texts, nil), []byte("\n\n")), text[at:]), list, want)
+}
+
+func entryText(list key, entry any) ([]byte, error) {
+	text := fmt.Appendf(nil, "[[%s]]", list)
+	for _, name := range slices.Sorted(maps.Keys(asTable(entry))) {
+		encoded, err := encodeValue(asTable(entry)[name])
+		if err != nil {
+			return nil, err
+		}
+		text = fmt.Appendf(text, "\n%s = %s", key{name}, encoded)
+	}
+	return text, nil
+}
+
+// withFirstEntry starts a list under a [[header]] where it can, so that its owner can add another in the same way.
+func (f *file) withFirstEntry(list key, want []any) (*file, error) {
+	text, err := entryText(list, want[0])
+	if err != nil {
+		return nil, err
+	}
+	if without, err := f.patched(list, nil); err == nil {
+		if after, err := f.becoming(without.inserted(len(without.text), "\n"+string(text)+"\n"), list, want); err == nil {
+			return after, nil
+		}
+	}
+	return f.patched(list, want)
 }
 
 // withEntry adds an entry that has only its hint.

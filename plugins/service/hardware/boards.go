@@ -128,8 +128,6 @@ func add(ctx context.Context, in *invocation) error {
 	for _, other := range boards {
 		if strings.EqualFold(other.Name, name) {
 			return fmt.Errorf("there is a board called %s; give this one another name with --name, or run `host peripheral remove %[1]s`", other.Name)
-		} else if other.Path == board.Path || other.Path == "" && other.Transport == board.Path {
-			return fmt.Errorf("that is the board %s; `host peripheral remove %[1]s` removes it", other.Name)
 		}
 	}
 	enable := &reefv1.ConfigChange{Key: []string{"peripherals", "enabled"}, Json: "true"}
