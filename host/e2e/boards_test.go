@@ -3,7 +3,6 @@ package e2e
 import (
 	"bufio"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -17,6 +16,7 @@ import (
 	"testing"
 
 	"github.com/coder/websocket"
+	"github.com/coder/websocket/wsjson"
 
 	"github.com/reef/reef/sdk/plugintest/modelserver"
 )
@@ -115,7 +115,7 @@ func TestTheFirmwareIgnoresDamagedRequests(t *testing.T) {
 		write + `{"pin":13.5,"value":1}}`:                                       "no such pin",
 		write + `{"pin":13}}`:                                                   "0 or 1",
 		`{"id":"7","cmd":"gpio_writ","args":{}}`:                                "unknown command",
-		` { "args" : { "pin" : 5 } , "cmd" : "gpio_read" , "id" : 7 , "x":"}"}`: `"ok":true,"result":"0"`,
+		`{  "args" : { "pin" : 5 } , "cmd" : "gpio_read" , "id" : 7 , "x":"}"}`: `"ok":true,"result":"0"`,
 	} {
 		_, err := port.WriteString(request + "\r\n")
 		f.must(err)
@@ -193,13 +193,12 @@ func TestABoardBehindAWebSocket(t *testing.T) {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		conn, err := websocket.Accept(w, r, nil)
 		for err == nil && r.FormValue("token") == "sesame-1234" {
-			var message []byte
 			var request struct{ ID, Cmd string }
-			if _, message, err = conn.Read(r.Context()); json.Unmarshal(message, &request) != nil || request.Cmd == "gpio_write" {
-				err = errors.Join(io.EOF, conn.CloseNow())
-			} else {
-				err = conn.Write(r.Context(), websocket.MessageText, fmt.Appendf(nil, `{"id":%q,"ok":true,"result":"1"}`, request.ID))
+			if wsjson.Read(r.Context(), conn, &request) != nil || request.Cmd == "gpio_write" {
+				_ = conn.CloseNow()
+				return
 			}
+			err = wsjson.Write(r.Context(), conn, map[string]any{"id": request.ID, "ok": true, "result": "1"})
 		}
 	}))
 	t.Cleanup(server.Close)

@@ -96,10 +96,11 @@ func (a *Agent) withBoardTools(tools []registry.Tool) []registry.Tool {
 // chooseBoard makes a step's tool that of the board which the call means, so that the policy judges what that plugin declared.
 func (a *Agent) chooseBoard(s *step) error {
 	boards := boardsWith(a.boardTools(), s.GetName())
-	var args map[string]any
-	if len(boards) == 0 || json.Unmarshal([]byte(cmp.Or(strings.TrimSpace(s.GetArguments()), "{}")), &args) != nil {
-		return nil // Broken arguments are reported when they are parsed.
+	if len(boards) == 0 {
+		return nil
 	}
+	var args map[string]any
+	_ = json.Unmarshal([]byte(s.GetArguments()), &args) // Broken arguments name no board.
 	wanted, _ := args[boardArgument].(string)
 	if wanted == "" && len(boards) == 1 {
 		wanted = boards[0]

@@ -179,3 +179,19 @@ func TestCallsNeedTheLaunchToken(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestABoardThatStaysOutlastsIdleness(t *testing.T) {
+	f := start(t, "fine", Timing{Start: time.Minute, Ping: time.Minute, Idle: 10 * time.Millisecond})
+	driver, board := *f.plugin, f
+	driver.Transport = manifest.Transport{Name: "wire", Stays: true}
+	board.plugin = driver.ForBoard(manifest.Peripheral{Transport: "wire", Baud: 9600})
+	held := board.pid()
+	f.pid()
+	if f.awaitEnd(); board.pid() != held {
+		t.Error("the board's process was stopped with the idle one")
+	}
+	f.plugin = driver.ForBoard(manifest.Peripheral{Transport: "wire", Baud: 115200})
+	if f.pid(); f.Running(board.plugin) {
+		t.Error("the process with the old settings keeps the board")
+	}
+}

@@ -58,7 +58,9 @@ func subcommand(name, operands, summary string, run func(context.Context, *invoc
 	}}
 }
 
-func (in *invocation) usage() string { return strings.TrimSpace("host " + in.Name() + " " + in.operands) }
+func (in *invocation) usage() string {
+	return strings.TrimSpace("host " + in.Name() + " " + in.operands)
+}
 
 func (in *invocation) parse() error {
 	most := len(strings.Fields(in.operands))
