@@ -10,7 +10,7 @@ TAGS = -tags=grpcnotrace,goolm
 BUILD = CGO_ENABLED=0 go build $(TAGS) -ldflags='-s -w'
 
 # Each of these has libraries that the others should not pay for, and so a program of its own.
-HEAVY_PLUGINS = service/terminal service/installer service/author skill/mcp service/prometheus service/otel service/restapi channel/discord channel/matrix provider/gemini memory/postgres provider/bedrock channel/whatsapp channel/nostr skill/documents
+HEAVY_PLUGINS = service/terminal service/installer service/author skill/mcp service/prometheus service/otel service/restapi channel/discord channel/matrix provider/gemini memory/postgres provider/bedrock channel/whatsapp channel/nostr skill/documents skill/datasheet
 
 # Make would expand a $ in the message.
 unexport MSG
@@ -31,6 +31,9 @@ build:
 	@$(BIN)/plugins/reef-browser manifests $(BIN)/plugins
 	@$(BUILD) -o $(BIN)/plugins/reef-web ./plugins/web
 	@$(BIN)/plugins/reef-web manifests $(BIN)/plugins
+	@$(BUILD) -o $(BIN)/plugins/reef-boards ./plugins/boards
+	@$(BIN)/plugins/reef-boards manifests $(BIN)/plugins
+	@cp -R examples/firmware $(BIN)/plugins/hardware/
 	@set -e; for plugin in $(HEAVY_PLUGINS); do \
 		name=$${plugin##*/}; \
 		$(BUILD) -o $(BIN)/plugins/$$name/reef-$$name ./plugins/$$plugin; \
