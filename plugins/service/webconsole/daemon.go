@@ -27,6 +27,7 @@ func withDaemon(ctx context.Context, meanwhile func(context.Context) error) erro
 	}
 	running, stop := context.WithCancel(ctx)
 	defer stop()
+	go whenOrphaned(running, stop)
 	cmd := exec.CommandContext(running, filepath.Join(self, "..", "..", "..", "host"), "daemon") // This is plugins/NAME/PROGRAM beside it.
 	cmd.Env, cmd.Stdout, cmd.Stderr = plainEnvironment(), os.Stderr, os.Stderr
 	// In a group of its own it gets one signal for Ctrl-C. A second would cut its turns short.
@@ -46,10 +47,19 @@ func withDaemon(ctx context.Context, meanwhile func(context.Context) error) erro
 	switch err := cmd.Wait(); {
 	case len(failure) > 0:
 		return <-failure
-	case err != nil && ctx.Err() == nil:
+	case err != nil && running.Err() == nil:
 		return fmt.Errorf("the daemon has ended: %w", err)
 	}
 	return nil
+}
+
+// whenOrphaned notices that the host was killed, which sends no signal.
+func whenOrphaned(ctx context.Context, stop func()) {
+	for host := os.Getppid(); pause(ctx); {
+		if os.Getppid() != host {
+			stop()
+		}
+	}
 }
 
 // plainEnvironment is without what the host added for this command alone.

@@ -97,10 +97,10 @@ declare namespace Reef {
   interface Attachment { name: string; media_type: string; data: string; ref: string; voice: boolean; duration_secs: number; size: number; }
   interface SendRequest { text: string; session: string; context: string; can_answer: boolean; folder: string; override: boolean; earlier: Message[]; overrides: Override[]; instructions: string; agent_id: string; compact: boolean; lasting: boolean; files: Attachment[]; interactive: boolean; piped: boolean; }
   interface Notice { text: string; }
-  interface ToolActivity { id: string; name: string; summary: string; output: string; failed: boolean; duration_ms: number; arguments: string; effect: string; }
+  interface ToolActivity { id: string; name: string; summary: string; output: string; failed: boolean; duration_ms: number; arguments: string; effect: string; folder: string; }
   interface Approval { id: string; question: string; detail: string; reason: string; choices: string[]; needs_code: boolean; expires_at: string; remembers: string[]; session: string; }
   interface Usage { input_tokens: number; cached_input_tokens: number; cache_write_tokens: number; output_tokens: number; cost_usd?: number; }
-  interface Done { session: string; reply: string; usage: Usage | null; model: string; }
+  interface Done { session: string; reply: string; usage: Usage | null; model: string; truncated: boolean; }
   interface Began { after: number; text: string; }
   interface Event { text?: string; reasoning?: string; retry?: Notice; notice?: Notice; tool_started?: ToolActivity; tool_finished?: ToolActivity; approval?: Approval; done?: Done; settled?: string; file?: Attachment; began?: Began; }
   interface SessionQuery { name: string; search: string; after: number; limit: number; }

@@ -3,7 +3,7 @@ import { approvalCard } from './kit/chat/approval.js';
 import { dialog } from './kit/dialog.js';
 import { fill, h } from './kit/dom.js';
 import { select } from './kit/fields.js';
-import { plural } from './kit/format.js';
+import { capital, plural } from './kit/format.js';
 import { icon } from './kit/icons.js';
 import { signOut } from './kit/signin.js';
 import { themeSwitch } from './kit/theme.js';
@@ -32,7 +32,7 @@ export function drawerButton(opener, panel) {
 
 /** @param {App} app @param {Reef.AgentInfo[]} agents */
 function sidebar(app, agents) {
-  const chooser = select(agents.map((agent) => [agent.id, agent.name || agent.id]), {
+  const chooser = select(agents.map((agent) => [agent.id, agent.name || capital(agent.id)]), {
     'aria-label': 'Agent',
     value: app.api.agent,
     onchange() {

@@ -1,8 +1,8 @@
+import { Api } from '../kit/api.js';
 import { confirm, formDialog } from '../kit/dialog.js';
 import { h } from '../kit/dom.js';
 import { field, input, toggle } from '../kit/fields.js';
 import { capital } from '../kit/format.js';
-import { Api } from '../kit/api.js';
 import { badge, button, facts, iconButton, remote } from '../kit/ui.js';
 import { page } from '../page.js';
 

@@ -37,7 +37,7 @@ const tile = (channel) => h('span', { class: 'tile', 'aria-hidden': 'true' }, ca
 /** @param {App['api']} api @param {Reef.ChannelInfo} channel @param {() => Promise<void>} changed */
 function card(api, channel, changed) {
   const { name } = channel;
-  const title = labelOf(name);
+  const title = labelOf(channel.name);
   const test = () => dialog(`Testing ${title}`, remote(async () =>
     (await api.call('DiagnoseChannels', { name })).findings.map(({ severity, message }) => notice(severity === 'ok' ? 'good' : severity === 'error' ? 'bad' : 'warn', message))));
   const remove = () => confirm(`Remove ${title}?`, 'Its settings and credentials are removed. Its conversations stay.', 'Remove', () => api.call('RemoveChannel', { name }).then(changed));
@@ -55,12 +55,13 @@ function card(api, channel, changed) {
 }
 
 /** Asks for what the channel can't do without. @param {App['api']} api @param {Reef.ChannelInfo} channel @param {() => Promise<void>} changed */
-function setUp(api, { name, settings, description }, changed) {
+function setUp(api, channel, changed) {
+  const { name, settings, description } = channel;
   const asked = settings.filter((setting) => setting.asked).map((setting) => {
     const { value, choices, secret } = setting;
     return { ...setting, control: choices.length > 0 ? select(choices, { value }) : (secret ? secretInput : input)({ value }) };
   });
-  formDialog(`Connect ${labelOf(name)}`, 'Connect', [h('p', 'hint', description), asked.map((one) => field(labelOf(one.key), one.control, one.description))], async () => {
+  formDialog(`Connect ${labelOf(channel.name)}`, 'Connect', [h('p', 'hint', description), asked.map((one) => field(labelOf(one.key), one.control, one.description))], async () => {
     const values = Object.fromEntries(asked.filter(({ control, value }) => control.value.trim() !== value).map(({ key, control }) => [key, control.value.trim()]));
     await api.call('ConfigureChannel', { name, values });
     await changed();
@@ -68,9 +69,10 @@ function setUp(api, { name, settings, description }, changed) {
 }
 
 /** @param {App['api']} api @param {Reef.ChannelInfo} channel @param {() => Promise<void>} changed */
-function admit(api, { name, owners }, changed) {
+function admit(api, channel, changed) {
+  const { name, owners } = channel;
   const [sender, owner] = [input(), toggle({ checked: owners.length === 0 })];
-  formDialog(`Add a person on ${labelOf(name)}`, 'Add', [
+  formDialog(`Add a person on ${labelOf(channel.name)}`, 'Add', [
     field('Their id', sender, "Leave it empty to get a code that they send to the bot, if you don't know it."),
     field('This is me', owner, 'As the owner, they get your memory and can approve commands.'),
   ], async () => {
@@ -82,11 +84,11 @@ function admit(api, { name, owners }, changed) {
 }
 
 /** @param {App['api']} api @param {Reef.ChannelInfo} channel */
-async function link(api, { name }) {
+async function link(api, channel) {
   const [step, leave] = [h('div', { class: 'stack', role: 'status' }, 'Starting…'), new AbortController()];
-  dialog(`Link ${labelOf(name)}`, step).addEventListener('close', () => leave.abort());
+  dialog(`Link ${labelOf(channel.name)}`, step).addEventListener('close', () => leave.abort());
   try {
-    for await (const { text, qr } of await api.stream('LinkChannel', { name }, leave.signal)) {
+    for await (const { text, qr } of await api.stream('LinkChannel', { name: channel.name }, leave.signal)) {
       const src = qr && URL.createObjectURL(await (await request('qr', { method: 'POST', body: qr })).blob());
       fill(step, h('p', '', sentence(text)), src && h('img', { src, class: 'qr', alt: 'A QR code to scan', onload: () => URL.revokeObjectURL(src) }));
     }

@@ -1,10 +1,11 @@
 import { fill, h } from '../kit/dom.js';
 import { searchBox } from '../kit/fields.js';
-import { capital, when } from '../kit/format.js';
+import { when } from '../kit/format.js';
 import { icon } from '../kit/icons.js';
 import { badge, button, remote } from '../kit/ui.js';
 import { matches } from '../page.js';
 import { href } from '../router.js';
+import { labelOf } from '../settings/values.js';
 
 const pageSize = 50;
 
@@ -17,8 +18,6 @@ let place = { agent: '', limit: pageSize, search: '', top: 0, sessions: /** @typ
 /** The conversations of every channel, newest first. */
 export class ConversationList {
   #body = h('nav', { 'aria-label': 'Conversations', onscroll: ({ target }) => (place.top = target.scrollTop) });
-  /** @type {Reef.Session[] | undefined} */
-  #older;
   #drawn = '';
 
   /** @param {App['api']} api @param {string} current */
@@ -32,20 +31,19 @@ export class ConversationList {
       this.#draw();
     });
     search.querySelectorAll('input')[0].value = place.search;
-    this.element = h('aside', 'conversations drawer', h('a', { class: 'button', href: href('chat') }, icon('plus'), 'New chat'), h('div', 'row', search), this.#body);
+    const fresh = h('a', { class: 'button', href: href('chat'), onclick: () => Object.assign(place, { search: '', top: 0 }) }, icon('plus'), 'New chat');
+    this.element = h('aside', 'conversations drawer', fresh, h('div', 'row', search), this.#body);
     if (place.sessions.length > 0) this.#draw();
     queueMicrotask(() => (this.#body.scrollTop = place.top));
   }
 
-  /** Gives the current conversation, if the host has it. @param {boolean} old It may be further down than the list goes. */
-  async refresh(old) {
-    const find = (/** @type {Reef.Session[]} */ sessions) => sessions.find((session) => session.name === this.current);
+  /** Gives the current conversation, if the host has it. */
+  async refresh() {
     const { sessions } = await this.api.call('ListSessions', { limit: place.limit });
     place.sessions = sessions;
     this.#draw();
-    // One that gets a message comes to the top, so a single look further down is enough.
-    if (old && !find(sessions) && sessions.length === place.limit) this.#older ??= (await this.api.call('ListSessions')).sessions;
-    return find(sessions) ?? find(this.#older ?? []);
+    const listed = sessions.find((session) => session.name === this.current);
+    return listed ?? (sessions.length < place.limit ? undefined : (await this.api.call('ListSessions', { name: this.current })).sessions.at(0));
   }
 
   #draw() {
@@ -56,7 +54,7 @@ export class ConversationList {
     if (search) return fill(this.#body, remote(() => this.#search(search)));
     const more = () => {
       place.limit += pageSize;
-      return this.refresh(false);
+      return this.refresh();
     };
     return fill(this.#body, sessions.map((session) => this.#entry(session)),
       sessions.length === 0 && h('p', 'hint', 'Your conversations will be here, from every channel.'),
@@ -77,6 +75,6 @@ export class ConversationList {
     return h('a', { href: href('chat', name), 'aria-current': name === this.current && 'page' },
       h('div', 'clip title', title || name),
       excerpt && h('div', 'hint excerpt', excerpt),
-      h('div', 'row hint', when(updated), channel && badge(capital(channel)), running && h('i', { class: 'spinner', role: 'img', 'aria-label': 'Working' })));
+      h('div', 'row hint', when(updated), channel && badge(labelOf(channel)), running && h('i', { class: 'spinner', role: 'img', 'aria-label': 'Working' })));
   }
 }

@@ -3,11 +3,11 @@ import { Conversation } from '../kit/chat/conversation.js';
 import { confirm, formDialog } from '../kit/dialog.js';
 import { fill, h } from '../kit/dom.js';
 import { field, input } from '../kit/fields.js';
-import { capital } from '../kit/format.js';
 import { icon } from '../kit/icons.js';
 import { poll } from '../kit/timing.js';
 import { button, iconButton, notice } from '../kit/ui.js';
 import { href } from '../router.js';
+import { labelOf } from '../settings/values.js';
 import { drawerButton, logo } from '../shell.js';
 import { channelOf, ConversationList } from './chat-list.js';
 import { providerDialog } from './models-setup.js';
@@ -35,7 +35,7 @@ export default function chat({ api, argument, signal, pulse }) {
   let shown = '';
 
   async function look() {
-    const session = await list.refresh(Boolean(argument));
+    const session = await list.refresh();
     if (signal.aborted) return;
     const state = JSON.stringify([session?.title, session?.running]);
     if (state !== shown) fill(head, heading(conversation, session, refresh));
@@ -70,7 +70,7 @@ export default function chat({ api, argument, signal, pulse }) {
     },
     h('header', '', drawerButton(iconButton('list', 'Conversations', () => {}, 'plain opens'), list.element), head),
     conversation.scroller.element,
-    h('footer', 'column', problem, channel ? notice('', `This conversation is held on ${capital(channel)}. You can read it here, and write there.`) : conversation.composer.element)));
+    h('footer', 'column', problem, channel ? notice('', `This conversation is held on ${labelOf(channel)}. You can read it here, and write there.`) : conversation.composer.element)));
 }
 
 /** @param {Conversation} conversation @param {Reef.Session | undefined} session @param {() => unknown} changed */

@@ -1,7 +1,7 @@
+import { messageOf } from '../kit/api.js';
 import { formDialog } from '../kit/dialog.js';
 import { fill, h } from '../kit/dom.js';
 import { combo, field, input, secretInput, select } from '../kit/fields.js';
-import { messageOf } from '../kit/api.js';
 import { plural } from '../kit/format.js';
 import { toast } from '../kit/toast.js';
 import { button, notice } from '../kit/ui.js';

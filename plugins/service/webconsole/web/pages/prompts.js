@@ -40,7 +40,6 @@ function editor(api, file) {
   });
   const state = h('span', 'hint grow');
   const element = form('Save', box, () => save(file.version), { others: state });
-  const lineEnd = file.content.includes('\r\n') ? '\r\n' : '\n'; // A text box has only \n.
   let saved = box.value;
 
   function mark() {
@@ -53,7 +52,7 @@ function editor(api, file) {
   async function save(version) {
     const text = box.value;
     try {
-      file = await api.call('SavePromptFile', { name: file.name, content: text.replaceAll('\n', lineEnd), version });
+      file = await api.call('SavePromptFile', { name: file.name, content: text, version });
     } catch (error) {
       if (codeOf(error) !== 'ABORTED') throw error;
       confirm(`${file.name} has changed`, 'You or your agent changed it elsewhere since it was opened here. Saving would undo that.', 'Save anyway', () => save(''));

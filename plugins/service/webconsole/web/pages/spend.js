@@ -24,8 +24,8 @@ export default function spend({ api }) {
       unpriced > 0 && notice('warn', `${plural(unpriced, 'call')} had no known price, and so no cost here. Give one in Settings, under Cost.`),
       h('div', 'figures',
         figure('Spent', money(usd), plural(sum((day) => day.calls), 'model call')),
-        figure('Tokens', compact(sum(tokens)), input > 0 && `${Math.round((100 * sum((day) => day.cached_input_tokens)) / input)}% of input from the cache`),
-        report.limits.map(limit)),
+        figure('Tokens', compact(sum(tokens)), input > 0 && `${Math.round((100 * sum((day) => day.cached_input_tokens)) / input)}% of input cached`),
+        tightest(report.limits).map(limit)),
       report.by_day.length === 0 ? empty('spend', 'Nothing was spent', 'Each call to a model will be counted here.') : [
         usd > 0 && section('Cost by day', null, h('div', 'card', barChart('Cost by day', daily(report.by_day, days, (day) => day.usd), money))),
         section('By model', null, breakdown('Model', report.by_model, usd)),
@@ -36,6 +36,9 @@ export default function spend({ api }) {
   });
   return page('Spend', 'What the models have cost, for all agents together.', period, body);
 }
+
+/** Of two limits for one period, only the lower matters. @param {Reef.CostLimit[]} limits */
+const tightest = (limits) => [...Map.groupBy(limits, ({ period }) => period).values()].map((same) => same.sort((a, b) => a.limit_usd - b.limit_usd)[0]);
 
 /** @param {Reef.CostLimit} limit */
 function limit({ key, period, limit_usd: most, spent_usd: spent }) {

@@ -50,7 +50,10 @@ export function propertiesOf(schema) {
 const initialisms = /\b(api|url|id|http|llm|otp|ttl|tts|mcp|acp|cpu|cli|usd|otel|aieos|imap|smtp|tls|irc|qq|db|kb|mb)\b/g;
 
 /** @type {Record<string, string>} */
-const spelledOut = { channels_config: 'Channels', estop: 'Emergency stop', envs: 'Environment variables' };
+const spelledOut = {
+  channels_config: 'Channels', estop: 'Emergency stop', envs: 'Environment variables',
+  dingtalk: 'DingTalk', imessage: 'iMessage', nextcloud_talk: 'Nextcloud Talk', whatsapp: 'WhatsApp', openai: 'OpenAI',
+};
 
 /** @param {string} key */
 export function labelOf(key) {

@@ -5,6 +5,7 @@ import { button, iconButton } from './ui.js';
 /** @param {string} title @param {Child} content @param {'wide' | ''} [size] */
 export function dialog(title, content, size = '') {
   const heading = h('h2', { id: newId() }, title);
+  /** @type {HTMLDialogElement} */
   const element = h('dialog', { class: `dialog ${size}`, 'aria-labelledby': heading.id, onclose: ({ target }) => target.remove() },
     h('header', '', heading, iconButton('close', 'Close', () => element.close())), h('div', 'body stack', content));
   document.body.append(element);

@@ -1,7 +1,6 @@
 import { messageOf } from '../api.js';
-import { fill, h, sentence, visible } from '../dom.js';
+import { fill, h, visible } from '../dom.js';
 import { field, input } from '../fields.js';
-import { capital } from '../format.js';
 import { icon } from '../icons.js';
 import { button, notice } from '../ui.js';
 
@@ -30,7 +29,7 @@ export function approvalCard(api, approval, answered) {
   return h('div', { class: 'approval', role: 'group', 'aria-label': 'Approval' },
     h('header', '', icon('shield'), h('strong', { role: 'alert' }, visible(approval.question))),
     approval.detail && h('pre', 'detail', lines(approval.detail)),
-    h('p', 'hint', approval.reason && [sentence(capital(approval.reason).replace(/\.?$/, '. '))], `Without an answer by ${expiry}, it is denied.`),
+    h('p', 'hint', approval.reason && ['Why it asks: ', visible(approval.reason.replace(/\.?$/, '. '))], `Without an answer by ${expiry}, it is denied.`),
     approval.remembers.length > 0 && h('p', 'hint', 'A lasting answer covers: ', visible(approval.remembers.join('; '))),
     approval.needs_code && field('One-time code', code),
     problem,

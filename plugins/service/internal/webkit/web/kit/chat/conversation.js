@@ -118,10 +118,12 @@ export class Conversation extends EventTarget {
 
   /** Shows a turn to its end, and says whether it had any event. @param {Promise<AsyncIterable<Reef.Event>>} events */
   async #watch(events) {
-    let heard = false;
+    let [connected, heard] = [false, false];
     this.#setRunning(true);
     try {
-      for await (const event of await events) {
+      const stream = await events;
+      connected = true;
+      for await (const event of stream) {
         heard = true;
         if (event.began) await this.#rewind(event.began);
         if (event.done) this.announcer.textContent = event.done.reply.slice(0, 1000);
@@ -130,7 +132,7 @@ export class Conversation extends EventTarget {
     } catch (error) {
       if (this.signal.aborted) return heard;
       if (codeOf(error) === 'ABORTED') this.transcript.keep(h('p', 'hint stopped', 'Stopped.'));
-      else if (!heard || !interruptions.includes(codeOf(error))) this.transcript.keep(notice('bad', messageOf(error)));
+      else if (!connected || !interruptions.includes(codeOf(error))) this.transcript.keep(notice('bad', messageOf(error)));
     }
     this.#stale = true;
     await this.#catchUp().catch(() => {}); // The next update tries again.

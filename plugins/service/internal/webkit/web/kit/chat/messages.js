@@ -2,7 +2,7 @@ import { fill, h, visible } from '../dom.js';
 import { bytes, duration } from '../format.js';
 import { icon } from '../icons.js';
 import { markdown } from '../markdown.js';
-import { button, copyButton } from '../ui.js';
+import { copyButton } from '../ui.js';
 
 /** The line by which the host tells the model of a file. */
 const attached = /^\[Attached: (?:.*\/)?(?:[0-9a-f]{10}-)?(.+) \([^()]*, (\d+) bytes\)\]$\n?/gm;
@@ -23,19 +23,6 @@ export function userMessage(text, files = [], images = []) {
 /** @param {string} source @param {MarkdownDocument} parsed @param {boolean} final It ends its turn. */
 export function assistantMessage(source, parsed, final) {
   return h('div', 'message assistant', markdown(parsed), final && h('div', 'after', copyButton(() => source, 'Copy the reply')));
-}
-
-/** A file that the agent has sent. It is saved and never opened here, where a page could read the token. @param {Reef.Attachment} file */
-export function sentFile(file) {
-  const data = Uint8Array.from(atob(file.data), (byte) => byte.charCodeAt(0));
-  const save = () => {
-    const href = URL.createObjectURL(new Blob([data], { type: 'application/octet-stream' }));
-    h('a', { href, download: file.name }).click();
-    setTimeout(() => URL.revokeObjectURL(href), 60_000);
-  };
-  return h('div', 'message',
-    /^image\/(png|jpeg|gif|webp)$/.test(file.media_type) && h('img', { src: `data:${file.media_type};base64,${file.data}`, alt: file.name }),
-    fileChip(file.name, data.length, button('Save', save, 'plain small')));
 }
 
 export function thought() {

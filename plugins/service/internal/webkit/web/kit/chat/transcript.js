@@ -2,7 +2,7 @@ import { add, fill, h } from '../dom.js';
 import { parse, StreamedMarkdown } from '../markdown.js';
 import { notice } from '../ui.js';
 import { approvalCard } from './approval.js';
-import { assistantMessage, sentFile, thought, ToolCard, userMessage } from './messages.js';
+import { assistantMessage, thought, ToolCard, userMessage } from './messages.js';
 
 /** @import { Api } from '../api.js' */
 
@@ -104,7 +104,7 @@ export class Transcript {
   }
 
   /** @param {Reef.Event} event */
-  event({ text, reasoning, retry, notice: told, tool_started: started, tool_finished: finished, approval, settled, file }) {
+  event({ text, reasoning, retry, notice: told, tool_started: started, tool_finished: finished, approval, settled }) {
     if (text) this.#reply().write(text);
     if (reasoning) (this.#writing.thought ??= this.#live.appendChild(thought())).write(reasoning);
     if (retry) this.#dropWriting();
@@ -113,7 +113,6 @@ export class Transcript {
     if (finished) this.#place(finished).finish(finished.output, finished.failed, finished.duration_ms);
     if (approval) this.#ask(approval);
     if (settled) this.#approvals.get(settled)?.remove();
-    if (file) this.keep(sentFile(file));
   }
 
   #reply() {
