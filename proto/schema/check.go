@@ -69,7 +69,7 @@ func Check(s *Schema, value any) error {
 	if err != nil {
 		return fmt.Errorf("has a broken schema: %w", err)
 	}
-	if n, ok := value.(float64); ok && (math.IsNaN(n) || math.IsInf(n, 0)) || resolved.Validate(value) != nil {
+	if n, ok := value.(float64); ok && (math.IsNaN(n) || math.IsInf(n, 0)) || resolved.Validate(value) != nil || !fitsFormat(s, value) {
 		return fmt.Errorf("must be %s", Describe(s))
 	}
 	return nil
@@ -107,6 +107,8 @@ func Describe(s *Schema) string {
 		return "a whole number" + describeBounds(s)
 	case s.Type == "number":
 		return "a number" + describeBounds(s)
+	case s.Format == networkFormat:
+		return "an IP address or a range such as 10.0.0.0/8"
 	case s.Type == "string" && s.Pattern != "":
 		return "a string that matches " + s.Pattern
 	case s.Type == "string" && s.MinLength == nil && s.MaxLength == nil:

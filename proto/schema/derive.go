@@ -3,6 +3,7 @@
 package schema
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"reflect"
@@ -25,6 +26,7 @@ const Ask = "x-ask"
 //	default:"..."          its default, as Parse reads it
 //	enum:"a,b"             its only values
 //	min:"0" max:"2"        its bounds
+//	format:"network"       it, or each of its items, is what ParseNetwork reads
 //	secret:"true"          it must never be shown
 //	ask:"true"             set-up asks for it, though it isn't required
 //
@@ -80,11 +82,9 @@ func annotate(s *Schema, t reflect.Type) error {
 
 func applyTags(s *Schema, tag reflect.StructTag) error {
 	s.WriteOnly = tag.Get("secret") == "true"
+	target := cmp.Or(s.Items, s)
+	target.Format = cmp.Or(tag.Get("format"), target.Format)
 	if values, ok := tag.Lookup("enum"); ok {
-		target := s
-		if s.Items != nil {
-			target = s.Items
-		}
 		for value := range strings.SplitSeq(values, ",") {
 			target.Enum = append(target.Enum, value)
 		}

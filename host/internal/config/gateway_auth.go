@@ -6,6 +6,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/reef/reef/proto/schema"
 )
 
 // TrustedProxyMode is the value of gateway.auth.mode under which a proxy says who the caller is.
@@ -37,16 +39,7 @@ func (g *Gateway) Tokens() []string {
 
 // TrustsProxy reports whether trusted_proxies covers an address.
 func (g *Gateway) TrustsProxy(peer netip.Addr) bool {
-	return slices.ContainsFunc(g.TrustedProxies, func(entry string) bool { return parseNetwork(entry).Contains(peer) })
-}
-
-// parseNetwork reads an address or a CIDR. For anything else, the result is invalid and contains nothing.
-func parseNetwork(text string) netip.Prefix {
-	if address, err := netip.ParseAddr(strings.TrimSpace(text)); err == nil {
-		return netip.PrefixFrom(address.Unmap(), address.Unmap().BitLen())
-	}
-	network, _ := netip.ParsePrefix(strings.TrimSpace(text))
-	return network
+	return slices.ContainsFunc(g.TrustedProxies, func(entry string) bool { return schema.ParseNetwork(entry).Contains(peer) })
 }
 
 func (c *Config) finishGatewayAuth(fail func(name, format string, args ...any)) {
@@ -55,8 +48,14 @@ func (c *Config) finishGatewayAuth(fail func(name, format string, args ...any)) 
 	if g.BasePath = strings.TrimSuffix(path.Clean("/"+strings.TrimSpace(g.BasePath)), "/"); (&url.URL{Path: g.BasePath}).EscapedPath() != g.BasePath || strings.Contains(g.BasePath, ":") {
 		fail("gateway.base_path", "must be a plain path such as /reef")
 	}
+	if route := c.catalog.RouteUnder(g.BasePath); g.BasePath != "" && route != "" {
+		c.bar(key{"gateway", "base_path"}, "gateway.base_path hides the route %s; choose a prefix such as /reef", route)
+	}
+	if !g.RequirePairing && g.Auth.Mode != "none" && c.SourceOf("gateway.auth.mode") != "" {
+		fail("gateway.auth.mode", "is %s, but gateway.require_pairing = false lets this machine's programs in unasked; remove one of the two", g.Auth.Mode)
+	}
 	for _, entry := range g.TrustedProxies {
-		if network := parseNetwork(entry); !network.IsValid() || network.Bits() == 0 {
+		if network := schema.ParseNetwork(entry); !network.IsValid() || network.Bits() == 0 {
 			fail("gateway.trusted_proxies", "must list the proxies' own addresses, like 10.0.0.7 or 10.0.0.0/24, not %q", entry)
 		}
 	}
