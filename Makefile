@@ -10,7 +10,7 @@ TAGS = -tags=grpcnotrace,goolm
 BUILD = CGO_ENABLED=0 go build $(TAGS) -ldflags='-s -w'
 
 # Each of these has libraries that the others should not pay for, and so a program of its own.
-HEAVY_PLUGINS = service/terminal service/installer service/author skill/mcp service/prometheus service/otel service/restapi channel/discord channel/matrix provider/gemini memory/postgres provider/bedrock channel/whatsapp channel/nostr skill/documents skill/datasheet
+HEAVY_PLUGINS = service/terminal service/installer service/author skill/mcp service/prometheus service/otel service/acp service/restapi service/webconsole channel/discord channel/matrix provider/gemini memory/postgres provider/bedrock channel/whatsapp channel/nostr skill/documents skill/datasheet
 
 # Make would expand a $ in the message.
 unexport MSG
@@ -58,6 +58,7 @@ generate:
 	cd proto && $(BUF) generate
 	@# A WASM plugin needs the messages, and must not link gRPC.
 	@for f in proto/reefv1/*_grpc.pb.go; do { printf '//go:build !wasm\n\n'; cat $$f; } > $$f.new && mv $$f.new $$f; done
+	CGO_ENABLED=0 go test $(TAGS) ./plugins/service/internal/webkit -run TestTypesFollowTheProtocol -update
 
 bench: build
 	@scripts/bench.sh $(BIN) '$(RACE)' $(RACEFLAGS)

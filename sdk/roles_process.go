@@ -24,8 +24,14 @@ type listenerServer struct {
 	listener Listener
 }
 
-func (s *listenerServer) Run(_ *reefv1.Empty, stream grpc.ServerStreamingServer[reefv1.ListenerAddress]) error {
-	return s.listener.Run(stream.Context(), func(url string) {
+func (s *listenerServer) Run(stream grpc.BidiStreamingServer[reefv1.Empty, reefv1.ListenerAddress]) error {
+	ctx, stop := context.WithCancel(stream.Context())
+	defer stop()
+	go func() {
+		_, _ = stream.Recv()
+		stop()
+	}()
+	return s.listener.Run(ctx, func(url string) {
 		_ = stream.Send(&reefv1.ListenerAddress{Url: url}) // A failed send ends the context.
 	})
 }

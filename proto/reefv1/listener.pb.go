@@ -71,9 +71,9 @@ const file_reef_v1_listener_proto_rawDesc = "" +
 	"\n" +
 	"\x16reef/v1/listener.proto\x12\areef.v1\x1a\x14reef/v1/plugin.proto\"#\n" +
 	"\x0fListenerAddress\x12\x10\n" +
-	"\x03url\x18\x01 \x01(\tR\x03url2=\n" +
-	"\bListener\x121\n" +
-	"\x03Run\x12\x0e.reef.v1.Empty\x1a\x18.reef.v1.ListenerAddress0\x01B,Z*github.com/reef/reef/proto/reefv1b\x06proto3"
+	"\x03url\x18\x01 \x01(\tR\x03url2?\n" +
+	"\bListener\x123\n" +
+	"\x03Run\x12\x0e.reef.v1.Empty\x1a\x18.reef.v1.ListenerAddress(\x010\x01B,Z*github.com/reef/reef/proto/reefv1b\x06proto3"
 
 var (
 	file_reef_v1_listener_proto_rawDescOnce sync.Once

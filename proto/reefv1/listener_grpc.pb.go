@@ -30,8 +30,9 @@ const (
 //
 // Listener is served by the services with the role "listener".
 type ListenerClient interface {
-	// Run listens until the call is cancelled, and reports where.
-	Run(ctx context.Context, in *Empty, opts ...grpc.CallOption) (grpc.ServerStreamingClient[ListenerAddress], error)
+	// Run listens, and reports where. The host sends nothing. Once it closes its side,
+	// the service has two seconds to close its connections and end the call.
+	Run(ctx context.Context, opts ...grpc.CallOption) (grpc.BidiStreamingClient[Empty, ListenerAddress], error)
 }
 
 type listenerClient struct {
@@ -42,24 +43,18 @@ func NewListenerClient(cc grpc.ClientConnInterface) ListenerClient {
 	return &listenerClient{cc}
 }
 
-func (c *listenerClient) Run(ctx context.Context, in *Empty, opts ...grpc.CallOption) (grpc.ServerStreamingClient[ListenerAddress], error) {
+func (c *listenerClient) Run(ctx context.Context, opts ...grpc.CallOption) (grpc.BidiStreamingClient[Empty, ListenerAddress], error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	stream, err := c.cc.NewStream(ctx, &Listener_ServiceDesc.Streams[0], Listener_Run_FullMethodName, cOpts...)
 	if err != nil {
 		return nil, err
 	}
 	x := &grpc.GenericClientStream[Empty, ListenerAddress]{ClientStream: stream}
-	if err := x.ClientStream.SendMsg(in); err != nil {
-		return nil, err
-	}
-	if err := x.ClientStream.CloseSend(); err != nil {
-		return nil, err
-	}
 	return x, nil
 }
 
 // This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
-type Listener_RunClient = grpc.ServerStreamingClient[ListenerAddress]
+type Listener_RunClient = grpc.BidiStreamingClient[Empty, ListenerAddress]
 
 // ListenerServer is the server API for Listener service.
 // All implementations must embed UnimplementedListenerServer
@@ -67,8 +62,9 @@ type Listener_RunClient = grpc.ServerStreamingClient[ListenerAddress]
 //
 // Listener is served by the services with the role "listener".
 type ListenerServer interface {
-	// Run listens until the call is cancelled, and reports where.
-	Run(*Empty, grpc.ServerStreamingServer[ListenerAddress]) error
+	// Run listens, and reports where. The host sends nothing. Once it closes its side,
+	// the service has two seconds to close its connections and end the call.
+	Run(grpc.BidiStreamingServer[Empty, ListenerAddress]) error
 	mustEmbedUnimplementedListenerServer()
 }
 
@@ -79,7 +75,7 @@ type ListenerServer interface {
 // pointer dereference when methods are called.
 type UnimplementedListenerServer struct{}
 
-func (UnimplementedListenerServer) Run(*Empty, grpc.ServerStreamingServer[ListenerAddress]) error {
+func (UnimplementedListenerServer) Run(grpc.BidiStreamingServer[Empty, ListenerAddress]) error {
 	return status.Error(codes.Unimplemented, "method Run not implemented")
 }
 func (UnimplementedListenerServer) mustEmbedUnimplementedListenerServer() {}
@@ -104,15 +100,11 @@ func RegisterListenerServer(s grpc.ServiceRegistrar, srv ListenerServer) {
 }
 
 func _Listener_Run_Handler(srv interface{}, stream grpc.ServerStream) error {
-	m := new(Empty)
-	if err := stream.RecvMsg(m); err != nil {
-		return err
-	}
-	return srv.(ListenerServer).Run(m, &grpc.GenericServerStream[Empty, ListenerAddress]{ServerStream: stream})
+	return srv.(ListenerServer).Run(&grpc.GenericServerStream[Empty, ListenerAddress]{ServerStream: stream})
 }
 
 // This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
-type Listener_RunServer = grpc.ServerStreamingServer[ListenerAddress]
+type Listener_RunServer = grpc.BidiStreamingServer[Empty, ListenerAddress]
 
 // Listener_ServiceDesc is the grpc.ServiceDesc for Listener service.
 // It's only intended for direct use with grpc.RegisterService,
@@ -126,6 +118,7 @@ var Listener_ServiceDesc = grpc.ServiceDesc{
 			StreamName:    "Run",
 			Handler:       _Listener_Run_Handler,
 			ServerStreams: true,
+			ClientStreams: true,
 		},
 	},
 	Metadata: "reef/v1/listener.proto",

@@ -26,7 +26,7 @@ const unsupported = `
 
 // guarded reports whether a typo in the key could open a door.
 func guarded(k key) bool {
-	return slices.Contains([]string{"autonomy", "security", "gateway", "channels_config", "cost", "runtime", "owner", "proxy"}, k[0])
+	return slices.Contains([]string{"autonomy", "security", "gateway", "acp", "channels_config", "cost", "runtime", "owner", "proxy"}, k[0])
 }
 
 // judgeUnknown says how bad a key that the schema lacks is, and what to do about it.
@@ -79,14 +79,18 @@ func nearestKey(root *schema.Schema, k key) (nearest key, typo bool) {
 	distance := func(a, b string) int {
 		return levenshtein.ComputeDistance(strings.ToLower(a[:min(len(a), longest)]), b)
 	}
-	least := 2 * longest
+	table, _ := lookup(root, k.parent())
+	least, mayBeMisplaced := 2*longest, table != nil || k.last() != "enabled"
 	consider := func(known key, _ *schema.Schema) {
-		d := min(distance(k.String(), known.String()), distance(k.last(), known.last())+wrongTable)
+		d := distance(k.String(), known.String())
+		if mayBeMisplaced { // A missing plugin's table has an "enabled" of its own.
+			d = min(d, distance(k.last(), known.last())+wrongTable)
+		}
 		if d < least {
 			nearest, least = known, d
 		}
 	}
-	if table, _ := lookup(root, k.parent()); table != nil {
+	if table != nil {
 		eachSetting(table, k.parent(), consider)
 	}
 	eachSetting(root, nil, consider)

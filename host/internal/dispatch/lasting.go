@@ -22,7 +22,7 @@ func (h *Hub) Undertake(ctx context.Context, req *reefv1.SendRequest, emit func(
 	if err != nil {
 		return nil, err
 	}
-	return &reefv1.Done{Session: outcome.Conversation, Reply: outcome.Reply, Usage: outcome.Usage, Model: outcome.Model}, outcome.cause
+	return &reefv1.Done{Session: outcome.Conversation, Reply: outcome.Reply, Usage: outcome.Usage, Model: outcome.Model, Truncated: outcome.Truncated}, outcome.cause
 }
 
 // Stop ends the stored work that names a conversation, whether it runs or waits.
@@ -31,6 +31,13 @@ func (h *Hub) Stop(conversation string) error {
 	stopped := h.stop(conversation, ErrStopped, func(t *task) bool { return t.Work.Conversation == conversation })
 	h.mu.Unlock()
 	return h.Journal.Update(func(tx *journal.Tx) error { return finishStopped(tx, stopped) })
+}
+
+// Holds reports whether stored work names a conversation, and has no outcome yet.
+func (h *Hub) Holds(conversation string) bool {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return len(h.queues[conversation]) > 0
 }
 
 // finishStopped keeps a later daemon from taking tasks up.
