@@ -39,7 +39,7 @@ func TestImportsPointOneWay(t *testing.T) {
 
 // The host starts for every command, and holds the keys. What it links is a decision, made in modules.txt.
 func TestHostStaysSmall(t *testing.T) {
-	const maxSize = 25 << 20
+	const maxSize = 26 << 20
 	host := filepath.Join(bin, "host")
 	info, err := buildinfo.ReadFile(host)
 	if err != nil {

@@ -65,6 +65,7 @@ func TestProblemsNameTheirCause(t *testing.T) {
 		"[autonmy]\nlevel = 'read_only'":                  ":1: unknown key autonmy.level; the nearest known key is autonomy.level",
 		"[Autonomy]\nlevel = 'read_only'":                 "the nearest known key is autonomy.level",
 		"[agent]\nalways_ask = ['shell']":                 "the nearest known key is autonomy.always_ask",
+		"[secuirty.otp]\nenabled = true":                  "the nearest known key is security.otp.enabled",
 		"security = { otp = { enabld = true } }":          ":1: unknown key security.otp.enabld; the nearest known key is security.otp.enabled",
 		"[security.otp]\ngated_domains = ['https://x']":   "is not a domain pattern",
 		"[security.otp]\ngated_domain_categories = ['x']": `must be one of "banking"`,
@@ -218,5 +219,11 @@ func TestManualNamesEveryKeyAndVariable(t *testing.T) {
 	}
 	if missing := slices.DeleteFunc(names, func(name string) bool { return strings.Contains(string(manual), name+"`") }); len(missing) > 0 {
 		t.Errorf("the docs lack %v", missing)
+	}
+}
+
+func TestTheStarterLoadsWithoutThePluginsThatItNames(t *testing.T) {
+	if _, err := load(t, string(starter)); err != nil {
+		t.Error(err)
 	}
 }
