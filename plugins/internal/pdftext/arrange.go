@@ -23,7 +23,7 @@ func arrange(phrases []phrase) string {
 	var above phrase
 	for rows := rowsOf(phrases); len(rows) > 0; {
 		n := 0
-		for n < len(rows) && len(rows[n]) > 1 {
+		for n < len(rows) && len(rows[n]) > 1 && (n == 0 || rows[n].adjoins(rows[n-1])) {
 			n++
 		}
 		if n > 1 || n == 1 && len(rows[0]) > 2 { // One gap in one line makes no table.
@@ -69,6 +69,12 @@ func headingMark(scale float64) string {
 func (p phrase) follows(above phrase) bool {
 	drop := above.baseline - p.baseline
 	return p.turned && above.turned || drop > 0 && drop < 1.6*min(p.size, above.size)
+}
+
+// adjoins says that it is near enough below another row to be in the same table.
+func (r row) adjoins(above row) bool {
+	top := r[0][0]
+	return slices.ContainsFunc(above, func(c cell) bool { return c[len(c)-1].baseline-top.baseline < 3.5*top.size })
 }
 
 func (c cell) edges() (left, right float64) {
@@ -135,7 +141,7 @@ func (c cell) String() string {
 	return strings.Join(lines, " ")
 }
 
-// table keeps empty cells in their columns, where gaps run through all of the rows.
+// table keeps empty cells in their columns.
 func table(rows []row) string {
 	var text strings.Builder
 	ends := columnEnds(rows)
@@ -153,11 +159,10 @@ func table(rows []row) string {
 	return text.String()
 }
 
+// columnEnds goes by the gaps that run through all rows or, where cells span some of them, by the fullest row.
 func columnEnds(rows []row) (ends []float64) {
 	var extents [][2]float64
-	widest := 0
 	for _, r := range rows {
-		widest = max(widest, len(r))
 		for _, c := range r {
 			left, right := c.edges()
 			extents = append(extents, [2]float64{left, right})
@@ -171,8 +176,8 @@ func columnEnds(rows []row) (ends []float64) {
 			ends = append(ends, e[1])
 		}
 	}
-	if len(ends) < widest || len(ends) > 2*widest { // The rows don't share their columns.
-		return nil
+	if fullest := slices.MaxFunc(rows, func(a, b row) int { return len(a) - len(b) }); len(rows) > 1 && len(ends) < len(fullest) {
+		return columnEnds([]row{fullest})
 	}
 	return ends
 }

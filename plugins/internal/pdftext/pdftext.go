@@ -29,14 +29,14 @@ const (
 	maxMemoryMB = 512
 	// maxOpen documents are open at once, and further ones wait.
 	maxOpen = 4
-	// patience is for opening a document, and for each page.
-	patience = 20 * time.Second
+	// readingTime is for opening a document, and for each page's text.
+	readingTime, drawingTime = 10 * time.Second, 40 * time.Second
 )
 
 var (
 	errEncrypted = errors.New("the PDF is encrypted, and needs a password; save a copy without one")
 	errDamaged   = errors.New("the PDF is damaged or incomplete")
-	errSlow      = fmt.Errorf("the PDF is damaged or too complex: a step took over %s", patience)
+	errSlow      = errors.New("the PDF is damaged, or too complex to be read in time")
 	errGreedy    = fmt.Errorf("the PDF is damaged, or needs over %d MB of memory", maxMemoryMB)
 )
 
@@ -96,7 +96,7 @@ func (e *Engine) Open(ctx context.Context, file io.ReaderAt, size int64) (*Docum
 	if d.pdfium, err = pool.GetInstanceWithContext(ctx); err != nil {
 		return nil, err
 	}
-	err = d.guard(ctx, func() error {
+	err = d.guard(ctx, readingTime, func() error {
 		opened, err := d.pdfium.OpenDocument(&requests.OpenDocument{FileReader: io.NewSectionReader(file, 0, size), FileReaderSize: size})
 		if err != nil {
 			return err
@@ -121,7 +121,7 @@ func (d *Document) Close() { d.end.Do(func() { _ = d.pdfium.Close() }) }
 // Text gives a page, counted from 1, as lines with Markdown's marks for headings, tables and links.
 // It is empty if the page has no text, as with a scan.
 func (d *Document) Text(ctx context.Context, number int) (text string, err error) {
-	err = d.onPage(ctx, number, func(at requests.Page) error {
+	err = d.onPage(ctx, number, readingTime, func(at requests.Page) error {
 		p := page{pdfium: d.pdfium, document: d.ref, at: at}
 		text = p.read()
 		return p.err
@@ -131,7 +131,7 @@ func (d *Document) Text(ctx context.Context, number int) (text string, err error
 
 // Draw gives a page, counted from 1, as a picture whose longer side has that many pixels.
 func (d *Document) Draw(ctx context.Context, number, pixels int) (picture *image.RGBA, err error) {
-	err = d.onPage(ctx, number, func(at requests.Page) error {
+	err = d.onPage(ctx, number, drawingTime, func(at requests.Page) error {
 		drawn, err := d.pdfium.RenderPageInPixels(&requests.RenderPageInPixels{Page: at, Width: pixels, Height: pixels, RenderForm: true})
 		if err != nil {
 			return err
@@ -145,19 +145,19 @@ func (d *Document) Draw(ctx context.Context, number, pixels int) (picture *image
 	return picture, err
 }
 
-func (d *Document) onPage(ctx context.Context, number int, work func(requests.Page) error) error {
+func (d *Document) onPage(ctx context.Context, number int, patience time.Duration, work func(requests.Page) error) error {
 	if number < 1 || number > d.Pages {
 		return fmt.Errorf("there is no page %d: the last is %d", number, d.Pages)
 	}
 	at := requests.Page{ByIndex: &requests.PageByIndex{Document: d.ref, Index: number - 1}}
-	if err := d.guard(ctx, func() error { return work(at) }); err != nil {
+	if err := d.guard(ctx, patience, func() error { return work(at) }); err != nil {
 		return fmt.Errorf("page %d: %w", number, err)
 	}
 	return nil
 }
 
 // guard stops work that takes too long, after which the document is of no more use, and puts errors into words.
-func (d *Document) guard(ctx context.Context, work func() error) error {
+func (d *Document) guard(ctx context.Context, patience time.Duration, work func() error) error {
 	ctx, cancel := context.WithTimeoutCause(ctx, patience, errSlow)
 	defer cancel()
 	stop := context.AfterFunc(ctx, func() { d.end.Do(func() { _ = d.pdfium.Kill() }) })

@@ -61,6 +61,12 @@ func TestTypedCells(t *testing.T) {
 	d.holds(d.read("a.xlsx"), "| | B | C |", "| 1 | 123456789012 | c | FALSE |", "| 2 | below |")
 }
 
+func TestFormulaOverAVastRangeIsShownUnsolved(t *testing.T) {
+	d := newDesk(t)
+	d.edit("a.xlsx", args{"rows": rows{{args{"formula": "SUM(B:XFD)"}}}}, args{"start": "XFD1048576", "rows": rows{{1}}})
+	d.holds(d.read("a.xlsx"), "| 1 | [Formula: =SUM(B:XFD)] | |\n| 1048576 | | 1 |")
+}
+
 func TestChangeLosesNothingElse(t *testing.T) {
 	d := newDesk(t)
 	d.withRows("a.xlsx", `<row r="1" ht="40" odd="1"><c r="A1"><v>1</v></c><c r="B1"><f t="shared" si="0" ref="B1:B2">A1*2+$A$1&amp;"A1"</f><v>3</v></c><c r="C1"><f>A2+1</f><v>6</v></c></row>`+
@@ -100,7 +106,7 @@ func TestBadChangeKeepsTheWorkbook(t *testing.T) {
 		"one formula fills A1:A2": {"start": "A2", "rows": rows{{1}}}, "can't be named": {"name": "a/b"}, "start must be": {"start": "7"},
 		"only 1048576 rows": {"start": "A1048576", "rows": rows{{1}, {2}}}, "isn't a date": one(args{"date": "31/03/2026"}),
 		"no dates before": one(args{"date": "1850-01-01"}), "isn't closed": one(args{"formula": "SUM(A1"}), "commas": one(args{"formula": "IF(A1;1;2)"}),
-		"must have one of": one(args{"formual": "A1"}), "as text, in quotes": one(json.Number("4111111111111111")),
+		"must have one of": one(args{"sum": "A1"}), "as text, in quotes": one(json.Number("4111111111111111")),
 		"can't hold a list": one(rows{}), "at most 32767": one(strings.Repeat("a", 32768)),
 	} {
 		d.fails("spreadsheet_write", "a.xlsx", args{"sheets": []args{one("fine"), change}}, reason)

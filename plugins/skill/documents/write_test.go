@@ -42,6 +42,15 @@ func TestLongTableRepeatsItsHeaderAndLosesNoRow(t *testing.T) {
 	}
 }
 
+func TestEndlessWordIsBrokenIntoLines(t *testing.T) {
+	d := newDesk(t).withPDFium()
+	d.holds(d.write("a.pdf", strings.Repeat("W", 40_000)), "It has 18 pages")
+	d.write("b.pdf", strings.Repeat("one **two** ", 400))
+	if words := strings.Join(strings.Fields(d.read("b.pdf")), " "); !strings.Contains(words, strings.Repeat("one two ", 399)+"one two") {
+		t.Errorf("it reads %s", words)
+	}
+}
+
 func TestLinkThatCouldStartAProgramStaysText(t *testing.T) {
 	d := newDesk(t)
 	d.write("a.docx", "[run](file:///bin/sh)")

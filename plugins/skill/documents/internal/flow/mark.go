@@ -112,13 +112,10 @@ func Numeral(n int, format string) string {
 	return strconv.Itoa(n)
 }
 
-func roman(n int) (numeral string) {
-	signs := strings.Fields("M CM D CD C XC L XL X IX V IV I")
-	for i, value := range []int{1000, 900, 500, 400, 100, 90, 50, 40, 10, 9, 5, 4, 1} {
-		numeral += strings.Repeat(signs[i], n/value)
-		n %= value
-	}
-	return numeral
+func roman(n int) string {
+	return strings.NewReplacer("DCCCC", "CM", "CCCC", "CD", "LXXXX", "XC", "XXXX", "XL", "VIIII", "IX", "IIII", "IV").Replace(
+		strings.Repeat("M", n/1000) + strings.Repeat("D", n%1000/500) + strings.Repeat("C", n%500/100) +
+			strings.Repeat("L", n%100/50) + strings.Repeat("X", n%50/10) + strings.Repeat("V", n%10/5) + strings.Repeat("I", n%5))
 }
 
 func chinese(n int) string {

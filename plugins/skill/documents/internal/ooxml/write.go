@@ -3,8 +3,10 @@ package ooxml
 import (
 	"archive/zip"
 	"bytes"
+	"compress/flate"
 	"encoding/xml"
 	"fmt"
+	"io"
 	"maps"
 	"slices"
 	"strings"
@@ -23,6 +25,9 @@ const (
 	TypesPart = "[Content_Types].xml"
 	// Point is one in the units of drawings.
 	Point = 12700
+
+	// packing is faster than the default level, which is most of what a change to a large sheet would cost.
+	packing = 2
 )
 
 // Escape makes text fit for an element or an attribute.
@@ -102,6 +107,11 @@ func (b *Builder) Bytes() ([]byte, error) {
 func (p *Package) With(changed map[string][]byte) ([]byte, error) {
 	var file bytes.Buffer
 	archive := zip.NewWriter(&file)
+	packer, _ := flate.NewWriter(nil, packing) // Only a wrong level fails.
+	archive.RegisterCompressor(zip.Deflate, func(w io.Writer) (io.WriteCloser, error) {
+		packer.Reset(w)
+		return packer, nil
+	})
 	replaced := map[*zip.File]bool{}
 	for _, part := range slices.Sorted(maps.Keys(changed)) {
 		if replaced[p.parts[key(part)]] = true; changed[part] == nil {

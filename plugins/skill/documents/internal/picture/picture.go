@@ -6,14 +6,14 @@ import (
 	"errors"
 	"fmt"
 	"image"
-	_ "image/gif" // Each of these registers its format.
+	_ "image/gif" // Registers the format.
 	"image/jpeg"
 	"image/png"
 
-	_ "golang.org/x/image/bmp"
+	_ "golang.org/x/image/bmp" // Registers the format.
 	"golang.org/x/image/draw"
-	_ "golang.org/x/image/tiff"
-	_ "golang.org/x/image/webp"
+	_ "golang.org/x/image/tiff" // Registers the format.
+	_ "golang.org/x/image/webp" // Registers the format.
 )
 
 const (

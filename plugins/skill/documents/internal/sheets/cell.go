@@ -99,8 +99,12 @@ func (b *Book) dateCell(text string) (*cell, error) {
 		earliest = epoch
 	}
 	for _, form := range [][2]string{
-		{time.DateOnly, dateFormat}, {"2006-01-02T15:04:05", dateTimeFormat}, {"2006-01-02T15:04", dateTimeFormat},
-		{time.RFC3339, dateTimeFormat}, {time.TimeOnly, timeFormat}, {"15:04", timeFormat},
+		{time.DateOnly, dateFormat},
+		{"2006-01-02T15:04:05", dateTimeFormat},
+		{"2006-01-02T15:04", dateTimeFormat},
+		{time.RFC3339, dateTimeFormat},
+		{time.TimeOnly, timeFormat},
+		{"15:04", timeFormat},
 	} {
 		t, err := time.Parse(form[0], strings.Replace(text, " ", "T", 1))
 		if err != nil {

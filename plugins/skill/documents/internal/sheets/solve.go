@@ -2,6 +2,8 @@ package sheets
 
 import (
 	"io"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/xuri/excelize/v2"
@@ -50,19 +52,27 @@ func (b *Book) solve(s Sheet, at place) (value, formula string) {
 	}
 }
 
-// hasModestRanges looks for those that Excelize would fill the memory with. It cuts whole rows and columns to size by itself.
+// hasModestRanges looks for those that Excelize would fill the memory with. It cuts whole columns to size by itself.
 func (b *Book) hasModestRanges() bool {
+	lastRow := 0
 	for _, s := range b.Sheets {
-		for _, row := range b.rows(s) {
-			for _, f := range each(row, "f") {
-				areas, _ := references(f.text(), s.Name)
-				for _, a := range areas {
-					if !a.whole && int64(a.to.row-a.from.row+1)*int64(a.to.column-a.from.column+1) > maxSolvedArea {
-						return false
-					}
-				}
+		lastRow = max(lastRow, b.LastRow(s))
+	}
+	vast := func(a area) bool {
+		if a.whole {
+			a.to.row = min(a.to.row, lastRow)
+		}
+		return int64(a.to.row-a.from.row+1)*int64(a.to.column-a.from.column+1) > maxSolvedArea
+	}
+	modest := func(source []byte, name string) bool {
+		for _, formula := range each(source, name) {
+			text := strings.ToUpper(formula.text())
+			areas, _ := references(text, "")
+			if strings.Contains(text, "INDIRECT(") || strings.Contains(text, "OFFSET(") || slices.ContainsFunc(areas, vast) {
+				return false
 			}
 		}
+		return true
 	}
-	return true
+	return modest(b.Bytes(b.main), "definedName") && !slices.ContainsFunc(b.Sheets, func(s Sheet) bool { return b.Has(s.part) && !modest(b.Bytes(s.part), "f") })
 }

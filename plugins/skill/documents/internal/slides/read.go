@@ -190,7 +190,9 @@ func bulletOf(properties *ooxml.Node) *ooxml.Node {
 func numeral(n int, scheme string) string {
 	format := ""
 	for prefix, name := range map[string]string{"alphaLc": "lowerLetter", "alphaUc": "upperLetter", "romanLc": "lowerRoman", "romanUc": "upperRoman"} {
-		format += ooxml.If(strings.HasPrefix(scheme, prefix), name)
+		if strings.HasPrefix(scheme, prefix) {
+			format = name
+		}
 	}
 	switch text := flow.Numeral(n, format); {
 	case strings.HasSuffix(scheme, "ParenBoth"):

@@ -27,12 +27,18 @@ type fonts struct {
 	style  flow.Style
 	found  map[wanted]*font.Face
 	script language.Script
+	// asked is what the font map is set to.
+	asked variant
+}
+
+type variant struct {
+	bold, italic, code bool
+	script             language.Script
 }
 
 type wanted struct {
-	bold, italic, code bool
-	script             language.Script
-	character          rune
+	variant
+	character rune
 }
 
 func loadFonts(cacheDir string) (*fontscan.FontMap, error) {
@@ -62,7 +68,7 @@ func (f *fonts) SetScript(script language.Script) { f.script = script }
 
 // ResolveFace remembers its answers, since each change of style has the font map sort all fonts again.
 func (f *fonts) ResolveFace(c rune) *font.Face {
-	key := wanted{f.style.Bold, f.style.Italic, f.style.Code, f.script, c}
+	key := wanted{f.variant(f.script), c}
 	if f.found[key] == nil {
 		// A symbol takes the script of the text around it, but its font may be known only by a script of its own.
 		for _, script := range []language.Script{f.script, language.LookupScript(c)} {
@@ -74,7 +80,20 @@ func (f *fonts) ResolveFace(c rune) *font.Face {
 	return f.found[key]
 }
 
+func (f *fonts) variant(script language.Script) variant {
+	return variant{f.style.Bold, f.style.Italic, f.style.Code, script}
+}
+
 func (f *fonts) resolve(c rune, script language.Script) *font.Face {
+	if next := f.variant(script); next != f.asked {
+		f.asked = next
+		f.SetQuery(f.query())
+		f.FontMap.SetScript(script)
+	}
+	return f.FontMap.ResolveFace(c)
+}
+
+func (f *fonts) query() fontscan.Query {
 	query := fontscan.Query{Families: []string{"Noto Sans", "Liberation Sans", "Helvetica Neue", "Arial", "DejaVu Sans", "Go"}}
 	if f.style.Code {
 		query.Families = []string{"DejaVu Sans Mono", "Liberation Mono", "Menlo", "Go Mono"}
@@ -86,9 +105,7 @@ func (f *fonts) resolve(c rune, script language.Script) *font.Face {
 	if f.style.Italic {
 		query.Aspect.Style = font.StyleItalic
 	}
-	f.SetQuery(query)
-	f.FontMap.SetScript(script)
-	return f.FontMap.ResolveFace(c)
+	return query
 }
 
 // draws says whether the font has something to show for a character, or none is needed.

@@ -29,7 +29,7 @@ type line struct {
 type run struct {
 	flow.Style
 	shaping.Output
-	// text is the paragraph's.
+	// text is what its glyphs' indexes count in.
 	text []rune
 }
 
@@ -82,7 +82,9 @@ type anyFace struct{ face *font.Face }
 
 func (a anyFace) ResolveFace(rune) *font.Face { return a.face }
 
+// breakLines takes a stretch at a time, since the wrapper's work grows faster than its text, and its lengths overflow.
 func (d *document) breakLines(p *paragraph, backwards bool, width float64) (lines []line) {
+	const stretch = 2000
 	if len(p.text) == 0 {
 		return []line{{}}
 	}
@@ -90,30 +92,42 @@ func (d *document) breakLines(p *paragraph, backwards bool, width float64) (line
 	if backwards {
 		direction = di.DirectionRTL
 	}
-	var shaped []shaping.Output
-	whole := shaping.Input{Text: p.text, RunEnd: len(p.text), Direction: direction, Size: fixed.I(em)}
+	for start := 0; start < len(p.text); {
+		text := p.text[start:min(start+stretch, len(p.text))]
+		runs := shaping.NewSliceIterator(d.shapeAll(p, start, text, direction))
+		wrapped, _ := d.wrapper.WrapParagraph(shaping.WrapConfig{Direction: direction}, max(em, int(width)), text, runs)
+		done := len(text)
+		if last := len(wrapped) - 1; last > 0 && start+done < len(p.text) { // The last line goes on in the next stretch.
+			wrapped, done = wrapped[:last], wrapped[last][0].Runes.Offset
+		}
+		for _, outputs := range wrapped {
+			l := line{backwards: backwards}
+			for _, output := range outputs {
+				l.runs = append(l.runs, run{p.styles[p.styleAt(start+output.Runes.Offset)], output, text})
+				l.width += units(output.Advance)
+			}
+			slices.SortFunc(l.runs, func(a, b run) int { return cmp.Compare(a.VisualIndex, b.VisualIndex) })
+			lines = append(lines, l)
+		}
+		start += done
+	}
+	return lines
+}
+
+// shapeAll makes a run of each piece of a stretch that has one direction, script, style and font.
+func (d *document) shapeAll(p *paragraph, start int, text []rune, direction di.Direction) (shaped []shaping.Output) {
+	whole := shaping.Input{Text: text, RunEnd: len(text), Direction: direction, Size: fixed.I(em)}
 	for _, piece := range d.segmenter.Split(whole, anyFace{d.fonts.ResolveFace('a')}) {
-		const longest = 2000 // Cutting a line out of a run takes time by the run's length.
 		for end := piece.RunEnd; piece.RunStart < end; piece.RunStart = piece.RunEnd {
-			i := p.styleAt(piece.RunStart)
-			piece.RunEnd = min(end, p.ends[i], piece.RunStart+longest)
+			i := p.styleAt(start + piece.RunStart)
+			piece.RunEnd = min(end, p.ends[i]-start)
 			d.fonts.style, d.fonts.script = p.styles[i], piece.Script
 			for _, input := range shaping.SplitByFace(piece, d.fonts) {
 				shaped = append(shaped, d.shape(input))
 			}
 		}
 	}
-	wrapped, _ := d.wrapper.WrapParagraph(shaping.WrapConfig{Direction: direction}, max(em, int(width)), p.text, shaping.NewSliceIterator(shaped))
-	for _, outputs := range wrapped {
-		l := line{backwards: backwards}
-		for _, output := range outputs {
-			l.runs = append(l.runs, run{p.styles[p.styleAt(output.Runes.Offset)], output, p.text})
-			l.width += units(output.Advance)
-		}
-		slices.SortFunc(l.runs, func(a, b run) int { return cmp.Compare(a.VisualIndex, b.VisualIndex) })
-		lines = append(lines, l)
-	}
-	return lines
+	return shaped
 }
 
 // shape narrows the spaces of an emoji font, which are as wide as its pictures.

@@ -66,6 +66,7 @@ func Write(ctx context.Context, blocks []flow.Block, width, height float64, cach
 		glyphs: glyphs{file: f, codes: map[clusterKey]code{}, open: map[*font.Face]*typeface{}},
 		shown:  map[rune]bool{}, images: map[*picture.Picture]ref{},
 	}
+	all.SetQuery(d.fonts.query())
 	for i, b := range blocks {
 		var next flow.Block
 		if i+1 < len(blocks) {

@@ -56,7 +56,7 @@ func styleDefinitions() string {
 	all.WriteString(`<w:style w:type="character" w:styleId="Hyperlink"><w:name w:val="Hyperlink"/><w:rPr><w:color w:val="0B57D0"/><w:u w:val="single"/></w:rPr></w:style>` +
 		`<w:style w:type="character" w:styleId="InlineCode"><w:name w:val="Inline Code"/><w:rPr>` + mono + `</w:rPr></w:style>` +
 		`<w:style w:type="table" w:styleId="Table"><w:name w:val="Table"/><w:tblPr><w:tblBorders>`)
-	for _, side := range strings.Fields("top left bottom right insideH insideV") {
+	for side := range strings.FieldsSeq("top left bottom right insideH insideV") {
 		all.WriteString("<w:" + side + " " + line + "/>")
 	}
 	all.WriteString(`</w:tblBorders><w:tblCellMar><w:left w:w="100" w:type="dxa"/><w:right w:w="100" w:type="dxa"/></w:tblCellMar></w:tblPr>` +
