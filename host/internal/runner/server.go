@@ -107,6 +107,8 @@ func (j *job) loosen(s *Server) {
 	if len(s.Sockets) > 0 || s.Browser {
 		j.Grant.NoUnixSockets = false // Older kernels can only allow all sockets in the view, or none.
 	}
+	// X11's clients try its abstract socket first, and go on to its file only if that isn't there, as in a network namespace.
+	j.Grant.AbstractSockets = s.Display && !j.Offline
 	// A nested sandbox maps its user through /proc, where root could also change the kernel's settings.
 	if s.Browser && j.Namespaces && os.Geteuid() != 0 {
 		j.Nests, j.Grant.Write = true, append(j.Grant.Write, "/proc")

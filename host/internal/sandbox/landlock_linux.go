@@ -64,6 +64,9 @@ func restrictPaths(grant *Grant) error {
 		return nil
 	}
 	attr := governed(abi())
+	if grant.AbstractSockets {
+		attr.Scoped &^= landlock.ScopeAbstractUnixSocket
+	}
 	ruleset, err := landlock.LandlockCreateRuleset(&attr, 0)
 	if err != nil {
 		return err

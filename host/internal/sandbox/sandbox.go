@@ -19,6 +19,8 @@ type Grant struct {
 	Sockets []string
 	// Network lets it use sockets other than Unix ones.
 	Network bool
+	// AbstractSockets lets it connect to those of other processes.
+	AbstractSockets bool
 	// NoUnixSockets leaves it only connected pairs of them, for kernels that can't limit where it connects.
 	NoUnixSockets bool
 }
