@@ -19,8 +19,6 @@ func onPage(ctx context.Context, r *request, page chrome.Page) (out result, err 
 		return out, page.Back(ctx)
 	case "dialog":
 		return out, page.Answer(ctx, r.value() == "accept", r.Text)
-	case "wait":
-		return out, await(ctx, r, page)
 	case "screenshot":
 		out.image, err = page.Screenshot(ctx, r.FullPage)
 		return out, err
@@ -79,26 +77,29 @@ func onElement(ctx context.Context, r *request, page chrome.Page, element *chrom
 	return "", fmt.Errorf("there is no action %q", verb)
 }
 
-// await waits for an element or some text to show or, if neither is named, just waits.
-func await(ctx context.Context, r *request, page chrome.Page) error {
-	query := chrome.ParseSelector(r.Selector)
-	if r.Selector == "" && r.Text == "" {
-		return chrome.Pause(ctx, r.wait())
-	} else if r.Selector == "" {
-		query = chrome.Query{By: "text", Value: r.Text}
+// await waits for an element or some text to show in whichever tab is current or, if neither is named, just waits.
+func await(a *action, w *chrome.Window) error {
+	query := chrome.ParseSelector(a.Selector)
+	if a.Selector == "" && a.Text == "" {
+		return chrome.Pause(a.ctx, a.wait())
+	} else if a.Selector == "" {
+		query = chrome.Query{By: "text", Value: a.Text}
 	}
-	for deadline := time.Now().Add(r.wait()); ; {
+	for deadline := time.Now().Add(a.wait()); ; {
 		var visible bool
-		element, err := page.Find(ctx, query) // It also fails while one document replaces another.
-		if err == nil {
-			visible, err = element.Visible(ctx)
-		}
-		if visible {
-			return nil
+		err := w.Use(a.ctx, a.admit, func(ctx context.Context, page chrome.Page) error {
+			element, err := page.Find(ctx, query) // It also fails while one document replaces another.
+			if err == nil {
+				visible, err = element.Visible(ctx)
+			}
+			return err
+		})
+		if visible || errors.Is(err, chrome.ErrDialog) {
+			return err
 		} else if time.Now().After(deadline) {
-			return fmt.Errorf("after %v, %w", r.wait(), cmp.Or(err, errors.New("it is still hidden")))
+			return fmt.Errorf("after %v, %w", a.wait(), cmp.Or(err, errors.New("it is still hidden")))
 		}
-		if err := chrome.Pause(ctx, 100*time.Millisecond); err != nil {
+		if err := chrome.Pause(a.ctx, 100*time.Millisecond); err != nil {
 			return err
 		}
 	}

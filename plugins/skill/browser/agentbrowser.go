@@ -6,9 +6,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
-	"strconv"
 	"strings"
+	"time"
 
 	"github.com/reef/reef/plugins/skill/browser/internal/bridge"
 	"github.com/reef/reef/plugins/skill/browser/internal/chrome"
@@ -99,13 +98,20 @@ func (b *agentBrowser) do(a *action) (out result, err error) {
 			return out, err
 		}
 	}
+	if a.is("press") && a.Selector != "" {
+		if _, _, err := run("focus", a.Selector); err != nil {
+			return out, err
+		}
+	}
 	reply, image, err := run(command...)
 	if err != nil {
 		return out, err
 	}
 	if a.is("open", "wait", "find") || !a.is(looks()...) {
 		if a.is("click", "press", "select", "dialog", "find") {
-			_, _, _ = run("wait", "--load", "networkidle") // What it set off must get out during the call.
+			// What it set off must get out during the call. To wait for networkidle would take 25 s on a page that polls.
+			_ = chrome.Pause(a.ctx, 500*time.Millisecond)
+			_, _, _ = run("wait", "--fn", "document.readyState == 'complete'", "--timeout", "4000")
 		}
 		if _, _, err := run("state", "save", agentState); err != nil {
 			out.notes = []string{fmt.Sprintf("Its cookies weren't saved: %v.", err)}
@@ -137,57 +143,4 @@ func (reply agentReply) text(r *request) string {
 		return "Done. The page is " + chrome.Location{Title: got.Title, URL: got.URL}.String()
 	}
 	return "Done."
-}
-
-func agentCommand(r *request) ([]string, error) {
-	words := []string{r.Selector, r.Key}
-	if r.is("find", "wait") {
-		words = append(words, r.value(), r.Text)
-	}
-	if slices.ContainsFunc(words, func(word string) bool { return strings.HasPrefix(word, "-") && word != "-" }) {
-		return nil, errors.New("agent-browser would take a selector, a key or words to find that start with - for an option")
-	}
-	when := func(condition bool, words ...string) []string { return map[bool][]string{true: words}[condition] }
-	direction, pixels := r.scroll()
-	switch r.Action {
-	case "open":
-		return append(map[bool][]string{false: {"open"}, true: {"tab", "new"}}[r.NewTab], string(r.URL)), nil
-	case "snapshot":
-		return slices.Concat([]string{"snapshot"}, when(r.InteractiveOnly, "-i"), when(r.verbose(), "--urls"),
-			when(r.Depth > 0, "-d", strconv.Itoa(r.Depth)), when(r.Selector != "", "-s", r.Selector)), nil
-	case "click", "hover":
-		if r.Button != "" && r.Button != "left" {
-			return nil, errors.New("agent-browser clicks only the left button")
-		}
-		return []string{r.Action, r.Selector}, nil
-	case "fill", "select":
-		return []string{r.Action, r.Selector, r.value()}, nil
-	case "type":
-		return map[bool][]string{false: {"type", r.Selector, r.Text}, true: {"keyboard", "type", r.Text}}[r.Selector == ""], nil
-	case "press":
-		return []string{"press", r.Key}, nil
-	case "scroll":
-		return append([]string{"scroll", direction, strconv.Itoa(pixels)}, when(r.Selector != "", "--selector", r.Selector)...), nil
-	case "wait":
-		if r.Selector == "" && r.Text != "" {
-			return []string{"wait", "--text", r.Text}, nil
-		}
-		return []string{"wait", cmp.Or(r.Selector, fmt.Sprint(r.wait().Milliseconds()))}, nil
-	case "find":
-		return slices.Concat([]string{"find", r.By, r.value(), r.FindAction}, when(r.FindAction == "fill", *cmp.Or(r.FillValue, new(""))),
-			when(r.By == "role" && r.Text != "", "--name", r.Text)), nil
-	case "get_text":
-		return []string{"get", "text", cmp.Or(r.Selector, "body")}, nil
-	case "get_title", "get_url":
-		return strings.Split(r.Action, "_"), nil
-	case "is_visible":
-		return []string{"is", "visible", r.Selector}, nil
-	case "screenshot":
-		return append([]string{"screenshot", agentShot}, when(r.FullPage, "--full")...), nil
-	case "dialog":
-		return append([]string{"dialog", r.value()}, when(r.Text != "", r.Text)...), nil
-	case "tabs":
-		return append([]string{"tab"}, when(r.value() != "", "t"+strings.TrimPrefix(r.value(), "t"))...), nil
-	}
-	return []string{r.Action}, nil
 }

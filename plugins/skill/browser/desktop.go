@@ -72,7 +72,7 @@ func (s *skill) show(ctx context.Context, call *sdk.Call, args link) (string, er
 	programs := [][]string{
 		{
 			"gdbus", "call", "--session", "--timeout=5", "--dest=org.freedesktop.portal.Desktop", "--object-path=/org/freedesktop/portal/desktop",
-			"--method=org.freedesktop.portal.OpenURI.OpenURI", "''", `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(address) + `"`, "{}",
+			"--method=org.freedesktop.portal.OpenURI.OpenURI", "''", `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(address) + `"`, "@a{sv} {}",
 		},
 		{"xdg-open", address},
 	}

@@ -25,7 +25,7 @@ type native struct {
 
 // sandbox starts one in which all that leads out is the person's gate.
 func (p *person) sandbox(a *action) (*bridge.Bridge, error) {
-	server := &reefv1.Server{Name: "browser-" + p.profile(a.call), Browser: true, Display: p.headed()}
+	server := &reefv1.Server{Name: "browser-" + p.profile(a.call), Browser: true, Display: p.headed(a.call)}
 	program := p.ChromePath
 	if target, err := filepath.EvalSymlinks(program); err == nil && filepath.IsAbs(program) {
 		program = target
@@ -35,7 +35,7 @@ func (p *person) sandbox(a *action) (*bridge.Bridge, error) {
 	if strings.Contains(program, "/") {
 		server.Read = []string{filepath.Dir(program)}
 	}
-	server.Argv = []string{fmt.Sprint("-headed=", p.headed()), "--", program}
+	server.Argv = []string{fmt.Sprint("-headed=", p.headed(a.call)), "--", program}
 	box, err := bridge.Start(a.call.Host, server)
 	if err == nil {
 		go p.gate.Serve(box)
@@ -122,7 +122,7 @@ func prepare(a *action, w *chrome.Window) error {
 		return w.EnsureTab(a.ctx, a.NewTab)
 	case "tabs", "back":
 		return nil
-	case "dialog", "wait", "get_url", "get_title":
+	case "dialog", "get_url", "get_title":
 	default:
 		if err := w.Settle(a.ctx, false); err != nil {
 			return err
@@ -149,6 +149,9 @@ func perform(a *action, w *chrome.Window) (out result, err error) {
 		at, err := w.Location(a.ctx)
 		return result{text: map[string]string{"get_title": at.Title, "get_url": at.URL}[a.Action]}, err
 	}
+	if a.is("wait") {
+		return conclude(a, w, "", await(a, w))
+	}
 	err = w.Use(a.ctx, a.admit, func(ctx context.Context, page chrome.Page) (err error) {
 		out, err = onPage(ctx, a.request, page)
 		return err
@@ -156,23 +159,28 @@ func perform(a *action, w *chrome.Window) (out result, err error) {
 	if a.is("snapshot", "get_text", "is_visible", "screenshot") || a.is("find") && a.FindAction == "text" {
 		return out, err
 	}
+	return conclude(a, w, out.text, err)
+}
+
+// conclude waits for what an action has set off, and says where that led.
+func conclude(a *action, w *chrome.Window, said string, err error) (result, error) {
+	var at chrome.Location
 	if err == nil {
 		err = w.Settle(a.ctx, true)
+	}
+	if err == nil {
+		at, err = w.Location(a.ctx)
 	}
 	switch {
 	case errors.Is(err, chrome.ErrDialog):
 		return result{text: "Now " + err.Error() + "."}, nil
 	case errors.Is(err, chrome.ErrNoPage):
-		return result{text: "Done."}, nil
+		return result{text: "Done. No page is open now."}, nil
 	case err != nil:
-		return out, err
+		return result{}, err
 	}
-	at, err := w.Location(a.ctx)
-	if err == nil {
-		err = a.admit(at.URL)
+	if err := a.admit(at.URL); err != nil {
+		return result{}, fmt.Errorf("that was done, and led to a page that can't be shown: %w", err)
 	}
-	if err != nil {
-		return out, fmt.Errorf("that was done, and led to a page that can't be shown: %w", err)
-	}
-	return result{text: strings.TrimSpace(out.text + " Done. The page is " + at.String())}, nil
+	return result{text: strings.TrimSpace(said + " Done. The page is " + at.String())}, nil
 }

@@ -28,7 +28,6 @@ func TestFormIsFilledInAndSent(t *testing.T) {
 	f.do("snapshot").has("failed: no page is open")
 	f.do("open", "url", "https://shop.test/").has(`^Done. The page is "Order" https://shop.test/$`)
 	page := f.do("snapshot").has(`^heading "Your order"\n"Read the"\nlink "terms" @e1\n"first."\n`, `textbox "Name" = "old" @e`, `button "Later" \[disabled\]`).lacks("Unseen")
-	t.Log(page.text)
 	f.do("snapshot", "interactive_only", true).has("Send").lacks("heading|Read the")
 	f.do("snapshot", "compact", false, "selector", "p").has("https://shop.test/terms").lacks("Send")
 	f.do("snapshot", "depth", 1).has("heading").lacks("\n ")
@@ -83,7 +82,6 @@ func TestFramesShadowsDialogsAndTabs(t *testing.T) {
 <iframe title=Near srcdoc="<button onclick=&quot;fetch('/near')&quot;>Nearby</button>"></iframe><iframe title=Far src="https://other.test/"></iframe>`})
 	f.do("open", "url", "https://shop.test/").has()
 	page := f.do("snapshot").has(`iframe "Far"\n "Afar"`, `"Shady guest"`)
-	t.Log(page.text)
 	f.do("get_text").has(`Shady\s+guest`, "Afar", "Nearby")
 	f.do("fill", "selector", page.ref(`textbox "Card"`), "value", "42").has()
 	for _, selector := range []string{page.ref(`button "Pay"`), page.ref(`button "Nearby"`), page.ref(`button "Closed"`), "#open"} {
@@ -104,12 +102,15 @@ func TestFramesShadowsDialogsAndTabs(t *testing.T) {
 	f.do("wait", "selector", "#never", "ms", 50).has("failed: after 50ms, nothing")
 	f.do("click", "selector", "text=File").has(`download of "a.zip" was refused`)
 
-	f.do("click", "selector", "text=More").has(`"Second"`, "Tab 2 opened")
+	f.do("click", "selector", "text=More").has("Tab 2 opened")
+	f.do("wait", "text", "Leave").has("/tab")
 	f.do("click", "selector", page.ref(`button "Greet"`)).has("failed: nothing")
 	f.do("tabs", "value", "1").has(`1: .*\(current\)\n2: "Second"`)
 	f.do("click", "selector", page.ref(`button "Greet"`)).has("Hello")
 	f.do("tabs", "value", "2").has()
-	f.do("click", "selector", "button").has("Tab 2 has closed", "https://shop.test/\n")
+	left := f.do("click", "selector", "button").has()
+	left.text += f.do("wait", "text", "Greet").has("https://shop.test/($|\n)").text
+	left.has("Tab 2 has closed")
 }
 
 func TestLongPagesComeInPartsAndPictures(t *testing.T) {

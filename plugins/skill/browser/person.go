@@ -106,8 +106,8 @@ func (a *action) limit(cancel context.CancelCauseFunc) {
 	if a.is("wait") {
 		allowed += a.wait()
 	}
-	for chrome.Pause(a.ctx, allowed) == nil && a.pass.Answered() {
-		allowed = actionTime
+	for deadline, left := time.Now().Add(allowed), allowed; left > 0 && chrome.Pause(a.ctx, left) == nil; {
+		left = time.Until(deadline.Add(a.pass.Waited()))
 	}
 	cancel(fmt.Errorf("the browser didn't finish in %v; if the page hangs, use action close", allowed))
 }
@@ -187,7 +187,7 @@ func (p *person) start(a *action) (driver, error) {
 	for _, start := range map[string][]starter{
 		"": {p.startAgentBrowser, native}, "agent_browser": {p.startAgentBrowser}, "native": {native}, "rust_native": {native},
 		"computer_use": {p.startSidecar}, "auto": {native, p.startAgentBrowser, p.startSidecar},
-	}[p.Backend] {
+	}[strings.ReplaceAll(p.Backend, "-", "_")] {
 		d, err := start(a)
 		if !errors.Is(err, bridge.ErrMissing) {
 			return d, err

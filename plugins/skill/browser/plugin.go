@@ -14,14 +14,17 @@ type settings struct {
 	Enabled        bool        `json:"enabled,omitempty" jsonschema:"Offer browser and browser_open."`
 	AllowedDomains []string    `json:"allowed_domains,omitempty" jsonschema:"The domains that pages may come from and reach, or * for all public ones."`
 	SessionName    string      `json:"session_name,omitempty" jsonschema:"Each name has its own profiles and cookies."`
-	Backend        string      `json:"backend,omitempty" enum:"agent_browser,native,rust_native,computer_use,auto" jsonschema:"Unset, it is agent_browser if that is installed, else native."`
+	Backend        string      `json:"backend,omitempty" enum:"agent_browser,native,rust_native,computer_use,auto,agent-browser,rust-native,computer-use" jsonschema:"Unset, it is agent_browser if that is installed, else native."`
 	Headless       *bool       `json:"native_headless,omitempty" default:"true" jsonschema:"False shows the window."`
 	WebDriverURL   string      `json:"native_webdriver_url,omitempty" jsonschema:"A ChromeDriver on this machine, to start the browser in Reef's place."`
 	ChromePath     string      `json:"native_chrome_path,omitempty" jsonschema:"Chrome or Chromium, if it isn't on PATH."`
 	ComputerUse    computerUse `json:"computer_use,omitzero"`
 }
 
-func (s *settings) headed() bool { return s.Headless != nil && !*s.Headless }
+// headed is for the owner alone, since a window could paste from the owner's clipboard.
+func (s *settings) headed(call *sdk.Call) bool {
+	return call.Owner && s.Headless != nil && !*s.Headless
+}
 
 // skill is the browser plugin's state.
 type skill struct {

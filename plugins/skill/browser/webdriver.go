@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net"
 	"net/http"
@@ -20,7 +21,7 @@ import (
 func (p *person) startWebDriver(a *action) (driver, error) {
 	base := strings.TrimSuffix(p.WebDriverURL, "/")
 	if u, err := url.Parse(base); err != nil || !isLoopback(u.Hostname()) {
-		return nil, fmt.Errorf("browser.native_webdriver_url must be on this machine, like http://127.0.0.1:9515, or its pages couldn't be held to the domain rules")
+		return nil, errors.New("browser.native_webdriver_url must be on this machine, like http://127.0.0.1:9515, or its pages couldn't be held to the domain rules")
 	}
 	// A driver keeps its browser when the plugin is killed, so the last one is ended now.
 	key := "webdriver/" + p.profile(a.call)
@@ -35,7 +36,7 @@ func (p *person) startWebDriver(a *action) (driver, error) {
 		return nil, err
 	}
 	go p.gate.Serve(listener)
-	session, debugger, err := p.newSession(a.ctx, base, listener.Addr().String())
+	session, debugger, err := p.newSession(a, base, listener.Addr().String())
 	release := func(ctx context.Context) {
 		if _ = listener.Close(); session != "" {
 			end(ctx, session)
@@ -55,14 +56,14 @@ func (p *person) startWebDriver(a *action) (driver, error) {
 	return p.connect(a, wire, release)
 }
 
-func (p *person) newSession(ctx context.Context, base, proxyAddress string) (session, debugger string, err error) {
+func (p *person) newSession(a *action, base, proxyAddress string) (session, debugger string, err error) {
 	type object = map[string]any
-	options := object{"args": bridge.Flags(proxyAddress, p.headed())}
+	options := object{"args": bridge.Flags(proxyAddress, p.headed(a.call))}
 	if p.ChromePath != "" {
 		options["binary"] = p.ChromePath
 	}
 	wanted := object{"browserName": "chrome", "goog:chromeOptions": options, "unhandledPromptBehavior": "ignore"}
-	answer, err := exchange(ctx, http.MethodPost, base+"/session", "", object{"capabilities": object{"alwaysMatch": wanted}})
+	answer, err := exchange(a.ctx, http.MethodPost, base+"/session", "", object{"capabilities": object{"alwaysMatch": wanted}})
 	if err != nil {
 		return "", "", err
 	}

@@ -106,7 +106,9 @@ func (s *session) send(method string, params any, reply chan *incoming) int64 {
 	return s.lastID
 }
 
-func tell[P, R any](s *session, command cdp.Command[P, R], params P) { s.send(command.Method, params, nil) }
+func tell[P, R any](s *session, command cdp.Command[P, R], params P) {
+	s.send(command.Method, params, nil)
+}
 
 func call[P, R any](ctx context.Context, s *session, command cdp.Command[P, R], params P) (result R, err error) {
 	reply := make(chan *incoming, 1)

@@ -103,8 +103,9 @@ func (b *Browser) detach(s *session) {
 func (t *tab) follow(method string, e *event) {
 	main := e.FrameID == cdp.FrameID(t.id)
 	switch method {
-	case "Page.frameRequestedNavigation", "Page.frameStartedLoading":
-		t.loading = t.loading || main && method == "Page.frameStartedLoading"
+	case "Page.frameRequestedNavigation": // It may come to nothing.
+	case "Page.frameStartedLoading":
+		t.loading = t.loading || main
 	case "Page.frameStoppedLoading":
 		t.loading = t.loading && !main
 	case "Page.frameNavigated":

@@ -13,6 +13,8 @@ const (
 	// inline ones only style their text, and plain ones only group it.
 	inline = " RootWebArea none strong emphasis code mark time subscript superscript insertion deletion Abbr MenuListPopup "
 	plain  = " generic paragraph group list rowgroup section sectionheader sectionfooter LabelText Legend Pre LayoutTable LayoutTableRow LayoutTableCell image "
+	// selfNamed ones take their name from their text.
+	selfNamed = " heading cell gridcell columnheader rowheader button link tab option menuitem treeitem DisclosureTriangle "
 	// unseen ones add nothing, and whole ones are told by their value.
 	unseen = " InlineTextBox ListMarker "
 	whole  = " Date DateTime InputTime ColorWell "
@@ -62,7 +64,9 @@ func (o *outline) walk(ctx context.Context, t *tree, n *axNode, depth int, said 
 		if is(role, whole) || is(role, controls) && n.property("editable") == "plaintext" {
 			return
 		}
-		depth, said = depth+1, name
+		if depth, said = depth+1, ""; is(role, selfNamed) {
+			said = name
+		}
 		defer o.flush()
 	}
 	if frame && !n.Ignored {

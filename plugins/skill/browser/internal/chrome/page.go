@@ -74,7 +74,9 @@ func (p Page) Screenshot(ctx context.Context, whole bool) ([]byte, error) {
 		size := metrics.CSSContentSize
 		params.CaptureBeyondViewport, params.Clip = new(true), &page.Viewport{Width: min(size.Width, maxSide), Height: min(size.Height, maxSide), Scale: 1}
 		if size.Height > maxSide {
-			p.locked(func() { p.window.note("This is the top %d of %.0f pixels; scroll to see the rest.", maxSide, size.Height) })
+			p.locked(func() {
+				p.window.note("This is the top %d of %.0f pixels; scroll to see the rest.", maxSide, size.Height)
+			})
 		}
 	}
 	shot, err := call(ctx, p.root, page.CaptureScreenshot, params)

@@ -2,6 +2,7 @@ package chrome
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -100,7 +101,7 @@ func (o *outline) document(ctx context.Context, start node, depth int) error {
 	}
 	i := slices.IndexFunc(nodes, func(n *axNode) bool { return start.id == 0 || n.DOM == start.id })
 	if i < 0 {
-		return fmt.Errorf("that element has no part in the outline; choose one around it, or use get_text")
+		return errors.New("that element has no part in the outline; choose one around it, or use get_text")
 	}
 	o.walk(ctx, t, nodes[i], depth, "")
 	return nil

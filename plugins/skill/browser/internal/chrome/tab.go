@@ -13,12 +13,6 @@ import (
 	"github.com/chromedp/cdproto/target"
 )
 
-const (
-	// A page has settled when nothing has started or ended for quiet. It has these times for its own document, and then for the rest.
-	quiet, documentTime, restTime = 150 * time.Millisecond, 20 * time.Second, 4 * time.Second
-	pollInterval                  = 25 * time.Millisecond
-)
-
 // ErrDialog is why nothing can be done on a page that has asked a question.
 var ErrDialog = errors.New("a dialog is open")
 
@@ -56,7 +50,9 @@ func newTab(b *Browser, root *session, id target.ID) *tab {
 	}
 }
 
-func (t *tab) close() { tell(t.browser.root, target.CloseTarget, target.CloseTargetParams{TargetID: t.id}) }
+func (t *tab) close() {
+	tell(t.browser.root, target.CloseTarget, target.CloseTargetParams{TargetID: t.id})
+}
 
 func (t *tab) locked(f func()) {
 	t.browser.mu.Lock()
@@ -88,7 +84,15 @@ func (w *Window) Location(ctx context.Context) (Location, error) {
 	if err != nil {
 		return Location{}, err
 	}
-	return t.location(ctx)
+	at, err := t.location(ctx)
+	if err != nil {
+		select {
+		case <-t.root.detached: // It was closing, and another is the current one.
+			return w.Location(ctx)
+		case <-time.After(time.Second):
+		}
+	}
+	return at, err
 }
 
 // Page is the current tab, for the length of one action.
@@ -98,7 +102,7 @@ type Page struct {
 	admit func(address string) error
 }
 
-// Use runs an action on the current tab. A dialog ends its context.
+// Use runs an action on the current tab. A dialog that opens ends its context.
 func (w *Window) Use(ctx context.Context, admit func(address string) error, action func(context.Context, Page) error) error {
 	t, err := w.current()
 	if err != nil {
@@ -112,48 +116,4 @@ func (w *Window) Use(ctx context.Context, admit func(address string) error, acti
 		tell(s, runtime.ReleaseObjectGroup, runtime.ReleaseObjectGroupParams{ObjectGroup: world})
 	}
 	return err
-}
-
-// Settle waits for the current tab to stop loading, and returns the question of its dialog if it has one.
-// What has just been done to the page is given a moment to take effect.
-func (w *Window) Settle(ctx context.Context, justActed bool) error {
-	began := time.Now()
-	arrived := began
-	for {
-		t, err := w.current()
-		if err != nil {
-			return err
-		}
-		settled := false
-		t.locked(func() {
-			if slices.Contains(slices.Collect(maps.Values(t.pending)), true) && time.Since(began) < documentTime {
-				arrived = time.Now()
-			}
-			switch {
-			case t.dialog != nil:
-				settled, err = true, t.dialog.question
-			case time.Since(arrived) > restTime:
-				settled, t.loading = true, false
-				clear(t.pending) // It may be a request that never ends.
-				w.note("The page is still loading or busy.")
-			default:
-				settled = !t.loading && len(t.pending) == 0 && time.Since(t.stirred) > quiet && (!justActed || time.Since(began) > quiet)
-			}
-		})
-		if settled {
-			return err
-		}
-		if err := Pause(ctx, pollInterval); err != nil {
-			return err
-		}
-	}
-}
-
-// Pause waits, unless the context ends.
-func Pause(ctx context.Context, d time.Duration) error {
-	select {
-	case <-time.After(d):
-	case <-ctx.Done():
-	}
-	return context.Cause(ctx)
 }

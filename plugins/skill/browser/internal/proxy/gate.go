@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/reef/reef/proto/dial"
 	"github.com/reef/reef/sdk"
@@ -38,6 +39,7 @@ type Pass struct {
 	host sdk.HostClient
 	// asking is held while the policy is asked, which may take as long as a person takes to find a code.
 	asking sync.Mutex
+	waited time.Duration
 
 	mu       sync.Mutex
 	verdicts map[string]func() error
@@ -86,7 +88,9 @@ func (p *Pass) Clear(address string) error {
 		verdict = sync.OnceValue(func() error {
 			p.asking.Lock()
 			defer p.asking.Unlock()
+			began := time.Now()
 			_, err := p.gate.guard.Clear(p.call, p.host, origin)
+			p.waited += time.Since(began)
 			return err
 		})
 		p.verdicts[u.Hostname()] = verdict
@@ -98,13 +102,11 @@ func (p *Pass) Clear(address string) error {
 	return verdict()
 }
 
-// Answered waits for the answer to an open question, and reports whether there was one.
-func (p *Pass) Answered() (waited bool) {
-	if waited = !p.asking.TryLock(); waited {
-		p.asking.Lock()
-	}
-	p.asking.Unlock()
-	return waited
+// Waited is the time that the policy's answers have taken. It first waits for one that is due.
+func (p *Pass) Waited() time.Duration {
+	p.asking.Lock()
+	defer p.asking.Unlock()
+	return p.waited
 }
 
 func (p *Pass) fail(host string, cause error) {
@@ -120,7 +122,7 @@ func (p *Pass) Close() (notes []string) {
 	p.gate.mu.Lock()
 	p.gate.pass = nil
 	p.gate.mu.Unlock()
-	p.Answered()
+	p.Waited() // To end the call would withdraw its question.
 
 	p.mu.Lock()
 	defer p.mu.Unlock()

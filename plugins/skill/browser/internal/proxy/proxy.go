@@ -13,6 +13,9 @@ import (
 // Nowhere is a host to give a browser for the services of its own that it can't be told to leave alone.
 const Nowhere = "nowhere.invalid"
 
+// dictionaries is where Chromium fetches those for spelling, which no flag moves or prevents.
+const dictionaries = "redirector.gvt1.com"
+
 // Serve is an HTTP proxy until the listener is closed, and then ends its connections.
 func (g *Gate) Serve(listener net.Listener) {
 	ctx, cancel := context.WithCancel(context.Background())
@@ -28,7 +31,7 @@ func (g *Gate) Serve(listener net.Listener) {
 // relay fails by hanging up, so that a refusal is never taken for the site's own page.
 func (g *Gate) relay(w http.ResponseWriter, r *http.Request) {
 	host := r.URL.Hostname()
-	if host == Nowhere {
+	if host == Nowhere || host == dictionaries {
 		panic(http.ErrAbortHandler)
 	}
 	address := r.URL.String()
