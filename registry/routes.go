@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/reef/reef/proto/manifest"
@@ -33,6 +34,20 @@ func (c *Catalog) Route(path string) (closest Route, found bool) {
 		}
 	}
 	return closest, closest.Plugin != nil
+}
+
+// RouteUnder gives a route, the gateway's or a usable plugin's, that is a path or lies below it, or else "".
+func (c *Catalog) RouteUnder(path string) string {
+	routes := strings.Fields(gatewayPaths)
+	for _, p := range c.usable {
+		for _, route := range p.Routes {
+			routes = append(routes, route.Path)
+		}
+	}
+	if i := slices.IndexFunc(routes, func(route string) bool { return strings.HasPrefix(route+"/", path+"/") }); i >= 0 {
+		return routes[i]
+	}
+	return ""
 }
 
 // CleanPath reports whether a URL's path is absolute, and free of empty and dot segments.

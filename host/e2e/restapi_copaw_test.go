@@ -57,6 +57,8 @@ func restTurns(c restClient) {
 	c.refused(400, "reads no path", "POST /agent/process", file(`{"type": "file", "file_url": "`+c.daemon.workspace+`/SOUL.md"}`))
 	c.refused(400, "no message", "POST /agent/process", `{}`)
 	c.refused(422, "body.input", "POST /agent/process", `{"input": "Hello"}`)
+	c.refused(400, "send it alone", "POST /agent/process", restSay("/compact is a word"))
+	c.refused(400, "send it alone", "POST /agent/process", file(`{"type": "text", "text": "/compact\nplease"}`))
 	c.refused(501, "/clear", "POST /agent/process", restSay("/clear"))
 	c.refused(404, "absent", "POST /agent/process", restSay("Hi"), "X-Agent-Id", "absent")
 	c.refused(501, "data: URL", "POST /api/console/upload", "")
@@ -97,6 +99,7 @@ func restChats(c restClient, root string) {
 	one := root + "/chats/" + made.Get("id").String()
 	c.has(c.ok("GET "+one, ""), "messages", "[]")
 	c.ok("PUT "+one, strings.Replace(made.Raw, "Plans", "Trips", 1))
+	c.refused(409, "has that session_id", "POST "+root+"/chats", made.Raw)
 	c.has(c.ok("GET "+root+"/chats?channel=qq", ""), "#.name", `["Trips"]`, "0.user_id", `"a/b"`, "0.session_id", `"qq:7"`)
 	c.refused(501, "only a chat's name", "PUT "+one, strings.Replace(made.Raw, "qq:7", "qq:8", 1))
 	c.ok("DELETE "+one, "")
@@ -201,7 +204,7 @@ func restDeliveries(c restClient) {
 }
 
 func restAgents(c restClient) {
-	c.refused(400, "folder", "POST /api/agents", fmt.Sprintf(`{"name": "Work", "workspace_dir": %q}`, c.daemon.home))
+	c.refused(400, "a folder of its own", "POST /api/agents", fmt.Sprintf(`{"name": "Work", "workspace_dir": %q}`, c.daemon.home))
 	id := c.ok("POST /api/agents", `{"name": "Work"}`).Get("id").String()
 	c.has(c.ok("GET /api/agents", ""), "agents.#.name", `["default","Work"]`)
 	c.has(c.ok("GET /api/agents/"+id, ""), "name", `"Work"`)

@@ -126,7 +126,7 @@ func restBridge(c restClient) {
 	c.has(c.control("Follow", `{"name": "bridge"}`), "@this", `[{"end":true}]`)
 	c.has(c.control("ReadSession", `{"name": "bridge"}`), "lines.0.said", `"Hi"`, "lines.0.message.failed", "false")
 	refused(400, "nonsense", "GetConfig", `{"nonsense": 1}`)
-	refused(400, "folder", "AuditSkill", fmt.Sprintf(`{"name": %q}`, c.daemon.workspace))
+	refused(403, "folder", "AuditSkill", fmt.Sprintf(`{"name": %q}`, c.daemon.workspace))
 	refused(404, "absent", "DeleteMemory", `{"key": "absent"}`)
 	refused(409, "", "SavePromptFile", `{"name": "SOUL.md", "content": "x", "version": "stale"}`)
 	refused(403, "terminal", "SetConfig", `{"key": "secrets.encrypt", "value": "false"}`)

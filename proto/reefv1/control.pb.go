@@ -87,7 +87,7 @@ type SendRequest struct {
 	CanAnswer bool `protobuf:"varint,4,opt,name=can_answer,json=canAnswer,proto3" json:"can_answer,omitempty"`
 	// The folder that the person is in. It becomes the working folder if it is, or may become, a root.
 	Folder string `protobuf:"bytes,5,opt,name=folder,proto3" json:"folder,omitempty"`
-	// Pass the spending limits, where the config allows that.
+	// Pass the spending limits, where the config allows that. Only the terminal may.
 	Override bool `protobuf:"varint,6,opt,name=override,proto3" json:"override,omitempty"`
 	// What was said before, for a client that keeps the conversation itself: the
 	// text of the user's and the assistant's messages. It needs an empty `session`.

@@ -122,7 +122,7 @@ type ControlClient interface {
 	// Follow gives the turn that this process is running in a session, whoever began it: `began`, all its events
 	// so far, and then the rest, with the same end as Send's. If none is running, the stream is empty.
 	Follow(ctx context.Context, in *SessionQuery, opts ...grpc.CallOption) (grpc.ServerStreamingClient[Event], error)
-	// StopTurn ends the turn that Follow would give, and drops the lasting messages that wait behind it.
+	// StopTurn ends the turn that Follow would give, and drops the messages that wait behind it.
 	StopTurn(ctx context.Context, in *SessionQuery, opts ...grpc.CallOption) (*Empty, error)
 	// Answer settles an Approval. After an error, such as a wrong code, the question may still be open.
 	Answer(ctx context.Context, in *AnswerRequest, opts ...grpc.CallOption) (*Empty, error)
@@ -149,6 +149,7 @@ type ControlClient interface {
 	RemoveSkill(ctx context.Context, in *SkillQuery, opts ...grpc.CallOption) (*Empty, error)
 	ListProviders(ctx context.Context, in *Empty, opts ...grpc.CallOption) (*ProviderList, error)
 	// ProbeProvider lists the models of a provider that need not be configured yet.
+	// Away from the terminal, a saved key goes only to the address that it is saved for.
 	ProbeProvider(ctx context.Context, in *Setup, opts ...grpc.CallOption) (*ModelList, error)
 	// ListModels gives a provider's models as they were last fetched, and asks its service only if they never were.
 	ListModels(ctx context.Context, in *ModelQuery, opts ...grpc.CallOption) (*ModelCatalog, error)
@@ -230,7 +231,7 @@ type ControlClient interface {
 	ReadSession(ctx context.Context, in *SessionQuery, opts ...grpc.CallOption) (*Transcript, error)
 	// SaveSession creates a session if there is none of that name, and sets the `title` and the `folder` that are given.
 	SaveSession(ctx context.Context, in *Session, opts ...grpc.CallOption) (*Session, error)
-	// DeleteSession waits for its running turn. Memories, spend and the audit log stay.
+	// DeleteSession stops its turns, and waits for one in another process. Memories, spend and the audit log stay.
 	DeleteSession(ctx context.Context, in *SessionQuery, opts ...grpc.CallOption) (*Empty, error)
 	// ListPromptFiles lists all that the prompt can take, also those that are absent, and then the daily notes.
 	ListPromptFiles(ctx context.Context, in *Empty, opts ...grpc.CallOption) (*PromptFileList, error)
@@ -1163,7 +1164,7 @@ type ControlServer interface {
 	// Follow gives the turn that this process is running in a session, whoever began it: `began`, all its events
 	// so far, and then the rest, with the same end as Send's. If none is running, the stream is empty.
 	Follow(*SessionQuery, grpc.ServerStreamingServer[Event]) error
-	// StopTurn ends the turn that Follow would give, and drops the lasting messages that wait behind it.
+	// StopTurn ends the turn that Follow would give, and drops the messages that wait behind it.
 	StopTurn(context.Context, *SessionQuery) (*Empty, error)
 	// Answer settles an Approval. After an error, such as a wrong code, the question may still be open.
 	Answer(context.Context, *AnswerRequest) (*Empty, error)
@@ -1190,6 +1191,7 @@ type ControlServer interface {
 	RemoveSkill(context.Context, *SkillQuery) (*Empty, error)
 	ListProviders(context.Context, *Empty) (*ProviderList, error)
 	// ProbeProvider lists the models of a provider that need not be configured yet.
+	// Away from the terminal, a saved key goes only to the address that it is saved for.
 	ProbeProvider(context.Context, *Setup) (*ModelList, error)
 	// ListModels gives a provider's models as they were last fetched, and asks its service only if they never were.
 	ListModels(context.Context, *ModelQuery) (*ModelCatalog, error)
@@ -1271,7 +1273,7 @@ type ControlServer interface {
 	ReadSession(context.Context, *SessionQuery) (*Transcript, error)
 	// SaveSession creates a session if there is none of that name, and sets the `title` and the `folder` that are given.
 	SaveSession(context.Context, *Session) (*Session, error)
-	// DeleteSession waits for its running turn. Memories, spend and the audit log stay.
+	// DeleteSession stops its turns, and waits for one in another process. Memories, spend and the audit log stay.
 	DeleteSession(context.Context, *SessionQuery) (*Empty, error)
 	// ListPromptFiles lists all that the prompt can take, also those that are absent, and then the daily notes.
 	ListPromptFiles(context.Context, *Empty) (*PromptFileList, error)

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/reef/reef/host/internal/redact"
 	"github.com/reef/reef/proto/schema"
@@ -111,21 +112,35 @@ func (c *checker) text(k key, s *schema.Schema, written string, secret bool) any
 	if err != nil {
 		return c.fail(k, "can't be decrypted (%v); restore %s, or run `host secrets set %s`", err, c.vault.keyFile(), k)
 	}
-	// Masking NODE_ENV=production would garble every text with that word in it.
 	table := k[max(0, len(k)-2)]
-	plainWord := (table == "envs" || table == "env") && !namesCredential(k.last()) && len(text) <= 16 && strings.Trim(text, "abcdefghijklmnopqrstuvwxyz") == ""
-	if !plainWord && (!strings.HasSuffix(table, "headers") || carriesCredential(k.last())) {
+	ordinary := (table == "envs" || table == "env") && isOrdinary(k.last(), text)
+	if !ordinary && (!strings.HasSuffix(table, "headers") || carriesCredential(k.last())) {
 		c.secrets.Add(text)
 		c.secrets.Add(strings.TrimPrefix(text, "Bearer "))
 	}
 	return text
 }
 
+// isOrdinary spares a variable such as NODE_ENV=production. Masking it would garble every text with that word in it.
+func isOrdinary(variable, value string) bool {
+	switch {
+	case namesCredential(variable):
+		return false
+	case variable == "LANG" || variable == "LANGUAGE" || strings.HasPrefix(variable, "LC_"):
+		return true
+	case len(value) <= 16 && strings.Trim(value, "abcdefghijklmnopqrstuvwxyz") == "":
+		return true
+	}
+	_, notZone := time.LoadLocation(value)
+	return notZone == nil
+}
+
 // carriesCredential spares headers such as Content-Type, whose values also occur in ordinary text.
 func carriesCredential(header string) bool {
 	header = strings.ToLower(header)
 	return !strings.HasPrefix(header, "content-") && !strings.HasPrefix(header, "accept") &&
-		!strings.HasSuffix(header, "referer") && !strings.HasSuffix(header, "title") && !strings.HasSuffix(header, "version") && header != "user-agent"
+		!strings.HasSuffix(header, "referer") && !strings.HasSuffix(header, "title") && !strings.HasSuffix(header, "version") &&
+		!strings.HasSuffix(header, "timezone") && header != "user-agent"
 }
 
 func namesCredential(variable string) bool {

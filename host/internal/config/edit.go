@@ -28,6 +28,8 @@ type Editor struct {
 	file, original *file
 	vault          *Vault
 	sealed         bool
+	// assigned counts towards MaxChanges.
+	assigned int
 }
 
 // Edit applies change to the file and saves it in one step. It refuses a change that brings a new fatal problem.
@@ -124,6 +126,8 @@ func (e *Editor) SetSecret(name, value string) error {
 	}
 	if !secret || s.Type != "string" {
 		return fmt.Errorf("%s is not a secret; use `host config set`", k)
+	} else if err := refuseMasks(k, s, value); err != nil {
+		return err
 	}
 	if e.sealed {
 		value, err = e.vault.Seal(value)
@@ -203,6 +207,9 @@ func (e *Editor) seal(k key, s *schema.Schema, value any, secret bool) (sealed a
 }
 
 func (e *Editor) put(k key, s *schema.Schema, value any, secret bool) error {
+	if err := refuseMasks(k, s, value); err != nil {
+		return err
+	}
 	value, err := e.seal(k, s, value, secret)
 	if err != nil {
 		return err

@@ -19,6 +19,12 @@ import (
 	"github.com/reef/reef/registry"
 )
 
+// MaxChanges is how many values one edit may assign. Each has the file read anew, while other edits wait.
+const MaxChanges = 1000
+
+// ErrTooManyChanges refuses an edit past MaxChanges.
+var ErrTooManyChanges = errors.New("that changes more than 1,000 values at once; send them in parts, or edit the file")
+
 const placeholderStart = "[secret "
 
 // placeholderKey keeps a placeholder from confirming a guess at its secret.
@@ -33,7 +39,19 @@ func placeholder(k key, text string) string {
 
 // IsMask reports whether a text is what a client was shown in place of a secret.
 func IsMask(text string) bool {
-	return strings.HasPrefix(text, placeholderStart) || strings.Contains(text, redact.Mask)
+	sum, marked := strings.CutPrefix(text, placeholderStart)
+	return marked && strings.TrimLeft(sum, "0123456789abcdef") == "]" || strings.Contains(text, redact.Mask)
+}
+
+// refuseMasks keeps what was read and is written back from replacing a secret.
+func refuseMasks(k key, s *schema.Schema, value any) (err error) {
+	mapStrings(k, s, value, false, func(k key, text string, _ bool) string {
+		if IsMask(text) {
+			err = fmt.Errorf("%s was given the mask of a secret; enter the secret itself, or leave the setting as it is", k)
+		}
+		return text
+	})
+	return err
 }
 
 // Editable is [Config.Get] for an editor: what the file has, with a placeholder for each text that is or holds a secret.
@@ -83,27 +101,47 @@ func (e *Editor) Assign(parts []string, encoded string) error {
 	if lost != nil {
 		return lost
 	}
-	return e.assign(k, value)
+	written, _ := e.inFile(k).in(e.file.values)
+	keepUnknown(s, written, value)
+	return e.assign(differences(k, written, value))
 }
 
-// assign changes a table key by key, so that its comments stay.
-func (e *Editor) assign(k key, value any) error {
-	written, _ := e.inFile(k).in(e.file.values)
-	if reflect.DeepEqual(written, value) {
-		return nil
+func (e *Editor) assign(changes []difference) error {
+	if e.assigned += len(changes); e.assigned > MaxChanges {
+		return ErrTooManyChanges
 	}
-	table := asTable(value)
-	if s, secret := lookupKey(e.root, k); len(table) == 0 || s == nil {
-		return e.put(k, s, value, secret)
-	}
-	names := maps.Clone(table)
-	maps.Copy(names, asTable(written))
-	for _, name := range slices.Sorted(maps.Keys(names)) {
-		if err := e.assign(k.child(name), table[name]); err != nil {
+	for _, change := range changes {
+		s, secret := lookupKey(e.root, change.key)
+		if change.value == nil {
+			s = nil // Or a list would be emptied, where its default should apply.
+		}
+		if err := e.put(change.key, s, change.value, secret); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// difference is a key's new value, or nil if it is removed.
+type difference struct {
+	key   key
+	value any
+}
+
+// differences takes a table key by key, so that its comments stay.
+func differences(k key, old, value any) (all []difference) {
+	table := asTable(value)
+	if reflect.DeepEqual(old, value) {
+		return nil
+	} else if table == nil || len(table)+len(asTable(old)) == 0 {
+		return []difference{{k, value}}
+	}
+	names := maps.Clone(table)
+	maps.Copy(names, asTable(old))
+	for _, name := range slices.Sorted(maps.Keys(names)) {
+		all = append(all, differences(k.child(name), asTable(old)[name], table[name])...)
+	}
+	return all
 }
 
 func (e *Editor) standsFor(at key, mask string) (stored string, found bool) {
@@ -163,4 +201,26 @@ func known(s *schema.Schema, value any) any {
 		return table
 	}
 	return value
+}
+
+// keepUnknown adds to an editor's value what known has kept from that editor.
+func keepUnknown(s *schema.Schema, written, value any) {
+	switch v := value.(type) {
+	case []any:
+		had, _ := written.([]any)
+		shown, _ := known(s, had).([]any)
+		for i, origin := range origins(shown, v) {
+			if origin >= 0 {
+				keepUnknown(cmp.Or(s.Items, s), had[origin], v[i])
+			}
+		}
+	case map[string]any:
+		for name, item := range asTable(written) {
+			if property := propertyOf(s, name); property != nil {
+				keepUnknown(property, item, v[name])
+			} else if v[name] == nil {
+				v[name] = item
+			}
+		}
+	}
 }

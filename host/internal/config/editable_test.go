@@ -2,10 +2,15 @@ package config
 
 import (
 	"encoding/json"
+	"errors"
+	"fmt"
 	"os"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
+
+	"pgregory.net/rapid"
 
 	"github.com/reef/reef/host/internal/redact"
 )
@@ -62,5 +67,86 @@ func TestAnEditorChangesSettingsWithoutSeeingOrLosingSecrets(t *testing.T) {
 	if c.ModelRoutes[0].APIKey != "the-key-of-b" || c.ModelRoutes[1].APIKey != "the-key-of-a" || !strings.Contains(c.APIURL, "hunter2") ||
 		!c.Agent.ParallelTools || c.Agent.MaxHistoryMessages != 9 || !strings.Contains(text, "# Enough for my projects.\nmax_tool_iterations = \"${ROUNDS}\"") {
 		t.Errorf("the file is now:\n%s", text)
+	}
+}
+
+func TestAssigningKeepsWhatTheEditorWasNotShown(t *testing.T) {
+	const (
+		fast = "# Fast\n[[model_routes]] # first\nhint = 'fast'\nprovider = 'p'\nmodel = 'm' # why\nfuture = 1\n# model = 'old'\n"
+		slow = "# Slow\n[[model_routes]]\nhint = 'slow'\nprovider = 'p'\nmodel = 'm'\n"
+		rest = "\n# Mine\n[agent]\nsome_future_key = 3\n"
+	)
+	route := func(hint, model string) string {
+		return fmt.Sprintf(`{"hint": %q, "provider": "p", "model": %q}`, hint, model)
+	}
+	for _, c := range []struct{ file, key, value, want string }{
+		{rest + "max_tool_iterations = 1\n", "agent", `{"max_tool_iterations": 2}`, rest + "max_tool_iterations = 2\n"},
+		{rest + "max_tool_iterations = 1\n", "agent", `{}`, rest},
+		{"[autonomy]\nlevel = 'full'\nallowed_commands = ['ls']\n", "autonomy", `{"level": "full"}`, "[autonomy]\nlevel = 'full'\n"},
+		{
+			fast + "\n" + slow + rest, "model_routes", "[" + route("slow", "m") + "," + route("fast", "n") + "]",
+			slow + "\n" + strings.Replace(fast, "'m'", "'n'", 1) + rest,
+		},
+		{fast + "\n" + slow + rest, "model_routes", "[" + route("slow", "m") + "]", slow + rest},
+		{
+			slow + rest, "model_routes", "[" + route("renamed", "m") + "," + route("new", "m") + "]",
+			strings.Replace(slow, "'slow'", "'renamed'", 1) + "\n[[model_routes]]\nhint = 'new'\nmodel = 'm'\nprovider = 'p'\n" + rest,
+		},
+	} {
+		for _, newline := range []string{"\n", "\r\n"} {
+			f := must(parseFile("config.toml", []byte(strings.ReplaceAll(c.file, "\n", newline))))
+			e := &Editor{catalog: noPlugins, root: hostSchema(), file: f, original: f}
+			err := e.Assign([]string{c.key}, c.value)
+			if got := string(e.file.text); err != nil || got != strings.ReplaceAll(c.want, "\n", newline) {
+				t.Errorf("%s gave %v, and:\n%s", c.value, err, got)
+			}
+		}
+	}
+}
+
+func TestAListInAnyLayoutTakesAnyEntries(t *testing.T) {
+	list := key{"mcp", "servers"}
+	rapid.Check(t, func(t *rapid.T) {
+		text := strings.Join(rapid.SliceOfN(rapid.SampledFrom([]string{
+			"# above\n[[mcp.servers]]\nname = 'a'", "[[ mcp.servers ]] # beside\nname = 'b'\n[mcp.servers.env]\nA = '1'\n# below\n",
+			"[[mcp.servers]]\nname = \"\"\"\n# text\"\"\"", "[[mcp.servers]]\nenv.A = '2'", "[[other]]\nx = 1",
+		}), 1, 4).Draw(t, "file"), "\n")
+		want := rapid.SliceOfN(rapid.SampledFrom([]any{
+			map[string]any{"name": "a"},
+			map[string]any{"name": "b"},
+			map[string]any{"name": "c", "env": map[string]any{}},
+			map[string]any{"name": "b", "env": map[string]any{"A": "1", "B": "2"}},
+		}), 1, 4).Draw(t, "entries")
+		after, err := must(parseFile("config.toml", []byte(text))).withList(list, want)
+		if err != nil || !reflect.DeepEqual(entriesAt(list, after.values), want) {
+			t.Fatalf("%v, in:\n%s", err, text)
+		}
+	})
+}
+
+func TestATablesValuesCountTowardsTheLimit(t *testing.T) {
+	prices := map[string]any{}
+	for i := range MaxChanges {
+		prices[fmt.Sprint("model", i)] = map[string]int{"input": 1, "output": 2}
+	}
+	err := Edit(must(load(t, "")).Location, noPlugins, func(e *Editor) error {
+		return e.Assign([]string{"cost", "prices"}, string(must(json.Marshal(prices))))
+	})
+	if !errors.Is(err, ErrTooManyChanges) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestNoWayOfWritingSavesAMask(t *testing.T) {
+	at := must(load(t, editable[:strings.Index(editable, "[agent]")])).Location
+	for i, write := range []func(*Editor) error{
+		func(e *Editor) error { return e.Set("api_key", redact.Mask) },
+		func(e *Editor) error { return e.Set("api_url", "https://ann:"+redact.Mask+"@models.example") },
+		func(e *Editor) error { return e.SetSecret("api_key", placeholder(key{"api_key"}, "x")) },
+		func(e *Editor) error { return e.Append("gateway.paired_tokens", redact.Mask) },
+	} {
+		if err := Edit(at, noPlugins, write); err == nil || !strings.Contains(err.Error(), "mask of a secret") {
+			t.Errorf("way %d gave %v", i, err)
+		}
 	}
 }

@@ -1,10 +1,7 @@
 package config
 
 import (
-	"bytes"
 	"fmt"
-	"maps"
-	"reflect"
 	"slices"
 
 	"github.com/reef/reef/proto/schema"
@@ -122,44 +119,6 @@ func (f *file) withEntries(list key, want []any, i int, change func(*file) (*fil
 		at.body = at.start
 	}
 	return f.becoming(slices.Concat(f.text[:at.body], entry.text, f.text[at.end:]), list, want)
-}
-
-// withList gives a list that is written under [[headers]] other entries. One that stays keeps its text.
-func (f *file) withList(list key, want []any) (*file, error) {
-	var spans []block
-	for _, s := range f.outline() {
-		if end := f.lineEnd(s.end); s.header && slices.Equal(s.key, list) {
-			spans = append(spans, block{start: f.lineStart(s.start), end: end})
-		} else if len(spans) > 0 && s.key.under(list) {
-			spans[len(spans)-1].end = end
-		}
-	}
-	had := entriesAt(list, f.values)
-	if len(spans) == 0 || len(spans) != len(had) {
-		return f.patched(list, want)
-	}
-	var texts [][]byte
-	for _, entry := range want {
-		if i := slices.IndexFunc(had, func(old any) bool { return reflect.DeepEqual(old, entry) }); i >= 0 {
-			texts = append(texts, bytes.TrimRight(f.text[spans[i].start:spans[i].end], "\r\n"))
-			continue
-		}
-		text := fmt.Appendf(nil, "[[%s]]", list)
-		for _, name := range slices.Sorted(maps.Keys(asTable(entry))) {
-			encoded, err := encodeValue(asTable(entry)[name])
-			if err != nil {
-				return nil, err
-			}
-			text = fmt.Appendf(text, "\n%s = %s", key{name}, encoded)
-		}
-		texts = append(texts, text)
-	}
-	text := f.text
-	for _, span := range slices.Backward(spans) {
-		text = slices.Concat(text[:span.start], bytes.TrimLeft(text[span.end:], "\r\n"))
-	}
-	at := spans[0].start
-	return f.becoming(slices.Concat(text[:at], bytes.Join(append(texts, nil), []byte("\n\n")), text[at:]), list, want)
 }
 
 // withEntry adds an entry that has only its hint.

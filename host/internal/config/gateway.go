@@ -81,8 +81,7 @@ func (c *Config) finishGateway(fail func(name, format string, args ...any)) {
 		fail("gateway.host", "must be an address such as 127.0.0.1")
 	}
 	if err := g.CheckExposure(); err != nil {
-		c.report(key{"gateway", "host"}, Warning, "the gateway can't listen: "+err.Error())
-		c.Problems[len(c.Problems)-1].barred = true
+		c.bar(key{"gateway", "host"}, "the gateway can't listen: %v", err)
 	}
 	for _, pattern := range g.AllowedHosts {
 		if err := domain.CheckPattern(pattern); err != nil {

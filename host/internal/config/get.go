@@ -136,6 +136,17 @@ func (c *Config) StoredSecrets() []StoredSecret {
 	return stored
 }
 
+// SecretIn names the secret setting whose value a text holds, or is "".
+func (c *Config) SecretIn(text string, secrets *redact.Secrets) (name string) {
+	mapStrings(nil, c.home.schema, c.home.values, false, func(k key, value string, secret bool) string {
+		if secret && strings.Contains(text, value) && secrets.String(value) != value {
+			name = k.String()
+		}
+		return value
+	})
+	return name
+}
+
 func storageOf(text string) Storage {
 	switch {
 	case strings.HasPrefix(text, sealedPrefix):

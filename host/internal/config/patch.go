@@ -79,11 +79,7 @@ func (f *file) topEnd(statements []statement) int {
 	if len(statements) == 0 {
 		return len(f.text)
 	}
-	at := f.lineStart(statements[0].start)
-	for at > 0 && bytes.HasPrefix(bytes.TrimSpace(f.text[f.lineStart(at-1):at]), []byte("#")) {
-		at = f.lineStart(at - 1)
-	}
-	return at
+	return f.commentsAbove(f.lineStart(statements[0].start))
 }
 
 func (f *file) inserted(at int, lines string) []byte {

@@ -44,12 +44,12 @@ func describeSettings(cfg *config.Config, p *registry.Plugin) (described []*reef
 }
 
 // ConfigureChannel makes one edit, so that a running daemon never starts on half of the settings.
-func (s *Service) ConfigureChannel(_ context.Context, req *reefv1.ChannelValues) (*reefv1.Empty, error) {
+func (s *Service) ConfigureChannel(ctx context.Context, req *reefv1.ChannelValues) (*reefv1.Empty, error) {
 	p := s.catalog().OfKind(manifest.Channel, req.GetName())
 	if p == nil {
 		return nil, reefv1.NoChannel(req.GetName())
 	}
-	return s.edit(func(e *config.Editor) error {
+	return s.edit(ctx, func(e *config.Editor) error {
 		errs := []error{e.Set(p.ConfigTable()+".enabled", "true")}
 		for _, key := range slices.Sorted(maps.Keys(req.GetValues())) {
 			set := e.Set
@@ -90,11 +90,11 @@ func (s *Service) LinkChannel(req *reefv1.ChannelName, owner reefv1.Control_Link
 }
 
 // AllowSender adds someone to an allow-list.
-func (s *Service) AllowSender(_ context.Context, req *reefv1.ChannelSender) (*reefv1.Empty, error) {
-	return &reefv1.Empty{}, s.allow(req)
+func (s *Service) AllowSender(ctx context.Context, req *reefv1.ChannelSender) (*reefv1.Empty, error) {
+	return &reefv1.Empty{}, s.allow(ctx, req)
 }
 
-func (s *Service) allow(req *reefv1.ChannelSender) error {
+func (s *Service) allow(ctx context.Context, req *reefv1.ChannelSender) error {
 	_, err := withCore(s, func(c *core) (*reefv1.Empty, error) {
 		channel, err := configuredChannel(c, req.GetChannel())
 		sender := strings.TrimPrefix(strings.TrimSpace(req.GetSender()), req.GetChannel()+":")
@@ -109,7 +109,7 @@ func (s *Service) allow(req *reefv1.ChannelSender) error {
 			return nil, fmt.Errorf("the owner must be named by id, since any other name can change hands; `host channel pair %s` finds it", req.GetChannel())
 		}
 		sender = channel.Terms.IDs.Canonical(sender)
-		return s.edit(func(e *config.Editor) error {
+		return s.edit(ctx, func(e *config.Editor) error {
 			if err := e.Append(channel.Plugin.ConfigTable()+"."+config.AllowKey(channel.Plugin), sender); err != nil || !req.GetOwner() {
 				return err
 			}
@@ -131,7 +131,7 @@ func (s *Service) PairChannel(_ context.Context, req *reefv1.ChannelSender) (*re
 }
 
 // RemoveChannel removes a channel's table, and the owner's identities on it unless a profile may inherit them.
-func (s *Service) RemoveChannel(_ context.Context, req *reefv1.ChannelName) (*reefv1.Empty, error) {
+func (s *Service) RemoveChannel(ctx context.Context, req *reefv1.ChannelName) (*reefv1.Empty, error) {
 	return withCore(s, func(c *core) (*reefv1.Empty, error) {
 		channel, err := configuredChannel(c, req.GetName())
 		if err != nil {
@@ -142,7 +142,7 @@ func (s *Service) RemoveChannel(_ context.Context, req *reefv1.ChannelName) (*re
 		}
 		others := slices.DeleteFunc(slices.Clone(c.config.Owner), func(id string) bool { return strings.HasPrefix(id, req.GetName()+":") })
 		inherited := s.isHome() && slices.ContainsFunc(c.config.HomeAgents()[1:], func(p *config.Config) bool { return p.Channels()[req.GetName()] != nil })
-		return s.edit(func(e *config.Editor) error {
+		return s.edit(ctx, func(e *config.Editor) error {
 			if err := e.Unset(channel.Plugin.ConfigTable()); err != nil || len(others) == len(c.config.Owner) || inherited {
 				return err
 			}

@@ -31,16 +31,16 @@ func (s *Service) Send(req *reefv1.SendRequest, stream grpc.ServerStreamingServe
 // Follow gives the turn that is running in a session.
 func (s *Service) Follow(query *reefv1.SessionQuery, stream grpc.ServerStreamingServer[reefv1.Event]) error {
 	return relay(stream, func(emit func(*reefv1.Event)) (*reefv1.Done, error) {
-		s.awaitBeginning(query.GetName())
+		s.awaitBeginning(stream.Context(), query.GetName())
 		done, err := s.broadcasts.Follow(stream.Context(), query.GetName(), emit)
 		return done, s.public(err)
 	})
 }
 
 // awaitBeginning gives a stored message a moment to become a running turn, as after a restart or behind another.
-func (s *Service) awaitBeginning(session string) {
+func (s *Service) awaitBeginning(ctx context.Context, session string) {
 	r, deadline := s.resident.Load(), time.Now().Add(5*time.Second)
-	for r != nil && r.hub.Holds(session) && !s.broadcasts.Running(session) && time.Now().Before(deadline) {
+	for r != nil && ctx.Err() == nil && r.hub.Holds(session) && !s.broadcasts.Running(session) && time.Now().Before(deadline) {
 		time.Sleep(5 * time.Millisecond)
 	}
 }
@@ -55,7 +55,7 @@ func relay(stream grpc.ServerStreamingServer[reefv1.Event], turn func(emit func(
 	return stream.Send(&reefv1.Event{Event: &reefv1.Event_Done{Done: done}})
 }
 
-// StopTurn ends a session's running turn, and the stored messages that wait behind it.
+// StopTurn ends a session's running turn, and the messages that wait behind it.
 func (s *Service) StopTurn(_ context.Context, query *reefv1.SessionQuery) (_ *reefv1.Empty, err error) {
 	if r := s.resident.Load(); r != nil && query.GetName() != "" {
 		err = r.hub.Stop(query.GetName())
@@ -68,6 +68,9 @@ func (s *Service) StopTurn(_ context.Context, query *reefv1.SessionQuery) (_ *re
 func (s *Service) Ask(ctx context.Context, who policy.Who, req *reefv1.SendRequest, emit func(*reefv1.Event)) (done *reefv1.Done, err error) {
 	if req.GetAgentId() != "" {
 		return s.askOther(ctx, who, req, emit)
+	}
+	if req.GetOverride() && !who.Terminal { // A command that the model runs may be such a client.
+		return nil, needsTerminal("the spending limits can be passed")
 	}
 	req.Override = req.GetOverride() || s.opts.PassLimits
 	c, err := s.coreFor(who, req.GetOverrides())
@@ -85,14 +88,16 @@ func (s *Service) Ask(ctx context.Context, who policy.Who, req *reefv1.SendReque
 	if err != nil {
 		return nil, s.public(err)
 	}
+	stoppable, leave := s.broadcasts.Enlist(ctx, req.GetSession())
+	defer leave()
 	switch r := s.resident.Load(); {
 	case r == nil:
-		done, err = c.dispatcher.Send(ctx, who, req, emit)
+		done, err = c.dispatcher.Send(stoppable, who, req, emit)
 	case req.GetLasting() && !who.Terminal:
 		done, err = r.hub.Undertake(ctx, req, emit)
 		return done, s.public(err) // The hub logs a failure.
 	default:
-		done, err = r.hub.Attend(ctx, c.dispatcher, who, req, emit)
+		done, err = r.hub.Attend(stoppable, c.dispatcher, who, req, emit)
 	}
 	if err != nil {
 		s.log.Warn("Turn failed", "cause", err)

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"strings"
 
 	"google.golang.org/grpc/codes"
@@ -92,27 +91,28 @@ func (s *Service) editKey(ctx context.Context, key string, change func(e *config
 
 // ChangeConfig makes all of some changes, or none.
 func (s *Service) ChangeConfig(ctx context.Context, req *reefv1.ConfigChanges) (*reefv1.Empty, error) {
-	const mostChanges = 1000
-	if len(req.GetChanges()) > mostChanges {
-		return nil, fmt.Errorf("that is more than %d changes; set a whole table instead", mostChanges)
+	if len(req.GetChanges()) > config.MaxChanges {
+		return nil, config.ErrTooManyChanges
 	}
-	return &reefv1.Empty{}, s.editFor(ctx, s.at, func(e *config.Editor) error { return routing.Change(e, s.catalog(), req.GetChanges()) })
+	return s.edit(ctx, func(e *config.Editor) error { return routing.Change(e, s.catalog(), req.GetChanges()) })
 }
 
-// errNeedsTerminal keeps a token from switching off the checks that are meant to hold against one.
-var errNeedsTerminal = codedError{codes.PermissionDenied, "[security] and [secrets] can be changed only at this machine's terminal, with `host config set`"}
+func needsTerminal(what string) error {
+	return codedError{codes.PermissionDenied, what + " only at this machine's terminal, with the `host` command"}
+}
 
+// editFor keeps a token from switching off the checks that are meant to hold against one.
 func (s *Service) editFor(ctx context.Context, at config.Location, change func(*config.Editor) error) error {
 	return s.public(config.Edit(at, s.catalog(), func(e *config.Editor) error {
 		if err := change(e); err != nil || s.plugins.AtTerminal(ctx) || !e.Changed("security") && !e.Changed("secrets") {
 			return err
 		}
-		return errNeedsTerminal
+		return needsTerminal("[security] and [secrets] can be changed")
 	}))
 }
 
-func (s *Service) edit(change func(*config.Editor) error) (*reefv1.Empty, error) {
-	return &reefv1.Empty{}, s.public(config.Edit(s.at, s.catalog(), change))
+func (s *Service) edit(ctx context.Context, change func(*config.Editor) error) (*reefv1.Empty, error) {
+	return &reefv1.Empty{}, s.editFor(ctx, s.at, change)
 }
 
 // ValidateConfig lists everything that is wrong with the file.
@@ -156,7 +156,7 @@ func (s *Service) ListSecrets(context.Context, *reefv1.Empty) (*reefv1.SecretLis
 
 // EncryptSecrets encrypts the secrets that the file holds as plain text.
 func (s *Service) EncryptSecrets(ctx context.Context, _ *reefv1.Empty) (*reefv1.SecretList, error) {
-	if _, err := s.edit((*config.Editor).SealAll); err != nil {
+	if _, err := s.edit(ctx, (*config.Editor).SealAll); err != nil {
 		return nil, err
 	}
 	return s.ListSecrets(ctx, nil)

@@ -15,6 +15,7 @@ import (
 	"github.com/reef/reef/host/internal/memory"
 	"github.com/reef/reef/host/internal/otp"
 	"github.com/reef/reef/host/internal/policy"
+	"github.com/reef/reef/host/internal/redact"
 	"github.com/reef/reef/host/internal/routing"
 	"github.com/reef/reef/host/internal/runner"
 	"github.com/reef/reef/host/internal/skills"
@@ -101,18 +102,7 @@ func (s *Service) assemble(cfg *config.Config) (*core, error) {
 	if err := workspace.Prepare(cfg.Workspace, cfg.Language); err != nil {
 		return nil, err
 	}
-	// A key for a provider that isn't in use is a secret all the same.
-	for _, preset := range s.catalog().Presets() {
-		for _, name := range preset.KeyEnv {
-			s.secrets.Add(os.Getenv(name))
-		}
-	}
-	for _, p := range s.catalog().Usable() {
-		for _, names := range p.Config.Env {
-			_, value := config.FirstVariable(names)
-			s.secrets.Add(value)
-		}
-	}
+	s.addVariables(s.secrets)
 
 	stop := estop.New(cfg.Home, config.ExpandPath(cfg.Security.Estop.StateFile, cfg.Home))
 	c, commands := &core{config: cfg}, newRunner(cfg, "commands")
@@ -136,6 +126,26 @@ func (s *Service) assemble(cfg *config.Config) (*core, error) {
 	c.agent.Memories = &memory.Store{Config: cfg, Router: c.router, Gate: c.gate, Resident: func() bool { return s.resident.Load() != nil }}
 	c.dispatcher = &dispatch.Dispatcher{Agent: c.agent, Locks: &s.turns, Turns: &s.broadcasts, Greet: func(emit func(*reefv1.Event)) error { return s.greet(c, emit) }}
 	return c, nil
+}
+
+// addVariables masks the keys in the environment. One for a provider that isn't in use is a secret all the same.
+func (s *Service) addVariables(secrets *redact.Secrets) {
+	for _, preset := range s.catalog().Presets() {
+		for _, name := range preset.KeyEnv {
+			secrets.Add(os.Getenv(name))
+		}
+		for _, option := range preset.Options {
+			if _, value := config.FirstVariable(option.Env); option.Secret {
+				secrets.Add(value)
+			}
+		}
+	}
+	for _, p := range s.catalog().Usable() {
+		for _, names := range p.Config.Env {
+			_, value := config.FirstVariable(names)
+			secrets.Add(value)
+		}
+	}
 }
 
 // ownFiles are the host's program and the plugins, wherever their folders link to.

@@ -68,7 +68,8 @@ func (s *Service) RunDaemon(ctx context.Context, opts DaemonOptions) error {
 	if s.isHome() {
 		r.pluginStamp = s.catalog().Stamp(s.sources)
 	}
-	r.hub = dispatch.NewHub(s.newOutbox(), r.dispatcher, r.allow)
+	allow := func(req *reefv1.ChannelSender) error { return r.allow(context.Background(), req) }
+	r.hub = dispatch.NewHub(s.newOutbox(), r.dispatcher, allow)
 	r.keeper = &daemon.Keeper{Log: s.log, Mask: s.Mask, Backoff: func(failures int) time.Duration { return s.lastCore().config.Reliability.Backoff(failures) }}
 	s.resident.Store(r)
 	s.plugins.Warm(channelPlugins(c.config)...) // They get ready while the journal opens.

@@ -73,6 +73,9 @@ func (s *Service) RefreshModels(ctx context.Context, query *reefv1.ModelQuery) (
 
 // offered asks a service unless it has answered since.
 func (s *Service) offered(ctx context.Context, c *core, choice routing.Choice, since time.Time) (*routing.Route, *reefv1.ModelCatalog, error) {
+	if err := c.router.CheckConfigured(choice.Provider); err != nil && !s.plugins.AtTerminal(ctx) {
+		return nil, nil, err
+	}
 	route, err := c.router.Reach(ctx, choice)
 	if err != nil {
 		return nil, nil, err

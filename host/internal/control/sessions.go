@@ -156,10 +156,12 @@ func (s *Service) findSession(name string) error {
 	return err
 }
 
-// DeleteSession deletes a conversation, and what was approved for it alone.
+// DeleteSession stops a conversation's turns, and deletes it with what was approved for it alone.
 func (s *Service) DeleteSession(ctx context.Context, query *reefv1.SessionQuery) (*reefv1.Empty, error) {
 	if err := s.findSession(query.GetName()); err != nil {
 		return nil, s.public(err)
+	} else if _, err := s.StopTurn(ctx, query); err != nil {
+		return nil, err
 	}
 	unlock, err := s.turns.Lock(ctx, query.GetName(), func() {})
 	if err != nil {

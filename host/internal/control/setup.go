@@ -33,7 +33,11 @@ func (s *Service) ListProviders(context.Context, *reefv1.Empty) (*reefv1.Provide
 // ProbeProvider lists the models of a provider that need not be configured.
 func (s *Service) ProbeProvider(ctx context.Context, setup *reefv1.Setup) (*reefv1.ModelList, error) {
 	return withCore(s, func(c *core) (*reefv1.ModelList, error) {
-		route, err := c.router.Describe(setup)
+		describe := c.router.DescribeForClient
+		if s.plugins.AtTerminal(ctx) {
+			describe = c.router.Describe
+		}
+		route, err := describe(setup)
 		if err != nil {
 			return nil, err
 		}
@@ -45,7 +49,7 @@ func (s *Service) ProbeProvider(ctx context.Context, setup *reefv1.Setup) (*reef
 // Onboard saves a provider, and creates the missing prompt files.
 func (s *Service) Onboard(ctx context.Context, req *reefv1.OnboardRequest) (*reefv1.Status, error) {
 	if req.GetReinit() && !s.plugins.AtTerminal(ctx) {
-		return nil, errNeedsTerminal
+		return nil, needsTerminal("the config can be started anew")
 	} else if err := s.onboard(req); err != nil {
 		return nil, s.public(err)
 	}

@@ -24,8 +24,11 @@ func (s *Service) ListSkills(context.Context, *reefv1.Empty) (*reefv1.SkillList,
 	})
 }
 
-// AuditSkill examines an installed skill, or any folder.
-func (s *Service) AuditSkill(_ context.Context, req *reefv1.SkillQuery) (*reefv1.SkillInfo, error) {
+// AuditSkill examines an installed skill, or at the terminal any folder.
+func (s *Service) AuditSkill(ctx context.Context, req *reefv1.SkillQuery) (*reefv1.SkillInfo, error) {
+	if filepath.IsAbs(req.GetName()) && !s.plugins.AtTerminal(ctx) {
+		return nil, needsTerminal("a folder can be audited")
+	}
 	return s.withSkill(func(library *skills.Library) (*skills.Skill, error) {
 		if filepath.IsAbs(req.GetName()) {
 			return library.Audit(req.GetName())

@@ -8,7 +8,11 @@ import (
 )
 
 // Broadcasts holds the turns that this process is running, by conversation, so that any client can follow or stop one.
-type Broadcasts struct{ running sync.Map }
+type Broadcasts struct {
+	running sync.Map
+	// enlisted maps the *context.CancelCauseFunc of each message that isn't stored to its conversation.
+	enlisted sync.Map
+}
 
 // broadcast keeps all of a turn's events, since a follower may come at any time, and the turn must not wait for one.
 type broadcast struct {
@@ -89,8 +93,25 @@ func (b *Broadcasts) Follow(ctx context.Context, conversation string, emit func(
 	}
 }
 
-// Stop ends a conversation's running turn, if it has one.
+// Enlist lets Stop end a message that may yet have to wait for its turn.
+func (b *Broadcasts) Enlist(ctx context.Context, conversation string) (_ context.Context, leave func()) {
+	ctx, stop := context.WithCancelCause(ctx)
+	if conversation != "" {
+		b.enlisted.Store(&stop, conversation)
+	}
+	return ctx, func() {
+		b.enlisted.Delete(&stop)
+		stop(nil)
+	}
+}
+
+// Stop ends a conversation's enlisted messages and its running turn.
 func (b *Broadcasts) Stop(conversation string) {
+	for stop, in := range b.enlisted.Range {
+		if in == conversation {
+			(*stop.(*context.CancelCauseFunc))(ErrStopped)
+		}
+	}
 	if turn, running := b.running.Load(conversation); running {
 		turn.(*broadcast).stop(ErrStopped)
 	}

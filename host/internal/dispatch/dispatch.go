@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -55,21 +56,23 @@ func (d *Dispatcher) Send(ctx context.Context, who policy.Who, req *reefv1.SendR
 			return nil, err
 		}
 	}
-	d.read(req, rand.Text(), &in)
+	read(req, &in)
+	d.encloseAll(&in, req.GetFiles())
 	return d.run(ctx, in)
 }
 
-// read turns a client's message into the agent's input, which has its caller already. key is as for enclose.
-func (d *Dispatcher) read(req *reefv1.SendRequest, key string, in *agent.Input) {
+// read turns a client's message into the agent's input, which has its caller already.
+func read(req *reefv1.SendRequest, in *agent.Input) {
 	in.Text, in.Context, in.Folder, in.Piped = req.GetText(), req.GetContext(), req.GetFolder(), req.GetPiped()
 	in.Earlier, in.Instructions = alternate(req.GetEarlier()), req.GetInstructions()
 	in.Compact, in.Interactive = req.GetCompact(), req.GetInteractive()
 	in.Override = req.GetOverride() && in.Who.Role == policy.Owner
-	if in.Bookmark.Began != 0 { // The history has the files' names, and they may have been edited since.
-		return
-	}
-	for i, file := range req.GetFiles() {
-		line, err := d.enclose(in, fmt.Sprint(key, i), file)
+}
+
+// encloseAll adds a client's files to its message.
+func (d *Dispatcher) encloseAll(in *agent.Input, files []*reefv1.Attachment) {
+	for _, file := range files {
+		line, err := d.enclose(in, rand.Text(), file)
 		if err != nil {
 			line = d.unusable(file, err)
 		}
@@ -175,6 +178,8 @@ func Admit(req *reefv1.SendRequest) error {
 		return errors.New("a lasting message needs a session, by which to find its answer again")
 	case len(req.GetFiles()) > maxAttachments || proto.Size(&reefv1.SendRequest{Files: req.GetFiles()}) > manifest.MaxFileSize:
 		return fmt.Errorf("a message may have %d files, of %d MiB in all; send fewer, or put them in the workspace", maxAttachments, manifest.MaxFileSize>>20)
+	case slices.ContainsFunc(req.GetFiles(), func(file *reefv1.Attachment) bool { return len(file.GetData()) == 0 }):
+		return errors.New("an attached file is empty; send its data, or leave it out")
 	case len(req.GetEarlier()) > 0 && name != "":
 		return errors.New("a session has its own history; send either its name or the earlier messages")
 	case len(req.GetText())+len(req.GetContext())+len(req.GetInstructions())+proto.Size(&reefv1.SendRequest{Earlier: req.GetEarlier()}) > MaxMessage:

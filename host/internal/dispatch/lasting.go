@@ -5,8 +5,11 @@ import (
 	"crypto/rand"
 	"errors"
 
+	"github.com/reef/reef/host/internal/agent"
+	"github.com/reef/reef/host/internal/gate"
 	"github.com/reef/reef/host/internal/journal"
 	"github.com/reef/reef/host/internal/outbox"
+	"github.com/reef/reef/host/internal/policy"
 	"github.com/reef/reef/proto/reefv1"
 )
 
@@ -18,7 +21,11 @@ func (h *Hub) Undertake(ctx context.Context, req *reefv1.SendRequest, emit func(
 	if err := Admit(req); err != nil {
 		return nil, err
 	}
-	outcome, err := h.Do(ctx, Work{Source: remoteSource, Key: rand.Text(), Conversation: req.GetSession(), Request: req}, emit)
+	// The files are saved first, so that the journal holds only their names.
+	in := agent.Input{Text: req.GetText(), Caller: &gate.Caller{Who: policy.Remote}}
+	h.current().encloseAll(&in, req.GetFiles())
+	req.Text, req.Files = in.Text, nil
+	outcome, err := h.Do(ctx, Work{Source: remoteSource, Key: rand.Text(), Conversation: req.GetSession(), Request: req, Images: in.Images}, emit)
 	if err != nil {
 		return nil, err
 	}

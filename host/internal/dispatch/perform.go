@@ -159,7 +159,8 @@ func (x *exchange) ask(ctx context.Context, in agent.Input) (string, error) {
 	in.Caller = x.caller(cmp.Or(x.Bookmark.Conversation, conversation))
 	in.Model, in.Source, in.Bookmark = routing.Choice{Model: model}, x.Source, x.Bookmark
 	if x.Request != nil {
-		x.dispatcher.read(x.Request, x.name(), &in)
+		read(x.Request, &in)
+		in.Images = x.Images
 	} else if x.Message != nil {
 		x.live = x.startLive()
 		if !in.Compact {

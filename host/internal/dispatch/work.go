@@ -53,6 +53,8 @@ type Work struct {
 	Message *reefv1.Inbound `json:",omitempty"`
 	// Request is the message, if it is from one of the owner's clients.
 	Request *reefv1.SendRequest `json:",omitempty"`
+	// Images are those of the request's files that the model is shown.
+	Images []*reefv1.Image `json:",omitempty"`
 }
 
 // name is unique among all work, and starts the keys of its letters.

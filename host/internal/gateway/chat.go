@@ -142,7 +142,7 @@ func (s *socket) obey(ctx context.Context, now *call, id string, data []byte) er
 		}
 		return nil
 	}
-	if err := now.limitRate(id); err != nil {
+	if err := now.limitRate(now.config, id); err != nil {
 		return err
 	}
 	// A command that the model runs can reach this machine's ports, and must not approve its own calls.

@@ -92,14 +92,14 @@ func (c *call) authorization() string {
 }
 
 // holder is the id of the client that has a token, or "".
-func (c *call) holder(token string) (id string, err error) {
+func holder(cfg *config.Config, j *journal.Journal, token string) (id string, err error) {
 	if token == "" {
 		return "", nil
 	}
 	sum := hash(token)
-	known := slices.ContainsFunc(c.config.Gateway.Tokens(), func(entry string) bool { return same(config.TokenHash(entry), sum) })
+	known := slices.ContainsFunc(cfg.Gateway.Tokens(), func(entry string) bool { return same(config.TokenHash(entry), sum) })
 	if !known {
-		err = c.Journal.View(func(tx *journal.Tx) (err error) {
+		err = j.View(func(tx *journal.Tx) (err error) {
 			_, known, err = paired.Get(tx, sum)
 			return err
 		})
@@ -113,13 +113,17 @@ func (c *call) holder(token string) (id string, err error) {
 // identify gives the caller's id, or refuses them.
 func (c *call) identify(token string) (id string, err error) {
 	const fix = "run `host gateway get-paircode`, trade the code for a token at POST /pair, and send that as Authorization: Bearer TOKEN"
-	switch id, err := c.holder(token); {
+	switch id, err := holder(c.config, c.Journal, token); {
 	case id != "" || err != nil:
 		return id, err
 	case !c.config.Gateway.RequirePairing && c.local():
 		return anonymous, nil
 	case c.config.Gateway.Auth.Mode == config.TrustedProxyMode:
-		return c.vouchedFor()
+		id, err := c.vouchedFor()
+		if refused, ok := errors.AsType[*refusal](err); ok && token != "" {
+			refused.message += ". The request's token is unknown or was revoked"
+		}
+		return id, err
 	case token != "":
 		return "", refuse(http.StatusUnauthorized, "the token is unknown or was revoked; "+fix)
 	}
@@ -131,5 +135,5 @@ func (c *call) admit(token string) (id string, err error) {
 	if id, err = c.identify(token); err != nil {
 		return "", err
 	}
-	return id, c.limitRate(id)
+	return id, c.limitRate(c.config, id)
 }

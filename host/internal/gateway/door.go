@@ -26,8 +26,7 @@ func (d *Door) Admit(cfg *config.Config, j *journal.Journal, who *reefv1.Admissi
 	if origin := who.GetOrigin(); origin != "" && !slices.Contains(cfg.Gateway.AllowedOrigins, strings.ToLower(origin)) {
 		return fmt.Errorf("the origin %q %w", origin, ErrForeignOrigin)
 	}
-	c := &call{Gateway: &Gateway{Journal: j, Door: d}, config: cfg}
-	id, err := c.holder(who.GetToken())
+	id, err := holder(cfg, j, who.GetToken())
 	switch {
 	case err != nil:
 		return err
@@ -36,7 +35,7 @@ func (d *Door) Admit(cfg *config.Config, j *journal.Journal, who *reefv1.Admissi
 	case id == "":
 		id = "peer " + who.GetTrustedPeer()
 	}
-	if err := c.limitRate(id); err != nil {
+	if err := d.limitRate(cfg, id); err != nil {
 		return fmt.Errorf("%w: %w", ErrTooFast, err)
 	}
 	return nil

@@ -67,22 +67,20 @@ func (c *call) admitTo(route registry.Route) error {
 		// Behind a tunnel all callers have one address, so a limit would let a stranger's junk shut the service out.
 		return nil
 	}
-	var (
-		id  = route.Path + " " + c.network()
-		err error
-	)
+	reads, rateKey := c.r.Method == http.MethodGet || c.r.Method == http.MethodHead, route.Path+" "+c.network()
 	if !route.Open {
-		id, err = c.identify(c.bearer())
+		id, err := c.identify(c.bearer())
+		if err != nil {
+			return err
+		} else if id == anonymous && route.Manages && !reads { // A command that the model runs can reach this machine's ports.
+			return refuse(http.StatusUnauthorized, "only a client with a token may change things; pair with `host gateway get-paircode`")
+		}
+		rateKey = id
 	}
-	switch reads := c.r.Method == http.MethodGet || c.r.Method == http.MethodHead; {
-	case err != nil:
-		return err
-	case id == anonymous && route.Manages && !reads: // A command that the model runs can reach this machine's ports.
-		return refuse(http.StatusUnauthorized, "only a client with a token may change things; pair with `host gateway get-paircode`")
-	case route.Unmetered == manifest.UnmeteredAll || route.Unmetered == manifest.UnmeteredReads && reads:
+	if route.Unmetered == manifest.UnmeteredAll || route.Unmetered == manifest.UnmeteredReads && reads {
 		return nil
 	}
-	return c.limitRate(id)
+	return c.limitRate(c.config, rateKey)
 }
 
 // findServer finds the agent whose process of a plugin answers, and so whom that plugin calls back.
@@ -111,7 +109,7 @@ func (c *call) requestFor(route registry.Route) (*reefv1.WebRequest, error) {
 	header.Del(secretHeader)
 	header.Del(tokenHeader)
 	// On an open route the header may be the plugin's own, with a signature from its service.
-	if id, err := c.holder(c.authorization()); !route.Open || id != "" || err != nil {
+	if id, err := holder(c.config, c.Journal, c.authorization()); !route.Open || id != "" || err != nil {
 		header.Del("Authorization")
 	}
 	if !route.Plugin.Bundled { // A browser sends the cookies of whatever else runs on this host.

@@ -47,7 +47,7 @@ func NewCode(j *journal.Journal) (*reefv1.PairingCode, error) {
 }
 
 func (c *call) pair() error {
-	if err := c.limit("pair "+c.network(), c.config.Gateway.PairRateLimitPerMinute, "pair_rate_limit_per_minute"); err != nil {
+	if err := c.limit(c.config, "pair "+c.network(), c.config.Gateway.PairRateLimitPerMinute, "pair_rate_limit_per_minute"); err != nil {
 		return err
 	}
 	code := strings.TrimSpace(c.r.Header.Get("X-Pairing-Code"))

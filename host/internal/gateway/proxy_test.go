@@ -25,6 +25,7 @@ func TestTheUserHeaderCountsOnlyFromAListedProxy(t *testing.T) {
 	f.expect(401, "trusted_proxy_user_missing", "POST /webhook", hello, ann)
 	f.expect(401, "trusted_proxy_user_missing", "POST /webhook", hello, "X-Proof: 1")
 	f.expect(401, "trusted_proxy_user_missing", "POST /webhook", hello, ann, "X-User: bob", "X-Proof: 1") // The proxy has appended to the caller's own.
+	f.expect(401, "unknown or was revoked", "POST /webhook", hello, "Authorization: Bearer revoked")
 	f.expect(403, "trusted_proxy_user_not_allowed", "POST /webhook", hello, "X-User: bob", "X-Proof: 1")
 	f.expect(403, "allowed_origins", "POST /webhook", hello, ann, "X-Proof: 1", "Origin: https://other.example")
 

@@ -5,6 +5,8 @@ import (
 	"time"
 
 	"github.com/hashicorp/golang-lru/simplelru"
+
+	"github.com/reef/reef/host/internal/config"
 )
 
 // window holds the times of the events that still count against a limit.
@@ -50,16 +52,16 @@ func (r *rates) of(key string, maxKeys int) *window {
 }
 
 // limit counts a request against a setting, which is named in the refusal.
-func (c *call) limit(key string, perMinute int, setting string) error {
+func (d *Door) limit(cfg *config.Config, key string, perMinute int, setting string) error {
 	if perMinute == 0 {
 		return nil
 	}
-	if wait := c.rates.of(key, c.config.Gateway.RateLimitMaxKeys).take(perMinute, time.Minute); wait > 0 {
+	if wait := d.rates.of(key, cfg.Gateway.RateLimitMaxKeys).take(perMinute, time.Minute); wait > 0 {
 		return tooMany(wait, "more than %d requests in a minute; wait, or raise gateway.%s", perMinute, setting)
 	}
 	return nil
 }
 
-func (c *call) limitRate(key string) error {
-	return c.limit(key, c.config.Gateway.WebhookRateLimitPerMinute, "webhook_rate_limit_per_minute")
+func (d *Door) limitRate(cfg *config.Config, key string) error {
+	return d.limit(cfg, key, cfg.Gateway.WebhookRateLimitPerMinute, "webhook_rate_limit_per_minute")
 }

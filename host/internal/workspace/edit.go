@@ -95,7 +95,20 @@ func Save(rules *policy.Rules, dir string, doc Document) error {
 	if err != nil {
 		return err
 	}
-	return renameio.WriteFile(resolved, []byte(doc.Content), 0o600, renameio.WithTempDir(filepath.Dir(resolved)))
+	old, _ := readFile(resolved, doc.Name) // There may be none.
+	return renameio.WriteFile(resolved, []byte(savedLike(string(old), doc.Content)), 0o600, renameio.WithTempDir(filepath.Dir(resolved)))
+}
+
+// savedLike gives a text back the line ends and the BOM that [Text] took from its file.
+func savedLike(old, text string) string {
+	const bom = "\uFEFF"
+	if strings.Contains(old, "\r\n") {
+		text = strings.NewReplacer("\r\n", "\r\n", "\n", "\r\n").Replace(text)
+	}
+	if strings.HasPrefix(old, bom) {
+		text = bom + strings.TrimPrefix(text, bom)
+	}
+	return text
 }
 
 func tooLong(name string) error {

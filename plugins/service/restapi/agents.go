@@ -29,7 +29,7 @@ type newAgent struct {
 	Lenient
 	Name        string `json:"name" minLength:"1"`
 	Description string `json:"description,omitempty"`
-	Workspace   string `json:"workspace_dir,omitempty" doc:"Must be empty"`
+	Workspace   string `json:"workspace_dir,omitempty" doc:"The default is a folder in Reef's home"`
 	Language    string `json:"language,omitempty" doc:"Must be the configured one"`
 }
 
@@ -77,12 +77,12 @@ func (s *server) addAgent(ctx context.Context, in *with[newAgent]) (agent, error
 	switch usual := config.Get("language").String(); {
 	case err != nil:
 		return agent{}, err
-	case in.Body.Workspace != "":
-		return agent{}, invalid("a request can't choose a folder of this machine; leave workspace_dir out, or run `host agents add`")
 	case cmp.Or(in.Body.Language, usual) != usual:
 		return agent{}, cannot("a new agent's prompt files are in the configured language, %s; leave language out", usual)
 	}
 	const idLength = 6
-	info, err := s.control.AddAgent(ctx, &reefv1.AgentInfo{Id: strings.ToLower(rand.Text()[:idLength]), Name: in.Body.Name, Description: in.Body.Description})
+	info, err := s.control.AddAgent(ctx, &reefv1.AgentInfo{
+		Id: strings.ToLower(rand.Text()[:idLength]), Name: in.Body.Name, Description: in.Body.Description, Workspace: in.Body.Workspace,
+	})
 	return agentOf(info), err
 }

@@ -6,7 +6,6 @@ import (
 	"io"
 	"net/http"
 	"net/url"
-	"path/filepath"
 	"reflect"
 	"slices"
 	"strings"
@@ -26,7 +25,7 @@ import (
 const bridgePath = "/api/control/"
 
 var (
-	// withheld are the methods that name a folder of this machine, or need its terminal.
+	// withheld are the methods that install from a folder of this machine, or need its terminal.
 	withheld = []protoreflect.Name{
 		"InspectPlugin", "InstallPlugin", "InstallSkill", "CallTool", "ManageService", "EnrollOtp", "IssueOtp", "PairGateway", "AdmitClient",
 	}
@@ -111,13 +110,7 @@ func decode(r *http.Request, request proto.Message) error {
 	if err != nil || len(text) == 0 {
 		return err
 	}
-	if err := protojson.Unmarshal(withoutBOM(text), request); err != nil {
-		return err
-	}
-	if skill, ok := request.(*reefv1.SkillQuery); ok && filepath.IsAbs(skill.GetName()) {
-		return errors.New("over HTTP, name must be a skill's and not a folder's")
-	}
-	return nil
+	return protojson.Unmarshal(withoutBOM(text), request)
 }
 
 func requestText(r *http.Request) ([]byte, error) {

@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"net/http"
 	"net/url"
 	"slices"
 	"strings"
@@ -81,23 +82,25 @@ type deleted struct {
 
 func (s *server) chatRoutes(t table) {
 	route(t, "GET /chats", "List the conversations, newest first", s.listChats)
-	route(t, "POST /chats", "Create a conversation", func(ctx context.Context, in *with[chat]) (chat, error) {
-		return s.saveChat(ctx, in.Body.name(), in.Body)
-	})
+	route(t, "POST /chats", "Create a conversation", s.createChat)
 	route(t, "GET /chats/{id}", "Read a conversation", s.readChat)
 	route(t, "PUT /chats/{id}", "Rename a conversation", s.renameChat)
 	route(t, "DELETE /chats/{id}", "Delete a conversation", s.deleteChat)
 	route(t, "POST /chats/batch-delete", "Delete those of some conversations that exist", s.deleteChats)
 }
 
-func (s *server) sessions(ctx context.Context) ([]*reefv1.Session, error) {
-	list, err := s.control.ListSessions(ctx, &reefv1.SessionQuery{})
+// sessions gives the one of a name, if it exists, or for "" all of them.
+func (s *server) sessions(ctx context.Context, name string) ([]*reefv1.Session, error) {
+	list, err := s.control.ListSessions(ctx, &reefv1.SessionQuery{Name: name})
 	return list.GetSessions(), err
 }
 
 // session also takes a session_id, which is all that a client has of a chat that it has just begun.
 func (s *server) session(ctx context.Context, id string) (*reefv1.Session, error) {
-	all, err := s.sessions(ctx)
+	all, err := s.sessions(ctx, id)
+	if err == nil && len(all) == 0 {
+		all, err = s.sessions(ctx, "")
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -105,10 +108,19 @@ func (s *server) session(ctx context.Context, id string) (*reefv1.Session, error
 }
 
 func (s *server) listChats(ctx context.Context, in *chatFilter) ([]chat, error) {
-	all, err := s.sessions(ctx)
+	all, err := s.sessions(ctx, "")
 	return slices.DeleteFunc(mapped(all, chatOf), func(c chat) bool {
 		return cmp.Or(in.UserID, c.UserID) != c.UserID || cmp.Or(in.Channel, c.Channel) != c.Channel
 	}), err
+}
+
+func (s *server) createChat(ctx context.Context, in *with[chat]) (chat, error) {
+	if same, err := s.sessions(ctx, in.Body.name()); err != nil {
+		return chat{}, err
+	} else if len(same) > 0 {
+		return chat{}, fail(http.StatusConflict, "the chat %s has that session_id; choose another, or rename it with PUT", chatID(in.Body.name()))
+	}
+	return s.saveChat(ctx, in.Body.name(), in.Body)
 }
 
 func (s *server) saveChat(ctx context.Context, name string, c chat) (chat, error) {
@@ -161,7 +173,7 @@ func (s *server) deleteChat(ctx context.Context, in *byID) (deleted, error) {
 }
 
 func (s *server) deleteChats(ctx context.Context, in *with[[]string]) (result deleted, err error) {
-	all, err := s.sessions(ctx)
+	all, err := s.sessions(ctx, "")
 	slices.Sort(in.Body)
 	for _, session := range all {
 		if _, named := slices.BinarySearch(in.Body, chatID(session.GetName())); named && err == nil {

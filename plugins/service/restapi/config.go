@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"regexp"
+	"sync"
 
 	"github.com/tidwall/gjson"
 
@@ -27,11 +28,12 @@ func (s *server) change(ctx context.Context, changes ...*reefv1.ConfigChange) (e
 	return err
 }
 
+var reference = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$?\$\{[A-Za-z_]\w*\}`) })
+
 // set takes a value literally, where the config would read ${NAME} as a variable.
 func set(value any, key ...string) *reefv1.ConfigChange {
 	encoded, _ := json.Marshal(value) // It came as JSON.
-	reference := regexp.MustCompile(`\$?\$\{[A-Za-z_]\w*\}`)
-	return &reefv1.ConfigChange{Key: key, Json: reference.ReplaceAllString(string(encoded), "$$$0")}
+	return &reefv1.ConfigChange{Key: key, Json: reference().ReplaceAllString(string(encoded), "$$$0")}
 }
 
 func unset(key ...string) *reefv1.ConfigChange { return &reefv1.ConfigChange{Key: key} }

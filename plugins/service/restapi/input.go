@@ -66,11 +66,14 @@ func readInput(input []inputMessage) (*reefv1.SendRequest, error) {
 
 // applyCommand reads a message that is one of CoPaw's chat commands.
 func applyCommand(req *reefv1.SendRequest) error {
-	switch word, _, _ := strings.Cut(strings.TrimSpace(req.GetText()), " "); {
-	case word == "/compact":
+	switch words := strings.Fields(req.GetText()); {
+	case len(words) == 0:
+	case words[0] == "/compact" && (len(words) > 1 || len(req.GetFiles()) > 0):
+		return invalid("/compact takes no text or file, so nothing was done; send it alone, and then your message")
+	case words[0] == "/compact":
 		req.Text, req.Compact = "", true
-	case slices.Contains(commands, word):
-		return cannot("of the chat commands this API has only /compact, and not %s; to start afresh, use another session_id", word)
+	case slices.Contains(commands, words[0]):
+		return cannot("of the chat commands this API has only /compact, and not %s; to start afresh, use another session_id", words[0])
 	}
 	return nil
 }

@@ -3,12 +3,18 @@ package main
 
 import (
 	"context"
+	"strings"
+
+	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/reef/reef/proto/manifest"
 	"github.com/reef/reef/sdk"
 )
 
-func main() { sdk.Main(plugin()) }
+func main() {
+	huma.NewError, huma.DefaultArrayNullable = misfit, false
+	sdk.Main(plugin())
+}
 
 const (
 	version = "0.1.0"
@@ -50,6 +56,9 @@ func gatewayRoutes() (routes []manifest.Route) {
 	for _, path := range managing {
 		routes = append(routes, manifest.Route{Path: path, Manages: true, Unmetered: manifest.UnmeteredReads, MaxBodyKB: maxBodyKB})
 	}
+	for _, path := range outreach() {
+		routes = append(routes, manifest.Route{Path: path, Manages: true, MaxBodyKB: maxBodyKB})
+	}
 	for _, path := range []string{bridgePath + "Send", processPath, "/api" + processPath, "/api/console/chat"} {
 		routes = append(routes, manifest.Route{Path: path, MaxBodyKB: maxMessageKB})
 	}
@@ -57,4 +66,15 @@ func gatewayRoutes() (routes []manifest.Route) {
 		routes = append(routes, manifest.Route{Path: path, Unmetered: manifest.UnmeteredAll, MaxBodyKB: maxBodyKB})
 	}
 	return routes
+}
+
+// outreach are the paths where even a GET may call an outside service, and so counts against the rate.
+func outreach() []string {
+	paths := []string{"/api/doctor", "/api/memory", bridgePath + "SearchMemories"}
+	for _, name := range bridgedNames() {
+		if strings.HasPrefix(name, "Diagnose") || strings.HasPrefix(name, "Check") {
+			paths = append(paths, bridgePath+name)
+		}
+	}
+	return paths
 }

@@ -31,7 +31,6 @@ type server struct {
 
 func (s *server) start(env sdk.Env) {
 	s.control, s.scratch = env.Control, env.DataDir
-	huma.NewError, huma.DefaultArrayNullable = misfit, false
 	document := newDocument()
 
 	own := http.NewServeMux()
