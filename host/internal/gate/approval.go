@@ -39,6 +39,8 @@ type Question struct {
 	Gated, NeedsCode bool
 	Expires          time.Time
 	Verdict          reefv1.Verdict
+	// Declines is the key, if any, that remembers a no.
+	Declines string
 }
 
 func (q Question) id() string { return q.Digest[:IDLength] }
@@ -215,7 +217,7 @@ func (g *Gate) Answer(answer *reefv1.AnswerRequest) error {
 		if stillOpen = found && stored.Verdict == unanswered; !stillOpen || err != nil {
 			return err
 		}
-		return g.record(tx, q)
+		return g.record(tx, q, answer.GetAtTerminal())
 	})
 	if err == nil && !stillOpen {
 		return closed
@@ -227,8 +229,15 @@ func (g *Gate) Answer(answer *reefv1.AnswerRequest) error {
 }
 
 // record stores an answer, and what is to be remembered of it.
-func (g *Gate) record(tx *journal.Tx, q Question) error {
+func (g *Gate) record(tx *journal.Tx, q Question, atTerminal bool) error {
 	errs := []error{questions.Put(tx, q.id(), q, q.Expires)}
+	if q.Verdict == reefv1.Verdict_VERDICT_DENY && q.Declines != "" {
+		no := Grant{Who: q.Who, Key: q.Declines}
+		if !atTerminal { // A client may say no only because it has nobody to ask.
+			no.Conversation = q.Conversation
+		}
+		errs = append(errs, no.save(tx))
+	}
 	if q.Gated && q.Verdict != reefv1.Verdict_VERDICT_DENY {
 		errs = append(errs, g.OTP.Remember(tx, q.Who))
 	}

@@ -93,17 +93,32 @@ func (g *Gate) Seat(ctx context.Context, c *Caller, folder string) error {
 		return err
 	}
 	if !isFolder(folder) { // A client may name one of another machine.
-		return nil
+		return g.sayUnused(c, folder, "It is no folder of this machine.")
 	}
-	if c.CanAnswer && !g.Rules.Holds(folder, c.Roots()) && !c.granted()[declinedKey+folder] && g.Rules.MayBecomeRoot(folder) {
+	offerable := c.CanAnswer && !g.Rules.Holds(folder, c.Roots()) && g.Rules.MayBecomeRoot(folder)
+	if offerable && !c.granted()[declinedKey+folder] {
 		if err := g.offerFolder(ctx, c, folder); err != nil {
 			return err
 		}
 	}
 	if g.Rules.Holds(folder, c.Roots()) {
 		c.Dir = folder
+	} else if offerable {
+		return g.sayUnused(c, folder, "It wasn't allowed there. `host approvals list` shows a remembered no, and `host approvals revoke ID` forgets it.")
 	}
 	return nil
+}
+
+// sayUnused keeps an answer about the workspace from passing for one about the person's folder. It says so once a day in a conversation.
+func (g *Gate) sayUnused(c *Caller, folder, why string) error {
+	if !c.CanAnswer {
+		return nil
+	}
+	first, err := g.Journal.FirstTime("unused "+digest(c.Conversation, folder), time.Now().Add(24*time.Hour))
+	if first {
+		c.Emit(Notice("Reef works in %s, not in %s. %s", c.Dir, folder, why))
+	}
+	return err
 }
 
 func isFolder(path string) bool {
@@ -117,16 +132,14 @@ func (g *Gate) offerFolder(ctx context.Context, c *Caller, folder string) error 
 		Detail:   folder,
 		Reason:   "you started here; otherwise it works in its own workspace",
 		Keys:     []string{policy.RootKey + folder},
+		Declines: declinedKey + folder,
 		Choices:  []reefv1.Verdict{reefv1.Verdict_VERDICT_CONVERSATION, reefv1.Verdict_VERDICT_ALWAYS, reefv1.Verdict_VERDICT_DENY},
 	})
 	if err != nil {
 		return err
 	}
 	g.audit(c, "", folder, outcome(verdict, "it may not become a root"))
-	if verdict != reefv1.Verdict_VERDICT_DENY {
-		return nil
-	}
-	return g.Journal.Update(func(tx *journal.Tx) error { return Grant{Who: c.Who.ID, Key: declinedKey + folder}.save(tx) })
+	return nil
 }
 
 func (g *Gate) loadGrants(c *Caller) error {
