@@ -78,6 +78,37 @@ func TestACPTakesAPromptBehindATurnAndClosesARunningSession(t *testing.T) {
 	f.has("a", true)
 }
 
+func TestACPOnlookersLeaveATurnAlone(t *testing.T) {
+	first := calls("shell", "command", "touch a")
+	first.Text = "First a."
+	f := newFixture(t, acpConfig, first, says("Made."), says("Second."))
+	d := f.daemon()
+	c := d.acpOnSocket(acpToken)
+	session := c.newSession()
+	prompt, question := c.prompt(session, "go"), c.asked()
+
+	editor, _ := f.acpOnStdio()
+	editor.on(session, "session/load")
+	f.matches(editor.shown("tool_call", "[status,rawOutput]"), `^\["pending",".*running elsewhere`)
+
+	other := d.acpOnSocket(acpToken)
+	other.on(session, "session/load")
+	other.asked()
+	other.ends(other.prompt(session, "/help"), "end_turn")
+	f.matches(other.reply(), "(?s)^\n\n- `/compact`.*\n\n$")
+	other.on(session, "session/load")
+	other.send(`{"jsonrpc": "2.0", "id": %s, "error": {"code": -32000, "message": "nobody to ask"}}`, other.asked().Get("id").Raw)
+	other.call("session/list", "{}")
+	second := other.prompt(session, "more")
+	f.matches(f.host("approvals", "list"), "Open question")
+
+	c.choose(question, "once")
+	c.ends(prompt, "end_turn")
+	f.has("a", true)
+	other.ends(second, "end_turn")
+	f.matches(other.reply(), `^\n\nMade.\n\nSecond.$`)
+}
+
 func TestACPQuestionOutlastsTheDaemon(t *testing.T) {
 	f := newFixture(t, acpConfig, shell("touch a")...)
 	d := f.daemon()
@@ -176,7 +207,7 @@ func TestACPServerFollowsTheConfig(t *testing.T) {
 	f := newFixture(t, acpConfig+"trusted_peers = ['127.0.0.0/8']")
 	d := f.daemon()
 	c := d.acpOnSocket("")
-	f.host("config", "set", "acp.trusted_peers", "['nobody']")
+	f.host("config", "set", "acp.trusted_peers", "192.0.2.0/24")
 	c.closesWith(websocket.StatusGoingAway)
-	d.logs(`acp.trusted_peers has \S*nobody`)
+	d.logs(`(?s)Running acp.*Running acp`)
 }

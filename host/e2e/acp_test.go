@@ -46,7 +46,8 @@ func TestACPShowsATurnAndReplaysIt(t *testing.T) {
 			c.matches(c.shown("agent_message_chunk", "[messageId,content.text]"), `^\["\S+/2","Writing it."\]\["\S+/6","All done."\]$`)
 			c.matches(c.shown("tool_call", "toolCallId"), "^"+callIDs+"$")
 			c.matches(c.shown("tool_call", "title"), "^file_write a.txt")
-			c.matches(c.shown("tool_call_update", "status"), "^completedfailed$")
+			c.matches(c.shown("tool_call", "[status,rawOutput]"), `^\["completed",".+"\]\["failed",".*none.txt`)
+			c.matches(c.shown("tool_call_update", "status"), "^$")
 		}
 		c.matches(c.on(session, "session/resume"), `"result":{}`)
 		c.matches(c.reply(), "^$")
@@ -168,15 +169,43 @@ func TestACPTakesAttachmentsAndAFolder(t *testing.T) {
 	})
 }
 
+func TestACPNoToAFolderHoldsForOneConversation(t *testing.T) {
+	onBothTransports(t, "", func(c *acpClient) {
+		project := filepath.Join(c.home, "project")
+		c.write(filepath.Join(project, "main.go"), "")
+		for _, no := range []string{`"error": {"code": -32000, "message": "no"}`, `"result": {"outcome": {"outcome": "selected", "optionId": "deny"}}`} {
+			c.model.Add(says("One."), says("Two."))
+			session := c.call("session/new", fmt.Sprintf(`{"cwd": %q}`, project)).Get("result.sessionId").Str
+			prompt := c.prompt(session, "go")
+			c.send(`{"jsonrpc": "2.0", "id": %s, %s}`, c.asked().Get("id").Raw, no)
+			c.ends(prompt, "end_turn")
+			c.matches(c.shown("tool_call_update", "status"), "^failed$")
+			c.matches(c.reply(), `^> Reef works in `+c.workspace+`, not in `+project+`\..*revoke.*\n\nOne.$`)
+			c.ends(c.prompt(session, "more"), "end_turn")
+			c.matches(c.reply(), "^Two.$")
+		}
+	})
+}
+
+func TestACPNeverCallsAQuestionARead(t *testing.T) {
+	f := newFixture(t, "[autonomy]\nalways_ask = ['file_read']", calls("file_read", "path", "a"))
+	c, _ := f.acpOnStdio()
+	c.prompt(c.newSession(), "go")
+	f.matches(c.asked().Get("params.toolCall.kind").Str, "^other$")
+}
+
 func TestACPSessionsAndBadInput(t *testing.T) {
 	onBothTransports(t, "", func(c *acpClient) {
 		kept, other := c.newSession(), c.call("session/new", `{"cwd": "/no/such/folder/", "mcpServers": []}`).Get("result.sessionId").Str
 		list := func(params string) string {
 			return c.call("session/list", params).Get("result.sessions.#.sessionId").Raw
 		}
-		c.matches(list(`{"cwd": "/no/such/folder"}`), `^\["`+other+`"\]$`)
-		c.model.Add(says("Still here."))
+		c.matches(list(`{}`), `^\[\]$`)
+		c.model.Add(says("Kept."), says("Still here."))
+		c.ends(c.prompt(kept, "hello"), "end_turn")
 		c.ends(c.prompt(other, "hello"), "end_turn")
+		c.matches(c.reply(), `^> Reef works in .*, not in /no/such/folder\..*\n\nStill here.$`)
+		c.matches(list(`{"cwd": "/no/such/folder"}`), `^\["`+other+`"\]$`)
 		for _, method := range []string{"session/close", "session/delete", "session/delete"} {
 			c.matches(c.on(other, method), `"result":{}`)
 		}

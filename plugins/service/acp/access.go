@@ -13,6 +13,7 @@ import (
 	"google.golang.org/grpc/status"
 
 	"github.com/reef/reef/proto/reefv1"
+	"github.com/reef/reef/proto/schema"
 )
 
 const bearerProtocol = "bearer."
@@ -76,19 +77,12 @@ func isOwn(address netip.Addr) bool {
 // peers need no token.
 type peers []netip.Prefix
 
-func parsePeers(entries []string) (peers, error) {
-	var all peers
+// parsePeers takes entries that the host has checked.
+func parsePeers(entries []string) (all peers) {
 	for _, entry := range entries {
-		prefix, err := netip.ParsePrefix(strings.TrimSpace(entry))
-		if address, notOne := netip.ParseAddr(strings.TrimSpace(entry)); notOne == nil {
-			prefix, err = address.Unmap().Prefix(address.Unmap().BitLen())
-		}
-		if err != nil {
-			return nil, fmt.Errorf("acp.trusted_peers has %q, which is neither an IP address nor a range such as 10.0.0.0/8", entry)
-		}
-		all = append(all, prefix.Masked())
+		all = append(all, schema.ParseNetwork(entry))
 	}
-	return all, nil
+	return all
 }
 
 // include covers this machine only by its exact address or a loopback range.

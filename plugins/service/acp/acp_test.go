@@ -35,9 +35,9 @@ func TestThisMachineIsTrustedOnlyByName(t *testing.T) {
 		{"fe80::/10", "[fe80::1%eth0]:1", false, true},
 		{"::/0", "no address", false, false},
 	} {
-		trusted, err := parsePeers([]string{test.entry})
-		if got := trusted.include(addressOf(test.peer), test.own); err != nil || got != test.want {
-			t.Errorf("%+v: got %t, %v", test, got, err)
+		trusted := parsePeers([]string{test.entry})
+		if got := trusted.include(addressOf(test.peer), test.own); got != test.want {
+			t.Errorf("%+v: got %t", test, got)
 		}
 	}
 	if !isOwn(netip.MustParseAddr("127.8.8.8")) || isOwn(netip.MustParseAddr("203.0.113.7")) {

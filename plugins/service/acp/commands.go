@@ -38,13 +38,26 @@ func help() string {
 	return list.String()
 }
 
-func (t *turn) showStatus() error {
-	state, err := t.control.GetStatus(t.ctx, &reefv1.Empty{})
-	if err != nil {
-		return err
+// inform answers /help or /status at once, even while a turn is being followed.
+func (s *session) inform(command string) (err error) {
+	text := help()
+	if command == "status" {
+		if text, err = s.status(); err != nil {
+			return err
+		}
 	}
-	t.say(fenced(fmt.Sprintf("Session:   %s\nProvider:  %s\nModel:     %s\nAutonomy:  %s\nWorkspace: %s\nToday:     $%.2f\nStopped:   %s",
-		t.id, cmp.Or(state.GetProvider(), "detected"), cmp.Or(state.GetModel(), "the provider's default"),
-		state.GetAutonomy(), state.GetWorkspace(), state.GetSpentTodayUsd(), cmp.Or(state.GetStopped(), "nothing"))))
+	if t := s.current(); t != nil && t.prompted {
+		<-t.ended // This prompt has stopped it.
+	} else if t != nil {
+		text = "\n\n" + text + "\n\n"
+	}
+	s.update(acp.UpdateAgentMessageText(text))
 	return nil
+}
+
+func (s *session) status() (string, error) {
+	state, err := s.control.GetStatus(s.life, &reefv1.Empty{})
+	return fenced(fmt.Sprintf("Session:   %s\nProvider:  %s\nModel:     %s\nAutonomy:  %s\nWorkspace: %s\nToday:     $%.2f\nStopped:   %s",
+		s.id, cmp.Or(state.GetProvider(), "detected"), cmp.Or(state.GetModel(), "the provider's default"),
+		state.GetAutonomy(), state.GetWorkspace(), state.GetSpentTodayUsd(), cmp.Or(state.GetStopped(), "nothing"))), err
 }

@@ -53,8 +53,18 @@ func serve(ctx context.Context, a *agent, t transport) {
 	case <-a.life.Done():
 	case <-a.client.Done():
 	}
-	for deadline := time.Now().Add(parting); len(l.open) > 0 && time.Now().Before(deadline); {
-		time.Sleep(5 * time.Millisecond)
+	l.awaitAnswers()
+}
+
+// awaitAnswers takes the place of each open request as it is answered.
+func (l *link) awaitAnswers() {
+	overdue := time.After(parting)
+	for range maxOpenRequests {
+		select {
+		case l.open <- struct{}{}:
+		case <-overdue:
+			return
+		}
 	}
 }
 

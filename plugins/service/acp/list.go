@@ -32,7 +32,7 @@ func (p place) compare(other place) int {
 	return cmp.Or(cmp.Compare(other.updated, p.updated), strings.Compare(p.name, other.name))
 }
 
-// ListSessions lists all conversations, the newest first. One that has no folder is the workspace's.
+// ListSessions lists the conversations that have begun, the newest first. One that has no folder is the workspace's.
 func (a *agent) ListSessions(ctx context.Context, req acp.ListSessionsRequest) (none acp.ListSessionsResponse, _ error) {
 	if err := a.admit(ctx); err != nil {
 		return none, failure(err)
@@ -48,7 +48,8 @@ func (a *agent) ListSessions(ctx context.Context, req acp.ListSessionsRequest) (
 	for _, s := range list.GetSessions() {
 		s.Folder = cmp.Or(s.GetFolder(), state.GetWorkspace())
 	}
-	return page(list.GetSessions(), req)
+	// An editor makes a session each time that its panel is opened.
+	return page(slices.DeleteFunc(list.GetSessions(), func(s *reefv1.Session) bool { return s.GetMessages() == 0 && !s.GetRunning() }), req)
 }
 
 func page(all []*reefv1.Session, req acp.ListSessionsRequest) (acp.ListSessionsResponse, error) {

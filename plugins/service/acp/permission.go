@@ -23,6 +23,8 @@ type question struct {
 	// call is the one that it is about. If that isn't known, it is a card of the question's own.
 	call    *reefv1.ToolActivity
 	ownCard bool
+	// refused says that the client gave no yes. It may be read once closed is.
+	refused bool
 	cancel  context.CancelFunc
 	closed  chan struct{}
 }
@@ -45,6 +47,14 @@ func (q *question) choices() []choice {
 	})
 }
 
+// kind is never one that clients allow unasked, since a question is where the policy wants a person.
+func (q *question) kind() acp.ToolKind {
+	if kind := kindOf(q.call); kind != acp.ToolKindRead && kind != acp.ToolKindSearch {
+		return kind
+	}
+	return acp.ToolKindOther
+}
+
 // request has all that is asked in its title too, since some clients show nothing else.
 func (q *question) request(session string) acp.RequestPermissionRequest {
 	asked, detail := visible(q.GetQuestion()), visible(q.GetDetail())
@@ -58,7 +68,7 @@ func (q *question) request(session string) acp.RequestPermissionRequest {
 		ToolCallId: acp.ToolCallId(q.call.GetId()),
 		// A page may run the lines together, and in a command that changes the meaning.
 		Title:   acp.PatchSet(asked + "\n" + strings.ReplaceAll(detail, "\n", "⏎\n") + "\n— " + strings.Join(notes, "\n— ")),
-		Kind:    acp.PatchSet(kindOf(q.call)),
+		Kind:    acp.PatchSet(q.kind()),
 		Status:  acp.PatchSet(acp.ToolCallStatusPending),
 		Content: acp.PatchSet([]acp.ToolCallContent{verbatim(detail), verbatim(strings.Join(notes, "\n"))}),
 	}}
@@ -77,7 +87,7 @@ func (t *turn) ask(approval *reefv1.Approval) {
 	q := &question{Approval: approval, ownCard: len(t.calls) != 1, closed: make(chan struct{})}
 	if q.ownCard {
 		q.call = &reefv1.ToolActivity{Id: "question-" + rand.Text(), Name: visible(approval.GetQuestion())}
-		t.update(acp.StartToolCall(acp.ToolCallId(q.call.GetId()), q.call.GetName(), acp.WithStartStatus(acp.ToolCallStatusPending)))
+		t.session.update(acp.StartToolCall(acp.ToolCallId(q.call.GetId()), q.call.GetName(), acp.WithStartStatus(acp.ToolCallStatusPending)))
 	} else {
 		q.call = slices.Collect(maps.Values(t.calls))[0]
 	}
@@ -92,16 +102,20 @@ func (t *turn) ask(approval *reefv1.Approval) {
 
 // stillOpen tells a followed turn's present question from its past ones. In doubt, it is asked.
 func (t *turn) stillOpen(approval *reefv1.Approval) bool {
-	list, err := t.control.ListApprovals(t.ctx, &reefv1.Empty{})
+	list, err := t.session.control.ListApprovals(t.ctx, &reefv1.Empty{})
 	return err != nil || slices.ContainsFunc(list.GetOpen(), func(open *reefv1.Approval) bool { return open.GetId() == approval.GetId() })
 }
 
 // put waits for the client's answer, and passes it on. Whatever isn't an offered yes is a no, apart from silence.
 func (t *turn) put(ctx context.Context, q *question) {
-	response, err := t.client.RequestPermission(ctx, q.request(t.id))
-	if ctx.Err() != nil || t.gone() {
+	response, err := t.session.client.RequestPermission(ctx, q.request(t.session.id))
+	switch {
+	case ctx.Err() != nil || t.session.gone():
 		return
-	} else if err == nil && response.Outcome.Cancelled != nil {
+	case err != nil && !t.prompted:
+		return // A client that can't ask mustn't settle the question of another's turn.
+	case err == nil && response.Outcome.Cancelled != nil:
+		q.refused = true
 		go t.stop()
 		return
 	}
@@ -111,18 +125,19 @@ func (t *turn) put(ctx context.Context, q *question) {
 			answer.Verdict = c.verdict
 		}
 	}
+	q.refused = answer.GetVerdict() == reefv1.Verdict_VERDICT_DENY
 	if err = t.awaitAdmission(ctx); err == nil {
-		_, err = t.control.Answer(ctx, answer)
+		_, err = t.session.control.Answer(ctx, answer)
 	}
 	if err != nil && ctx.Err() == nil && t.stillOpen(q.Approval) {
-		t.update(acp.UpdateAgentMessageText(fmt.Sprintf("\n\n> The answer wasn't taken: %s. At a terminal, run `host approvals allow %s`.\n\n", sdk.ErrorText(err), q.GetId())))
+		t.session.update(acp.UpdateAgentMessageText(fmt.Sprintf("\n\n> The answer wasn't taken: %s. At a terminal, run `host approvals allow %s`.\n\n", sdk.ErrorText(err), q.GetId())))
 	}
 }
 
 // awaitAdmission holds an answer back while the client is past its rate, so that it isn't lost.
 func (t *turn) awaitAdmission(ctx context.Context) error {
 	for {
-		err := t.admit(ctx)
+		err := t.session.admit(ctx)
 		if status.Code(err) != codes.ResourceExhausted {
 			return err
 		}
@@ -133,7 +148,7 @@ func (t *turn) awaitAdmission(ctx context.Context) error {
 	}
 }
 
-// withdraw takes back the open question, if any, and gives the call its own title again.
+// withdraw takes back the open question, if any, and gives the call its own title and kind again.
 func (t *turn) withdraw() {
 	q := t.question
 	if q == nil {
@@ -143,8 +158,11 @@ func (t *turn) withdraw() {
 	q.cancel()
 	<-q.closed
 	state := acp.ToolCallStatusInProgress
-	if q.ownCard {
+	if q.ownCard && (q.refused || t.stopped.Load() || t.ctx.Err() != nil) {
+		state = acp.ToolCallStatusFailed
+	} else if q.ownCard {
 		state = acp.ToolCallStatusCompleted
 	}
-	t.update(acp.UpdateToolCall(acp.ToolCallId(q.call.GetId()), acp.WithUpdateTitle(titleOf(q.call)), acp.WithUpdateStatus(state)))
+	t.session.update(acp.UpdateToolCall(acp.ToolCallId(q.call.GetId()),
+		acp.WithUpdateTitle(titleOf(q.call)), acp.WithUpdateKind(kindOf(q.call)), acp.WithUpdateStatus(state)))
 }

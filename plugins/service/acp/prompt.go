@@ -25,6 +25,9 @@ func (a *agent) Prompt(ctx context.Context, req acp.PromptRequest) (none acp.Pro
 	if err != nil {
 		return none, err
 	}
+	if name := commandIn(send); name == "status" || name == "help" {
+		return acp.PromptResponse{StopReason: acp.StopReasonEndTurn}, failure(s.inform(name))
+	}
 	t, before := s.newTurn(true)
 	defer t.end()
 	defer context.AfterFunc(ctx, t.stop)()
@@ -42,39 +45,27 @@ func (a *agent) Prompt(ctx context.Context, req acp.PromptRequest) (none acp.Pro
 }
 
 func (t *turn) answer(send *reefv1.SendRequest, before *turn) (acp.StopReason, error) {
-	switch commandIn(send) {
-	case "compact":
+	if commandIn(send) == "compact" {
 		send = &reefv1.SendRequest{Compact: true}
-	case "status":
-		return acp.StopReasonEndTurn, t.showStatus()
-	case "help":
-		t.say(help())
-		return acp.StopReasonEndTurn, nil
 	}
-	t.mu.Lock()
-	send.Session, send.Folder, send.CanAnswer, send.Lasting = t.id, t.folder, true, t.lasting()
-	tell := t.ignoredServers && !t.toldOfServers
-	t.toldOfServers = t.ignoredServers
-	t.mu.Unlock()
+	tell := t.session.nextMessage(send)
 
 	var done *reefv1.Done
-	stream, err := t.control.Send(t.ctx, send)
-	if before != nil {
-		<-before.ended // The message is safe with the host meanwhile.
-	}
+	stream, err := t.session.control.Send(t.ctx, send)
+	t.takeOver(before) // The message is safe with the host meanwhile.
 	if tell {
 		t.notice(serversIgnored)
 	}
 	if err == nil {
 		done, err = t.show(stream)
-		t.describe()
+		t.session.describe()
 	}
 	return t.stopReason(done, err)
 }
 
 func (t *turn) stopReason(done *reefv1.Done, err error) (acp.StopReason, error) {
 	switch code := status.Code(err); {
-	case code == codes.Aborted, code == codes.Canceled && !t.lasting():
+	case code == codes.Aborted, code == codes.Canceled && !t.session.lasting():
 		return acp.StopReasonCancelled, nil
 	case code == codes.Canceled:
 		return "", errors.New("this connection is closing, and the turn goes on; connect again, and load the session")

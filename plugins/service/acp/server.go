@@ -9,7 +9,6 @@ import (
 	"path"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 
 	"golang.org/x/net/netutil"
@@ -31,7 +30,7 @@ type settings struct {
 	Port            int      `json:"port,omitempty" default:"2529" min:"0" max:"65535" jsonschema:"The port to listen on; 0 picks a free one"`
 	Path            string   `json:"path,omitempty" default:"/" jsonschema:"The path of the WebSocket"`
 	AllowPublicBind bool     `json:"allow_public_bind,omitempty" jsonschema:"Allow a host other than loopback"`
-	TrustedPeers    []string `json:"trusted_peers,omitempty" jsonschema:"Addresses or CIDR ranges that act as the owner without a token"`
+	TrustedPeers    []string `json:"trusted_peers,omitempty" format:"network" jsonschema:"Addresses or CIDR ranges that act as the owner without a token"`
 }
 
 // server is the WebSocket server's plugin.
@@ -47,22 +46,16 @@ type site struct {
 	trusted peers
 	// sockets has an entry for each open one.
 	sockets chan struct{}
-	// running is held for reading by each socket, which the HTTP server forgets once it is upgraded.
-	running sync.RWMutex
 }
 
 // Run serves until the context ends, and then closes each socket.
 func (s *server) Run(ctx context.Context, listening func(url string)) error {
-	trusted, err := parsePeers(s.TrustedPeers)
-	if err != nil {
-		return err
-	}
 	host := strings.Trim(s.Host, "[]")
 	listener, err := s.listen(host)
 	if err != nil {
 		return err
 	}
-	site := &site{control: s.control, path: path.Join("/", s.Path), trusted: trusted, sockets: make(chan struct{}, maxSockets)}
+	site := &site{control: s.control, path: path.Join("/", s.Path), trusted: parsePeers(s.TrustedPeers), sockets: make(chan struct{}, maxSockets)}
 	web := &http.Server{
 		Handler: site, BaseContext: func(net.Listener) context.Context { return ctx },
 		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: patience, WriteTimeout: patience, MaxHeaderBytes: 64 << 10,
@@ -72,8 +65,9 @@ func (s *server) Run(ctx context.Context, listening func(url string)) error {
 	if err = web.Serve(netutil.LimitListener(listener, maxConnections)); ctx.Err() == nil {
 		return err
 	}
-	site.running.Lock()
-	defer site.running.Unlock()
+	for range maxSockets { // The HTTP server forgets a socket once it is upgraded, so wait for the place of each.
+		site.sockets <- struct{}{}
+	}
 	return nil
 }
 

@@ -24,14 +24,23 @@ type session struct {
 	folder string
 	// ignoredServers says that the client named MCP servers, and toldOfServers that it has heard what became of them.
 	ignoredServers, toldOfServers bool
-	// latest is the last of the turns that are being shown, or wait to be.
-	latest *turn
+	// turns are those that are being shown, or wait to be, in order.
+	turns []*turn
 }
 
 func (s *session) query() *reefv1.SessionQuery { return &reefv1.SessionQuery{Name: s.id} }
 
 func (s *session) update(u acp.SessionUpdate) {
 	_ = s.client.SessionUpdate(context.Background(), acp.SessionNotification{SessionId: acp.SessionId(s.id), Update: u}) // A failure hangs up.
+}
+
+// nextMessage completes a message for the host. tell says that the client has yet to hear what became of its MCP servers.
+func (s *session) nextMessage(send *reefv1.SendRequest) (tell bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	send.Session, send.Folder, send.CanAnswer, send.Lasting = s.id, s.folder, true, s.lasting()
+	tell, s.toldOfServers = s.ignoredServers && !s.toldOfServers, s.ignoredServers
+	return tell
 }
 
 // opened is the session of that id, if the client has opened it.

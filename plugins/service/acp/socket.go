@@ -16,8 +16,6 @@ import (
 const maxFrame = 64 << 20
 
 func (s *site) upgrade(w http.ResponseWriter, r *http.Request) {
-	s.running.RLock()
-	defer s.running.RUnlock()
 	admission, err := s.admit(r)
 	if err != nil {
 		refuse(w, httpStatus(err), sdk.ErrorText(err))

@@ -17,6 +17,8 @@ const (
 	// maxOutput is how much of a tool's result the client gets.
 	maxOutput = 64 << 10
 	maxTitle  = 160
+
+	noResult = "The turn ended before this call had a result."
 )
 
 func kindOf(call *reefv1.ToolActivity) acp.ToolKind {
@@ -34,7 +36,6 @@ func kindOf(call *reefv1.ToolActivity) acp.ToolKind {
 	case "web_fetch", "web_search_tool", "http_request":
 		return acp.ToolKindFetch
 	}
-	// Some clients allow reads and searches unasked, so no other tool is called one.
 	if manifest.Effect(call.GetEffect()) == manifest.Runs {
 		return acp.ToolKindExecute
 	}
@@ -75,14 +76,26 @@ func locationsOf(call *reefv1.ToolActivity) []acp.ToolCallLocation {
 
 // toolFinished has the result twice: editors show the content, and Spritz the raw output.
 func toolFinished(call *reefv1.ToolActivity) acp.SessionUpdate {
-	state, output := acp.ToolCallStatusCompleted, shorten(call.GetOutput(), maxOutput)
-	if call.GetFailed() {
-		state = acp.ToolCallStatusFailed
-	}
-	return acp.UpdateToolCall(acp.ToolCallId(call.GetId()), acp.WithUpdateStatus(state),
+	output := shorten(call.GetOutput(), maxOutput)
+	return acp.UpdateToolCall(acp.ToolCallId(call.GetId()), acp.WithUpdateStatus(outcomeOf(call)),
 		acp.WithUpdateRawOutput(output), acp.WithUpdateContent([]acp.ToolCallContent{verbatim(output)}))
 }
 
+// toolReplayed is a call and its result in one update, since in a replay Spritz ignores a second.
+func toolReplayed(call *reefv1.ToolActivity, state acp.ToolCallStatus, result string) acp.SessionUpdate {
+	update, output := toolStarted(call), shorten(result, maxOutput)
+	update.ToolCall.Status, update.ToolCall.Content = state, []acp.ToolCallContent{verbatim(output)}
+	update.ToolCall.RawOutput, _ = json.Marshal(output)
+	return update
+}
+
+func outcomeOf(result interface{ GetFailed() bool }) acp.ToolCallStatus {
+	if result.GetFailed() {
+		return acp.ToolCallStatusFailed
+	}
+	return acp.ToolCallStatusCompleted
+}
+
 func interrupted(id string) *reefv1.ToolActivity {
-	return &reefv1.ToolActivity{Id: id, Failed: true, Output: "The turn ended before this call had a result."}
+	return &reefv1.ToolActivity{Id: id, Failed: true, Output: noResult}
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -18,7 +19,7 @@ type events = grpc.ServerStreamingClient[reefv1.Event]
 
 // turn shows the client what the host does.
 type turn struct {
-	*session
+	session *session
 	// prompted says that an open prompt of this client stands for it.
 	prompted bool
 	// leave ends ctx, and with it the showing. That stops the turn too, unless it is lasting.
@@ -44,34 +45,54 @@ func (s *session) newTurn(prompted bool) (t, before *turn) {
 	t.ctx, t.leave = context.WithCancel(s.life)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	before, s.latest = s.latest, t
+	before, s.turns = last(s.turns), append(s.turns, t)
 	return t, before
 }
 
 func (s *session) current() *turn {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.latest
+	return last(s.turns)
+}
+
+func last(turns []*turn) *turn {
+	if len(turns) == 0 {
+		return nil
+	}
+	return turns[len(turns)-1]
+}
+
+func (s *session) forget(t *turn) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.turns = slices.DeleteFunc(s.turns, func(other *turn) bool { return other == t })
 }
 
 func (t *turn) end() {
 	t.stopping.Lock()
 	t.leave()
 	t.stopping.Unlock()
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if t.latest == t {
-		t.latest = nil
-	}
+	t.session.forget(t)
 	close(t.ended)
+}
+
+// takeOver waits until the client has seen the last of an earlier turn. If no prompt stood for that, its text is set apart.
+func (t *turn) takeOver(before *turn) {
+	if before == nil {
+		return
+	}
+	if <-before.ended; !before.prompted {
+		before.breakOff()
+		t.gap = before.gap
+	}
 }
 
 // stop has the host end the turn, unless it is lasting and the client has only left.
 func (t *turn) stop() {
-	if !t.lasting() {
+	if !t.session.lasting() {
 		t.leave()
 		return
-	} else if t.stopped.Swap(true) || !t.mayStop() {
+	} else if t.stopped.Swap(true) || !t.session.mayStop() {
 		return
 	}
 	// A prompt may still be on its way to the host, so once isn't enough.
@@ -86,7 +107,7 @@ func (t *turn) askToStop() (asked bool) {
 	if t.ctx.Err() != nil {
 		return false
 	}
-	_, _ = t.control.StopTurn(t.ctx, t.query()) // If the host is gone, so is the stream.
+	_, _ = t.session.control.StopTurn(t.ctx, t.session.query()) // If the host is gone, so is the stream.
 	return true
 }
 
@@ -103,7 +124,7 @@ func (t *turn) show(stream events) (*reefv1.Done, error) {
 			t.streamed = true
 			t.say(e.Text)
 		case *reefv1.Event_Reasoning:
-			t.update(acp.UpdateAgentThoughtText(e.Reasoning))
+			t.session.update(acp.UpdateAgentThoughtText(e.Reasoning))
 		case *reefv1.Event_Retry:
 			t.retry(e.Retry.GetText())
 		case *reefv1.Event_Notice:
@@ -111,10 +132,10 @@ func (t *turn) show(stream events) (*reefv1.Done, error) {
 		case *reefv1.Event_ToolStarted:
 			t.breakOff()
 			t.calls[e.ToolStarted.GetId()], t.streamed = e.ToolStarted, false
-			t.update(toolStarted(e.ToolStarted))
+			t.session.update(toolStarted(e.ToolStarted))
 		case *reefv1.Event_ToolFinished:
 			delete(t.calls, e.ToolFinished.GetId())
-			t.update(toolFinished(e.ToolFinished))
+			t.session.update(toolFinished(e.ToolFinished))
 		case *reefv1.Event_Approval:
 			t.ask(e.Approval)
 		case *reefv1.Event_Settled:
@@ -132,8 +153,8 @@ func (t *turn) show(stream events) (*reefv1.Done, error) {
 func (t *turn) tidy() {
 	t.withdraw()
 	for id := range t.calls {
-		if !t.lasting() || t.ctx.Err() == nil {
-			t.update(toolFinished(interrupted(id)))
+		if !t.session.lasting() || t.ctx.Err() == nil {
+			t.session.update(toolFinished(interrupted(id)))
 		}
 	}
 	clear(t.calls)
@@ -142,7 +163,7 @@ func (t *turn) tidy() {
 
 func (t *turn) say(text string) {
 	if text != "" {
-		t.update(acp.UpdateAgentMessageText(t.gap + text))
+		t.session.update(acp.UpdateAgentMessageText(t.gap + text))
 		t.shown.WriteString(text)
 		t.gap = ""
 	}
@@ -164,7 +185,7 @@ func (t *turn) breakOff() {
 func (t *turn) retry(why string) {
 	if t.streamed {
 		t.aside("The reply broke off here, and starts again.")
-	} else if t.showsNotices.Load() {
+	} else if t.session.showsNotices.Load() {
 		t.notice(why)
 	}
 	t.streamed = false
@@ -172,8 +193,8 @@ func (t *turn) retry(why string) {
 
 // notice is Reef's own word, not the model's.
 func (t *turn) notice(text string) {
-	if t.showsNotices.Load() {
-		t.update(acp.SessionUpdate{Notice: &acp.SessionUpdateNotice{Severity: acp.NoticeSeverityInfo, Title: text}})
+	if t.session.showsNotices.Load() {
+		t.session.update(acp.SessionUpdate{Notice: &acp.SessionUpdateNotice{Severity: acp.NoticeSeverityInfo, Title: text}})
 	} else {
 		t.aside(text)
 	}
