@@ -30,7 +30,7 @@ build:
 		$(BUILD) -o $(BIN)/plugins/$$name/reef-$$name ./plugins/$$plugin; \
 		$(BIN)/plugins/$$name/reef-$$name manifest > $(BIN)/plugins/$$name/plugin.toml; \
 	done
-	@scripts/pack-sdk.sh $(BIN)/plugins/author
+	@$(if $(filter service/author,$(HEAVY_PLUGINS)),scripts/pack-sdk.sh $(BIN)/plugins/author)
 
 run:
 	@test -x $(BIN)/host || echo 'Building Reef. The first time takes a minute or two.' >&2

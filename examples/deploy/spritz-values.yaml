@@ -10,8 +10,6 @@ x-reef-preset: &reef
       value: >-
         {"gateway": {"mode": "local", "bind": "lan", "auth": {"mode": "token"}},
         "acp": {"trusted_peers": ["10.244.0.0/16"]}}
-    - name: SPRITZ_CONVERSATION_DEFAULT_CWD
-      value: /workspace
     - name: ANTHROPIC_API_KEY
       valueFrom:
         secretKeyRef: {name: reef-provider, key: ANTHROPIC_API_KEY}
@@ -22,6 +20,7 @@ ui:
   presets: [*reef]
 
 # Spritz brings no credential to ACP. Without this policy, every pod in trusted_peers could act as the owner.
+# It also closes every other port of every instance, so apply spritz-network.yaml with it.
 acp:
   networkPolicy:
     enabled: true

@@ -130,7 +130,12 @@ func TestKubernetesAcceptsTheChart(t *testing.T) {
 			t.Fatalf("%v\n%s", err, out)
 		}
 	}
-	out, _ := kubectl("", "get", "statefulsets", "-o", `jsonpath={range .items[*]}{.metadata.name}={.spec.replicas} {end}`)
+	if out, err := kubectl("", "create", "namespace", "spritz"); err != nil {
+		t.Fatalf("%v\n%s", err, out)
+	}
+	out, _ := kubectl("", "apply", "--namespace=spritz", "--validate=strict", "-f", deployDir+"/spritz-network.yaml")
+	f.matches(out, "spritz-web created")
+	out, _ = kubectl("", "get", "statefulsets", "-o", `jsonpath={range .items[*]}{.metadata.name}={.spec.replicas} {end}`)
 	f.matches(out, `^team-7=0 team-ann=1 team-bob=1 $`)
 	out, _ = kubectl("", "get", "networkpolicy", "team", "-o", "jsonpath={.spec.ingress[*].ports[*].port}")
 	f.matches(out, `^8080$`)
@@ -155,6 +160,7 @@ func TestChartRefusesMistakenValues(t *testing.T) {
 		`agents: {` + strings.Repeat("a", 48) + `: {}}`:  "52 characters",
 		`defaults: {image: ""}`:                          "set defaults.image",
 		`agents: {bob: {secret: "", sharedSecrets: []}}`: "agents.bob uses postgres",
+		`defaults: {config: {channels_config: {discord: {allowed_users: [1, 123456789012345678]}}}}`: "discord.allowed_users.1 .* put it in quotes",
 	} {
 		out, err := f.renderChart(values)
 		if f.matches(out, want); err == nil {

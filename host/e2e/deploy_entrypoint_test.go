@@ -86,15 +86,51 @@ func TestEntrypointOwnsOnlyTheKeysThatItIsGiven(t *testing.T) {
 
 	commented := f.homeFile("config.toml") + "# A note.\n"
 	f.write(filepath.Join(f.home, ".reef", "config.toml"), commented)
-	f.redeploy(`{` + kept + `}`)
+	f.redeploy(`{`+kept+`}`, "SPRITZ_REPO_DIR="+f.home)
 	for config, want := range map[string]string{
 		`{"gateway": {"auth": {"trustedProxy": {"allowUser": ["ann"]}}}}`: `refused: .*unknown key gateway.auth.trustedProxy.allowUser`,
 		`{"autonomi": {"level": "read_only"}}`:                            `refused: unknown key autonomi.level; the nearest known key is autonomy.level`,
 		`{"acp": {"enabeld": false}}`:                                     `refused: unknown key acp.enabeld`,
+		`{"acp": {"trusted_peers": ["10.0.0.0/33"]}}`:                     `refused: acp.trusted_peers must be an IP address or a range`,
 	} {
 		out, err := f.enter([]string{"REEF_CONFIG_JSON=" + config}, "true")
 		if f.matches(out, want); err == nil || f.homeFile("config.toml") != commented {
 			t.Errorf("%s gave %v, and left:\n%s", config, err, f.homeFile("config.toml"))
+		}
+	}
+}
+
+func TestEntrypointTakesBackOnlyWhatItGave(t *testing.T) {
+	f := newFixture(t, "")
+	f.redeploy(`{"autonomy": {"max_actions_per_hour": 100}}`, "SPRITZ_REPO_DIR="+f.home, "REEF_GATEWAY_BIND=lan")
+	f.matches(f.host("config", "get", "gateway.allowed_hosts"), `"\*"`)
+	f.host("config", "set", "autonomy.allowed_roots", f.home+",~/more")
+	f.redeploy("{}")
+	f.matches(f.host("config", "get", "autonomy.max_actions_per_hour"), `^600\n`)
+	f.matches(f.host("config", "get", "autonomy.allowed_roots"), `^\[\s*"~/more"\s*\]`)
+	if config := f.homeFile("config.toml"); strings.Contains(config, "allowed_hosts") {
+		t.Errorf("any host is still allowed:\n%s", config)
+	}
+	f.host("config", "set", "gateway.allowed_hosts", "*")
+	f.redeploy("{}")
+	f.matches(f.host("config", "get", "gateway.allowed_hosts"), `"\*"`)
+}
+
+func TestEntrypointReplacesABrokenConfigOnlyIfTold(t *testing.T) {
+	f := newFixture(t, "")
+	const replace = "REEF_REPLACE_BROKEN_CONFIG=true"
+	for _, broken := range []string{"[autonomy", "[autonomy]\nlevel = 'readonyl'"} {
+		f.write(filepath.Join(f.home, ".reef", "config.toml"), broken)
+		for want, env := range map[string][]string{replace: nil, "unknown key autonomi": {replace, `REEF_CONFIG_JSON={"autonomi": {"level": "full"}}`}} {
+			out, err := f.enter(env, "true")
+			if f.matches(out, want); err == nil || f.homeFile("config.toml") != broken {
+				t.Errorf("%q gave %v, and left:\n%s", env, err, f.homeFile("config.toml"))
+			}
+		}
+		f.matches(f.redeploy(`{"language": "zh"}`, replace), "config.toml.broken")
+		f.redeploy(`{"language": "zh"}`, replace)
+		if f.matches(f.host("config", "get", "language"), "^zh"); f.homeFile("config.toml.broken") != broken {
+			t.Errorf("it kept %q", f.homeFile("config.toml.broken"))
 		}
 	}
 }
@@ -114,6 +150,12 @@ func TestEntrypointKeepsOneToken(t *testing.T) {
 	f.matches(f.homeFile("gateway.token"), "^the-token-of-the-config\n")
 	f.redeploy(config, "OPENCLAW_GATEWAY_TOKEN=the-token-of-a-variable", "OPENCLAW_GATEWAY_TOKEN_FILE="+f.home+"/.reef/new/token")
 	f.matches(f.homeFile("new/token"), "^the-token-of-a-variable\n")
+
+	f.redeploy("{}")
+	f.matches(f.homeFile("gateway.token"), `^[0-9a-f]{48}\n$`)
+	f.write(filepath.Join(f.home, ".reef", "gateway.token"), "the-token-of-a-mounted-file")
+	f.redeploy("{}")
+	f.matches(f.homeFile("gateway.token"), "^the-token-of-a-mounted-file$")
 
 	f.host("config", "set", "gateway.auth.token", "the-token-of-the-owner")
 	out, err := f.enter(nil, "sh", "-c", `echo "[$REEF_GATEWAY_TOKEN]"; ! test -e ~/.reef/gateway.token`)

@@ -20,7 +20,7 @@ const importImages = `
 	ldd base/bin/git base/bin/catatonit "$BIN/host" 2>/dev/null | grep -o '/[^ :]*\.so[^ :]*' | sort -u | xargs cp -L --parents -t base
 	echo root:x:0:0::/:/bin/sh >base/etc/passwd
 	printf '#!/bin/sh\n' >base/bin/go
-	printf '#!/bin/sh\ncp -R /programs /out\n' >base/bin/make
+	printf '#!/bin/sh\ncp -R /programs /out; echo "$3" >/out/asked\n' >base/bin/make
 	chmod 755 base/bin/go base/bin/make
 	chmod 1777 base/tmp
 	tar c -C base . | podman import -q --change 'ENV PATH=/usr/local/bin:/bin' - localhost/base
@@ -114,6 +114,10 @@ func TestImageAnswersAnACPTurn(t *testing.T) {
 	s.matches(log, `Running acp ws://(0\.0\.0\.0|\[::\]):2529/`)
 	s.matches(s.shell(`id -u; wget -qO- 127.0.0.2:2529/healthz 127.0.0.2:2529/.well-known/spritz-acp; wget -qO- --header 'Host: reef.ns.svc' 127.0.0.2:8080/health`),
 		`(?s)^1000\n.*"loadSession":true.*"status":"ok"`)
+	for plugin := range strings.FieldsSeq(s.matches(s.shell("cat /usr/local/lib/reef/asked"), `^HEAVY_PLUGINS=(service/acp .*)`)[1]) {
+		_, err := os.Stat("../../plugins/" + plugin)
+		s.must(err)
+	}
 	// A question would be refused, and the output missing.
 	s.matches(s.shell(`git init -q; echo 'from the workspace' >note; /rehearse 'cat note' 'git status --short'`),
 		`from the workspace\s+\[end_turn\]\s+\?\? note\s+\[end_turn\]`)

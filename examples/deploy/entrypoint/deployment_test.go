@@ -118,7 +118,7 @@ func TestJSONReachesTheFileUnchanged(t *testing.T) {
 			t.Fatal(err)
 		}
 		merged := table{}
-		(&deployment{config: parsed}).merge(merged, nil)
+		(&deployment{config: parsed}).merge(merged, record{})
 		text, err := toml.Marshal(merged)
 		if err != nil {
 			t.Fatal(err)

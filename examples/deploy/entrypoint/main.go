@@ -30,7 +30,7 @@ func run(command []string) (status int, err error) {
 	if err != nil {
 		return 0, err
 	}
-	config, err := d.apply(home)
+	config, err := d.applyOrReplace(home)
 	if err != nil {
 		return 0, err
 	}

@@ -1,8 +1,10 @@
 package main
 
 import (
+	"bytes"
 	"cmp"
 	"crypto/rand"
+	"crypto/sha256"
 	"encoding/hex"
 	"errors"
 	"fmt"
@@ -27,21 +29,39 @@ func exportToken(deployed string, config table, home string) error {
 	if err != nil {
 		return err
 	}
-	kept, err := os.ReadFile(path)
-	if err := ignoreMissing(err); err != nil {
-		return err
-	}
-	earlier := strings.TrimSpace(string(kept))
-	token = cmp.Or(token, earlier, newToken())
-	if token != earlier { // Otherwise the file may be a mounted secret, which is read-only.
-		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), writePrivate(path, []byte(token+"\n"))); err != nil {
-			return fmt.Errorf("saving the token: %w", err)
-		}
+	if token, err = keep(token, path); err != nil {
+		return fmt.Errorf("saving the token: %w", err)
 	}
 	_ = os.Chmod(path, 0o600) // Kubernetes opens a volume's files to the pod's group.
 	log.Printf("The gateway's token is in %s", path)
 	return errors.Join(os.Setenv("REEF_GATEWAY_TOKEN", token), os.Setenv("OPENCLAW_GATEWAY_TOKEN", token))
 }
+
+// keep saves the given token. With none it takes the file's, unless that was given too, and so has now been taken back.
+func keep(given, path string) (token string, _ error) {
+	markPath := path + ".given"
+	kept, err := os.ReadFile(path)
+	mark, markErr := os.ReadFile(markPath)
+	if err := errors.Join(ignoreMissing(err), ignoreMissing(markErr)); err != nil {
+		return "", err
+	}
+	earlier := strings.TrimSpace(string(kept))
+	if earlier != "" && (given == earlier || given == "" && !bytes.Equal(mark, markOf(earlier))) {
+		return earlier, nil // The file may be a mounted secret, which is read-only.
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return "", err
+	}
+	if given != "" {
+		if err := writePrivate(markPath, markOf(given)); err != nil {
+			return "", err
+		}
+	}
+	token = cmp.Or(given, newToken())
+	return token, writePrivate(path, []byte(token+"\n"))
+}
+
+func markOf(token string) []byte { return fmt.Appendf(nil, "%x\n", sha256.Sum256([]byte(token))) }
 
 // expand reads ${NAME} as the host would have, had the token stayed in the config.
 func expand(token string) (expanded string, err error) {

@@ -4,6 +4,7 @@
 {{- if gt (len $name) 52 }}
 {{- fail (printf "%s is too long: a StatefulSet makes no pod if its name has over 52 characters" $name) }}
 {{- end }}
+{{- include "reef.refuseRounded" (list (printf "agents.%s.config" $id) $agent.config) }}
 {{- $labels := printf "%s\napp.kubernetes.io/component: %q" (include "reef.labels" $) $id }}
 {{- $secrets := compact (append $agent.sharedSecrets $agent.secret) }}
 {{- /* Every pod's agent has the id "default", so only the schema keeps their memories apart, however PostgreSQL comes to be chosen. */}}
