@@ -9,40 +9,36 @@ BUF ?= buf
 TAGS = -tags=grpcnotrace,goolm
 BUILD = CGO_ENABLED=0 go build $(TAGS) -ldflags='-s -w'
 
-# Each of these has libraries that the others should not pay for, and so a program of its own.
-HEAVY_PLUGINS = service/terminal service/installer service/author skill/mcp service/prometheus service/otel service/acp service/restapi service/webconsole channel/discord channel/matrix provider/gemini memory/postgres provider/bedrock channel/whatsapp channel/nostr skill/documents skill/datasheet
+# A program holds several plugins that share their libraries, or one whose libraries the others should not pay for.
+BUNDLES = core chat mail web boards skill/browser
+SINGLES = service/terminal service/installer service/author service/prometheus service/otel service/acp service/restapi service/webconsole \
+	channel/discord channel/matrix channel/whatsapp channel/nostr provider/gemini provider/bedrock memory/postgres \
+	skill/mcp skill/documents skill/datasheet
+# Those to build besides the host, the WASM runner and core.
+PLUGINS = $(BUNDLES) $(SINGLES)
 
 # Make would expand a $ in the message.
 unexport MSG
 run: export REEF_MESSAGE := $(value MSG)
 
-.PHONY: build run test lint generate bench clean
+.PHONY: build run test lint generate bench clean $(BUNDLES) $(SINGLES)
 
-build:
+build: core $(PLUGINS)
 	@$(BUILD) -o $(BIN)/host ./host
 	@$(BUILD) -o $(BIN)/plugins/reef-wasm ./plugins/wasm
-	@$(BUILD) -o $(BIN)/plugins/reef-core ./plugins/core
-	@$(BIN)/plugins/reef-core manifests $(BIN)/plugins
-	@$(BUILD) -o $(BIN)/plugins/reef-chat ./plugins/chat
-	@$(BIN)/plugins/reef-chat manifests $(BIN)/plugins
-	@$(BUILD) -o $(BIN)/plugins/reef-mail ./plugins/mail
-	@$(BIN)/plugins/reef-mail manifests $(BIN)/plugins
-	@$(BUILD) -o $(BIN)/plugins/reef-browser ./plugins/skill/browser
-	@$(BIN)/plugins/reef-browser manifests $(BIN)/plugins
-	@$(BUILD) -o $(BIN)/plugins/reef-web ./plugins/web
-	@$(BIN)/plugins/reef-web manifests $(BIN)/plugins
-	@$(BUILD) -o $(BIN)/plugins/reef-boards ./plugins/boards
-	@$(BIN)/plugins/reef-boards manifests $(BIN)/plugins
-	@cp -R examples/firmware $(BIN)/plugins/hardware/
-	@set -e; for plugin in $(HEAVY_PLUGINS); do \
-		name=$${plugin##*/}; \
-		$(BUILD) -o $(BIN)/plugins/$$name/reef-$$name ./plugins/$$plugin; \
-		$(BIN)/plugins/$$name/reef-$$name manifest > $(BIN)/plugins/$$name/plugin.toml; \
-	done
-	@$(if $(filter service/author,$(HEAVY_PLUGINS)),scripts/pack-sdk.sh $(BIN)/plugins/author)
+	@$(if $(filter boards,$(PLUGINS)),cp -R examples/firmware $(BIN)/plugins/hardware/)
+	@$(if $(filter service/author,$(PLUGINS)),scripts/pack-sdk.sh $(BIN)/plugins/author)
+
+$(BUNDLES):
+	@$(BUILD) -o $(BIN)/plugins/reef-$(@F) ./plugins/$@
+	@$(BIN)/plugins/reef-$(@F) manifests $(BIN)/plugins
+
+$(SINGLES):
+	@$(BUILD) -o $(BIN)/plugins/$(@F)/reef-$(@F) ./plugins/$@
+	@$(BIN)/plugins/$(@F)/reef-$(@F) manifest > $(BIN)/plugins/$(@F)/plugin.toml
 
 run:
-	@test -x $(BIN)/host || echo 'Building Reef. The first time takes a minute or two.' >&2
+	@test -x $(BIN)/host || echo 'Building Reef. The first time takes a few minutes.' >&2
 	@$(MAKE) --no-print-directory build MSG= >&2
 	@if [ -n "$$REEF_MESSAGE" ]; then exec $(BIN)/host agent -m "$$REEF_MESSAGE"; else exec $(BIN)/host agent; fi
 

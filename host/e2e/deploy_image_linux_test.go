@@ -114,7 +114,7 @@ func TestImageAnswersAnACPTurn(t *testing.T) {
 	s.matches(log, `Running acp ws://(0\.0\.0\.0|\[::\]):2529/`)
 	s.matches(s.shell(`id -u; wget -qO- 127.0.0.2:2529/healthz 127.0.0.2:2529/.well-known/spritz-acp; wget -qO- --header 'Host: reef.ns.svc' 127.0.0.2:8080/health`),
 		`(?s)^1000\n.*"loadSession":true.*"status":"ok"`)
-	for plugin := range strings.FieldsSeq(s.matches(s.shell("cat /usr/local/lib/reef/asked"), `^HEAVY_PLUGINS=(service/acp .*)`)[1]) {
+	for plugin := range strings.FieldsSeq(s.matches(s.shell("cat /usr/local/lib/reef/asked"), `^PLUGINS=(chat .*)`)[1]) {
 		_, err := os.Stat("../../plugins/" + plugin)
 		s.must(err)
 	}

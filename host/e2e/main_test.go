@@ -45,7 +45,7 @@ func TestMain(m *testing.M) {
 }
 
 func build() error {
-	script := `make -s -C ../.. build BIN="$1"
+	script := `make -s -j2 -C ../.. build BIN="$1"
 		CGO_ENABLED=0 go build -tags=grpcnotrace -o "$2/misfit/misfit" ./misfit
 		"$2/misfit/misfit" manifest > "$2/misfit/plugin.toml"`
 	if info, _ := debug.ReadBuildInfo(); slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
