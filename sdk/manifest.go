@@ -45,9 +45,10 @@ func (p *Plugin) manifest(runtime manifest.Runtime, asked manifest.Permissions, 
 		Protocol:    manifest.Protocol,
 		Runtime:     runtime,
 		Exec:        exec,
-		Config:      manifest.Config{Table: p.ConfigTable, Env: p.ConfigEnv},
+		Config:      manifest.Config{Table: p.ConfigTable, Env: p.ConfigEnv, Needs: p.ConfigNeeds},
 		Permissions: asked,
 		Dynamic:     p.Toolbox != nil,
+		Transport:   p.Transport,
 		Presets:     p.Presets,
 		Channel:     p.Terms,
 		Modes:       p.Modes,
@@ -55,7 +56,7 @@ func (p *Plugin) manifest(runtime manifest.Runtime, asked manifest.Permissions, 
 		Vectors:     vectors,
 		Role:        p.role(),
 	}
-	if p.Config != nil {
+	if p.Config != nil && !m.Drives() {
 		settings, err := schema.For(reflect.TypeOf(p.Config), nil)
 		if err != nil {
 			return nil, fmt.Errorf("config: %w", err)
@@ -111,7 +112,9 @@ func (t Tool) declare() (manifest.Tool, error) {
 		Everyday:    t.info.Everyday,
 		Repeatable:  t.info.Repeatable,
 		Outside:     t.info.Outside,
+		Private:     t.info.Private,
 		ReadsWhen:   t.info.ReadsWhen,
+		Saves:       t.info.Saves,
 		Previews:    t.preview != nil,
 	}
 	parameters, err := schema.For(t.args, map[reflect.Type]*schema.Schema{reflect.TypeFor[Path](): {Type: "string"}})

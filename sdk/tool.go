@@ -29,7 +29,9 @@ type ToolInfo struct {
 	Everyday    bool
 	Repeatable  bool
 	Outside     bool
+	Private     bool
 	ReadsWhen   map[string][]string
+	Saves       string
 }
 
 // Call is what a tool knows of the call that it is serving.
@@ -42,6 +44,15 @@ type Call struct {
 	Timezone string
 	// Conversation and Caller are opaque names. What is kept for one must not reach another.
 	Conversation, Caller string
+	// Owner says that the caller is the owner, whose accounts and keys the settings hold.
+	Owner bool
+
+	images []*reefv1.Image
+}
+
+// Show adds a picture to the call's result, in a format that [reefv1.Image] lists.
+func (c *Call) Show(mediaType string, data []byte) {
+	c.images = append(c.images, &reefv1.Image{MediaType: mediaType, Data: data})
 }
 
 // ToolFunc does a tool's work. Its result, or else its error, is what the model reads.
@@ -122,10 +133,10 @@ func (s *toolsServer) respond(ctx context.Context, req *reefv1.CallRequest, f To
 	if f == nil {
 		return &reefv1.CallResponse{Failed: true, Output: fmt.Sprintf("plugin %s can't do that for a tool named %q", s.base.plugin.Name, req.GetTool())}
 	}
-	call := &Call{Env: s.base.envFor(req.GetCaller()), MaxOutput: int(req.GetMaxOutput()), Timezone: req.GetTimezone(), Conversation: req.GetConversation(), Caller: req.GetCaller()}
+	call := &Call{Env: s.base.envFor(req.GetCaller()), MaxOutput: int(req.GetMaxOutput()), Timezone: req.GetTimezone(), Conversation: req.GetConversation(), Caller: req.GetCaller(), Owner: req.GetOwner()}
 	output, err := f(withHandle(ctx, req.GetHandle()), call, req.GetArguments())
 	if err != nil {
 		output = ErrorText(err)
 	}
-	return &reefv1.CallResponse{Output: strings.ToValidUTF8(output, "\uFFFD"), Failed: err != nil}
+	return &reefv1.CallResponse{Output: strings.ToValidUTF8(output, "\uFFFD"), Failed: err != nil, Images: call.images}
 }

@@ -54,6 +54,8 @@ type Manifest struct {
 	Modes    []ChannelMode `toml:"modes,omitempty"`
 	Commands []Command     `toml:"commands,omitempty"`
 	Routes   []Route       `toml:"routes,omitempty"`
+	// Transport is what a board plugin drives, if anything.
+	Transport Transport `toml:"transport,omitempty"`
 	// Vectors says that a memory backend keeps embeddings, and ranks by them.
 	Vectors bool `toml:"vectors,omitempty"`
 	// Role is what a service does for the daemon, if anything.
@@ -69,6 +71,8 @@ type Config struct {
 	// Env names, for a secret that the file lacks, the variables that may hold it. One with a prefix of the host's,
 	// such as REEF_, outranks the file. Only a bundled plugin may.
 	Env map[string][]string `toml:"env,omitempty,inline"`
+	// Needs names the settings without which its tools are off: "enabled", which must then be true, and secrets.
+	Needs []string `toml:"needs,omitempty"`
 }
 
 // ConfigTable is the dotted name of the table that holds the plugin's settings.
@@ -102,6 +106,8 @@ type Permissions struct {
 	Roots Access `toml:"roots,omitempty"`
 	// Workspace lets a bundled memory backend change the workspace, where it keeps the owner's core entries in MEMORY.md.
 	Workspace bool `toml:"workspace,omitempty"`
+	// Datasheets lets a process read the folders of datasheets. The tools of a skill with it are off without a board and such a folder.
+	Datasheets bool `toml:"datasheets,omitempty"`
 	// Host names the methods of the Host service that it calls.
 	Host []string `toml:"host,omitempty"`
 	// Control names the methods of the Control service that it calls.
@@ -164,6 +170,8 @@ type Tool struct {
 	Previews bool `toml:"previews,omitempty"`
 	// Outside says that its results hold text from strangers, such as a web page.
 	Outside bool `toml:"outside,omitempty"`
+	// Private keeps the tool to the owner, outside groups. Nobody else is told of it, or may call it.
+	Private bool `toml:"private,omitempty"`
 
 	// Paths, Commands and URLs name the arguments that the policy must judge as such.
 	Paths    []string `toml:"paths,omitempty"`
@@ -173,12 +181,17 @@ type Tool struct {
 	Network string `toml:"network,omitempty"`
 	// ReadsWhen lists values of arguments. A call that has any of them only reads, whatever Effect says.
 	ReadsWhen map[string][]string `toml:"reads_when,omitempty,inline"`
+	// Saves names the one of Paths that is a file to write if it is given, even by a call that otherwise only reads.
+	Saves string `toml:"saves,omitempty"`
 }
 
 // EffectOf is the effect of one call. text gives an argument's value, or "" if it is missing or no string.
 func (t *Tool) EffectOf(text func(argument string) string) Effect {
 	for name, values := range t.ReadsWhen {
 		if slices.Contains(values, text(name)) {
+			if t.Saves != "" && text(t.Saves) != "" {
+				return Writes
+			}
 			return Reads
 		}
 	}

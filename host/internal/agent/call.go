@@ -30,6 +30,7 @@ type runningCall struct {
 	step    *step
 	cleared *gate.Call
 	ctx     context.Context
+	cancel  context.CancelCauseFunc
 	// overdue limits the plugin's own time. It is paused while the host runs a command for it.
 	overdue *time.Timer
 	// serving is held during each request, so that they come one at a time and the call can outlast them.
@@ -43,6 +44,9 @@ func (t *turn) callTool(ctx context.Context, s *step) (string, error) {
 	call, err := t.describe(s)
 	if err != nil {
 		return "", t.Gate.Refuse(t.Caller, call, gate.Unreadable, err.Error())
+	}
+	if fix := t.Config.SwitchFor(s.tool.Plugin); fix != "" {
+		return "", t.Gate.Refuse(t.Caller, call, s.tool.Plugin.ConfigTable(), fmt.Sprintf("%s is switched off; the owner can run %s", call.Tool, fix))
 	}
 	if s.effect != manifest.Reads && strings.Contains(s.args.encode(), redact.Mask) {
 		return "", t.Gate.Refuse(t.Caller, call, "secrets", "the arguments hold a configured secret, or "+redact.Mask+", which stands for one; edit around it, or in a command use its variable")
@@ -76,13 +80,16 @@ func (t *turn) callTool(ctx context.Context, s *step) (string, error) {
 func (t *turn) describe(s *step) (*gate.Call, error) {
 	call := &gate.Call{Subject: s.args.subject(s.tool), Request: policy.Request{
 		Tool:    s.GetName(),
+		Private: s.tool.Private,
 		Effect:  s.effect,
 		Builtin: trusted(s.tool.Plugin) && s.tool.Plugin.Kind == manifest.Skill,
 		Network: s.args[s.tool.Network] == true,
+		Fetches: s.tool.Outside && s.tool.Plugin.Permissions.Network,
 		Outside: t.history.holdsOutside(),
 	}}
 	for _, name := range s.pathArguments() {
-		path, err := t.Gate.Rules.Locate(s.args.text(name), t.Dir, s.effect != manifest.Reads)
+		unsaved := name == s.tool.Saves && s.args.text(name) == ""
+		path, err := t.Gate.Rules.Locate(s.args.text(name), t.Dir, s.effect != manifest.Reads && !unsaved)
 		if err != nil {
 			return call, err
 		}
@@ -132,6 +139,9 @@ func (t *turn) detail(ctx context.Context, s *step, call *gate.Call) string {
 // request gives the plugin each path as the policy resolved it.
 func (t *turn) request(s *step, call *gate.Call, handle string) *reefv1.CallRequest {
 	args := maps.Clone(s.args)
+	if s.board != "" {
+		delete(args, boardArgument)
+	}
 	for _, name := range s.tool.Paths {
 		delete(args, name)
 	}
@@ -149,7 +159,7 @@ func (t *turn) request(s *step, call *gate.Call, handle string) *reefv1.CallRequ
 	}
 	return &reefv1.CallRequest{
 		Tool: s.GetName(), Arguments: args.encode(), Handle: handle, MaxOutput: uint32(s.limit), Timezone: t.Config.ZoneName(),
-		Conversation: opaque(s.tool.Plugin.Name, t.Conversation), Caller: opaque(s.tool.Plugin.Name, t.Who.ID),
+		Conversation: opaque(s.tool.Plugin.Name, t.Conversation), Caller: opaque(s.tool.Plugin.Name, t.Who.ID), Owner: t.Who.Role == policy.Owner,
 	}
 }
 
@@ -165,7 +175,7 @@ func (t *turn) toolTimeout() time.Duration {
 
 func (t *turn) invoke(ctx context.Context, s *step, call *gate.Call) (string, error) {
 	ctx, cancel := context.WithCancelCause(ctx)
-	running := &runningCall{turn: t, step: s, cleared: call, ctx: ctx}
+	running := &runningCall{turn: t, step: s, cleared: call, ctx: ctx, cancel: cancel}
 	limit := t.toolTimeout()
 	if s.tool.Plugin.Dynamic {
 		limit = dynamicTimeout
@@ -189,6 +199,7 @@ func (t *turn) invoke(ctx context.Context, s *step, call *gate.Call) (string, er
 	} else if err != nil {
 		return "", err
 	}
+	t.keepImages(s, response.GetImages())
 	if response.GetFailed() {
 		return "", errors.New(response.GetOutput())
 	}

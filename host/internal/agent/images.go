@@ -5,8 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net"
-	"net/http"
 	"slices"
 	"strings"
 
@@ -109,26 +107,13 @@ func (t *turn) fetchImage(ctx context.Context, call *gate.Call, address string) 
 	}
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	clearHop := func(address string) error {
-		hop := *call
-		hop.URLs, hop.Subject = []string{address}, "the image "+address
-		if err := t.Gate.Clear(ctx, t.Caller, &hop); err != nil {
-			return err
-		}
-		watched, stop := t.Gate.Watch(ctx, t.Caller, hop.Request)
-		context.AfterFunc(watched, func() {
-			cancel(context.Cause(watched))
-			stop()
-		})
-		return nil
-	}
+	clearHop := func(address string) error { return t.clearURL(ctx, cancel, call.Tool, address, false) }
 	if err := clearHop(address); err != nil {
 		return nil, err
 	}
-	return picture.Fetcher{
-		Dialer: dial.Dialer{Resolver: net.DefaultResolver, Admits: dial.IsPublic, Refusal: "from which no image is fetched"},
-		Proxy:  http.ProxyFromEnvironment, Clear: clearHop,
-	}.Fetch(ctx, address, t.Config.Multimodal.ImageBytes())
+	router := dial.Public("from which no image is fetched")
+	router.Proxy = t.Config.ProxyOf("tool.web_fetch").Choose
+	return picture.Fetcher{Router: router, Clear: clearHop}.Fetch(ctx, address, t.Config.Multimodal.ImageBytes())
 }
 
 // nameVision has the failure of a model that can't see say so in a form that scripts can match.

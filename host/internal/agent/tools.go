@@ -31,6 +31,8 @@ type step struct {
 	tool   registry.Tool
 	args   arguments
 	effect manifest.Effect
+	// board is the one that it is for, if any.
+	board string
 	// delegatesActs says that it only reads, but has a sub-agent work that may do more.
 	delegatesActs bool
 	// limit is the most bytes of its result.
@@ -39,6 +41,7 @@ type step struct {
 	// err, if set before the call, is why it won't be made.
 	err    error
 	output string
+	images []*reefv1.Image
 	// note is what the host adds to the output.
 	note string
 	// ran says that it passed the gate, and outside that its result holds text from strangers.
@@ -89,8 +92,12 @@ func (t *turn) plan(call *reefv1.ToolCall) *step {
 		s.err = t.noSuchTool(call.GetName())
 		return s
 	}
+	if s.err = t.chooseBoard(s); s.err != nil {
+		return s
+	}
 	if s.args, s.err = t.parseArguments(s.tool, call.GetArguments()); s.err == nil {
 		s.effect, s.delegatesActs = s.tool.EffectOf(s.args.text), delegates(s.tool) && t.mayAct(s.args.text("agent"))
+		s.nameBoard()
 	}
 	return s
 }
@@ -135,7 +142,7 @@ func (t *turn) runTogether(ctx context.Context, steps []*step) {
 		t.remember(s)
 	}
 	for _, s := range steps {
-		t.history.add(&reefv1.Message{Role: tool, ToolCallId: s.GetId(), Text: s.output, Failed: s.err != nil}, s.outside)
+		t.history.add(&reefv1.Message{Role: tool, ToolCallId: s.GetId(), Text: s.output, Failed: s.err != nil, Images: s.images}, s.outside)
 		t.count(s.usage)
 		if s.outside && t.errand != nil {
 			t.errand.from.step.outside = true

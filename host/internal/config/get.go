@@ -71,7 +71,7 @@ func findKey(root *schema.Schema, name string) (k key, s *schema.Schema, secret 
 	}
 	for _, names := range aliases {
 		if table, rest := splitProfile(k); rest.String() == names[0] {
-			k = table.child(names[1])
+			k = table.child(strings.Split(names[1], ".")...)
 		}
 	}
 	if s, secret = lookupKey(root, k); s == nil {
@@ -134,6 +134,17 @@ func (c *Config) StoredSecrets() []StoredSecret {
 		return text
 	})
 	return stored
+}
+
+// SecretIn names the secret setting whose value a text holds, or is "".
+func (c *Config) SecretIn(text string, secrets *redact.Secrets) (name string) {
+	mapStrings(nil, c.home.schema, c.home.values, false, func(k key, value string, secret bool) string {
+		if secret && strings.Contains(text, value) && secrets.String(value) != value {
+			name = k.String()
+		}
+		return value
+	})
+	return name
 }
 
 func storageOf(text string) Storage {

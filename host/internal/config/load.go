@@ -25,8 +25,8 @@ const defaultProvider = "openrouter"
 // FromFile is the source of a value that config.toml gives.
 const FromFile = "config"
 
-// aliases are other spellings of top-level keys.
-var aliases = [][2]string{{"model_provider", "default_provider"}, {"model", "default_model"}}
+// aliases are other spellings of keys, at the top level or in one of its tables.
+var aliases = [][2]string{{"model_provider", "default_provider"}, {"model", "default_model"}, {"composio.enable", "composio.enabled"}}
 
 // Config is the settings in force. It is never changed after Load.
 type Config struct {
@@ -44,6 +44,8 @@ type Config struct {
 	Zone *time.Location
 	// Embedder is what [memory], its route and the environment make of the embedding model.
 	Embedder Embedder
+	// Boards are those in use: of [peripherals], of [hardware] and of flags.
+	Boards []manifest.Peripheral
 
 	// home is the default agent's config, and profiles are in that one only.
 	home     *Config
@@ -104,7 +106,13 @@ func schemaOfFile(f *file, catalog *registry.Catalog) (*schema.Schema, error) {
 	root := ownCopy(hostSchema())
 	trees := append(slices.Collect(maps.Values(profilesIn(f.values))), f.values)
 	for _, p := range catalog.Usable() {
-		if slices.ContainsFunc(trees, func(tree map[string]any) bool { _, written := tableOf(p).in(tree); return written }) {
+		table := tableOf(p)
+		written, switchOnly := usesOf(table, trees)
+		switch {
+		case !written:
+		case switchOnly && slices.Contains(p.Config.Needs, "enabled"): // As in a new file, whose every start would pay.
+			ownParent(root, table).Properties[table.last()] = &schema.Schema{Type: "object", Properties: map[string]*schema.Schema{"enabled": {Type: "boolean"}}}
+		default:
 			if err := addPluginTable(root, p); err != nil {
 				return nil, err
 			}
@@ -116,6 +124,18 @@ func schemaOfFile(f *file, catalog *registry.Catalog) (*schema.Schema, error) {
 	return root, nil
 }
 
+// usesOf says whether any of the trees has a table, and whether all that do set only its key "enabled".
+func usesOf(table key, trees []map[string]any) (written, switchOnly bool) {
+	switchOnly = true
+	for _, tree := range trees {
+		if value, ok := table.in(tree); ok {
+			keys, _ := value.(map[string]any)
+			written, switchOnly = true, switchOnly && len(keys) == 1 && keys["enabled"] != nil
+		}
+	}
+	return written, switchOnly
+}
+
 // settle works out the settings from the checked values and the overrides.
 func (c *Config) settle(catalog *registry.Catalog, overrides []Override, secrets *redact.Secrets) error {
 	c.channels = sync.OnceValue(func() map[string]*Channel { return c.readChannels(catalog) })
@@ -123,6 +143,9 @@ func (c *Config) settle(catalog *registry.Catalog, overrides []Override, secrets
 	check := &checker{root: c.schema, vault: NewVault(c.Location), secrets: secrets, report: c.report}
 	layers := c.layers()
 	for _, o := range c.Overrides {
+		if o.Key == ExtraBoard {
+			continue
+		}
 		c.overrides[o.Key] = o.Source
 		k := key(strings.Split(o.Key, "."))
 		if c.overridePlugin(catalog, check, k, o.Text) {
@@ -137,6 +160,7 @@ func (c *Config) settle(catalog *registry.Catalog, overrides []Override, secrets
 	c.finish(secrets)
 	c.checkNames(catalog)
 	c.checkRoutes(catalog, secrets)
+	c.checkBoards(catalog, secrets)
 	return nil
 }
 
@@ -144,12 +168,16 @@ func (c *Config) settle(catalog *registry.Catalog, overrides []Override, secrets
 func withoutAliases(at key, written map[string]any, report func(key, Severity, string)) map[string]any {
 	values := maps.Clone(written)
 	for _, names := range aliases {
-		if value, ok := values[names[0]]; ok {
-			if _, both := values[names[1]]; both {
-				report(at.child(names[0]), Fatal, fmt.Sprintf("%s is another name for %s, and both are set; remove one", at.child(names[0]), names[1]))
+		other, usual := key(strings.Split(names[0], ".")), key(strings.Split(names[1], "."))
+		if value, ok := other.in(values); ok {
+			if _, both := usual.in(values); both {
+				report(at.child(other...), Fatal, fmt.Sprintf("%s is another name for %s, and both are set; remove one", at.child(other...), usual))
 			}
-			values[names[1]] = value
-			delete(values, names[0])
+			if len(other) > 1 {
+				values[other[0]] = maps.Clone(asTable(values[other[0]]))
+			}
+			usual.put(values, value)
+			other.put(values, nil)
 		}
 	}
 	if profiles, ok := values[profilesTable].(map[string]any); ok && at == nil {
@@ -235,6 +263,10 @@ func providerIn(values map[string]any) string {
 
 // PluginSettings is a plugin's table as JSON, with its defaults filled in.
 func (c *Config) PluginSettings(p *registry.Plugin) (string, error) {
+	if p.Driver != nil {
+		encoded, err := json.Marshal(p.Board)
+		return string(encoded), err
+	}
 	if p.Config.Schema == "" {
 		return "{}", nil
 	}

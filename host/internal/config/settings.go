@@ -32,6 +32,9 @@ type Settings struct {
 
 	Storage StorageTable `json:"storage"`
 
+	Hardware    Hardware    `json:"hardware"`
+	Peripherals Peripherals `json:"peripherals"`
+
 	ModelProviders      map[string]ModelProvider `json:"model_providers"`
 	ModelRoutes         []ModelRoute             `json:"model_routes"`
 	EmbeddingRoutes     []EmbeddingRoute         `json:"embedding_routes"`
@@ -39,6 +42,7 @@ type Settings struct {
 	Agents              map[string]SubAgent      `json:"agents" jsonschema:"Sub-agents to delegate to, by name."`
 
 	ChannelsConfig ChannelsConfig `json:"channels_config"`
+	Proxy          Proxy          `json:"proxy"`
 	Gateway        Gateway        `json:"gateway"`
 	Tunnel         Tunnel         `json:"tunnel"`
 	Cron           Cron           `json:"cron"`

@@ -15,6 +15,7 @@ import (
 	"github.com/reef/reef/host/internal/memory"
 	"github.com/reef/reef/host/internal/otp"
 	"github.com/reef/reef/host/internal/policy"
+	"github.com/reef/reef/host/internal/redact"
 	"github.com/reef/reef/host/internal/routing"
 	"github.com/reef/reef/host/internal/runner"
 	"github.com/reef/reef/host/internal/skills"
@@ -101,18 +102,7 @@ func (s *Service) assemble(cfg *config.Config) (*core, error) {
 	if err := workspace.Prepare(cfg.Workspace, cfg.Language); err != nil {
 		return nil, err
 	}
-	// A key for a provider that isn't in use is a secret all the same.
-	for _, preset := range s.catalog().Presets() {
-		for _, name := range preset.KeyEnv {
-			s.secrets.Add(os.Getenv(name))
-		}
-	}
-	for _, p := range s.catalog().Usable() {
-		for _, names := range p.Config.Env {
-			_, value := config.FirstVariable(names)
-			s.secrets.Add(value)
-		}
-	}
+	s.addVariables(s.secrets)
 
 	stop := estop.New(cfg.Home, config.ExpandPath(cfg.Security.Estop.StateFile, cfg.Home))
 	c, commands := &core{config: cfg}, newRunner(cfg, "commands")
@@ -138,6 +128,26 @@ func (s *Service) assemble(cfg *config.Config) (*core, error) {
 	return c, nil
 }
 
+// addVariables masks the keys in the environment. One for a provider that isn't in use is a secret all the same.
+func (s *Service) addVariables(secrets *redact.Secrets) {
+	for _, preset := range s.catalog().Presets() {
+		for _, name := range preset.KeyEnv {
+			secrets.Add(os.Getenv(name))
+		}
+		for _, option := range preset.Options {
+			if _, value := config.FirstVariable(option.Env); option.Secret {
+				secrets.Add(value)
+			}
+		}
+	}
+	for _, p := range s.catalog().Usable() {
+		for _, names := range p.Config.Env {
+			_, value := config.FirstVariable(names)
+			secrets.Add(value)
+		}
+	}
+}
+
 // ownFiles are the host's program and the plugins, wherever their folders link to.
 func (s *Service) ownFiles() (paths []string) {
 	if self, err := os.Executable(); err == nil {
@@ -157,7 +167,7 @@ func (s *Service) ownFiles() (paths []string) {
 }
 
 func newRunner(cfg *config.Config, cache string) *runner.Runner {
-	opts := runner.Options{CacheDir: filepath.Join(cfg.State(), "cache", cache), Unconfined: !cfg.Security.Sandbox.Enabled}
+	opts := runner.Options{CacheDir: filepath.Join(cfg.State(), "cache", cache), Unconfined: !cfg.Security.Sandbox.Enabled, Proxy: cfg.CommandProxy()}
 	if docker := cfg.Runtime.Docker; cfg.Runtime.Kind == "docker" {
 		opts.Container = &runner.Container{
 			Image: docker.Image, Network: docker.Network, MemoryLimitMB: docker.MemoryLimitMB, CPULimit: docker.CPULimit,

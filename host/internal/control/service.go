@@ -135,10 +135,13 @@ func (s *Service) equip() {
 		Home:     s.at.Home,
 		State:    s.at.State(),
 		Settings: func(p *registry.Plugin) (string, error) { return s.lastCore().config.PluginSettings(p) },
+		Proxy:    func(p *registry.Plugin) []string { return s.lastCore().config.PluginProxy(p) },
 		Roots: func(p *registry.Plugin) []string {
 			return s.lastCore().gate.PluginRoots(p.Bundled || p.Runtime == manifest.WASM)
 		},
 		Folder:     func(path string) (string, error) { return s.lastCore().gate.PluginFolder(path) },
+		Datasheets: func() ([]string, error) { return s.lastCore().datasheets() },
+		Boards:     func() []manifest.Peripheral { return s.lastCore().config.Boards },
 		Site:       func() *reefv1.Site { return s.lastCore().site() },
 		WasmRunner: filepath.Join(s.sources[0].Dir, "reef-wasm"),
 		Register: func(server *grpc.Server) {

@@ -20,7 +20,7 @@ func Stopped(req *Request) *Decision {
 		return deny(rule, "the emergency stop is on; run `host estop resume`")
 	case frozen != "":
 		return deny(rule, "the emergency stop has frozen %[1]s; run `host estop resume --tool %[1]s`", frozen)
-	case stop.NetworkKill && (req.NeedsNetwork() || len(req.URLs) > 0 || req.Effect == manifest.Sends):
+	case stop.NetworkKill && (req.NeedsNetwork() || req.Fetches || len(req.URLs) > 0 || req.Effect == manifest.Sends):
 		return deny(rule, "the emergency stop has cut the network; run `host estop resume --network`")
 	case len(stop.BlockedDomains) > 0 && req.NeedsNetwork():
 		return deny(rule, "the emergency stop blocks %[1]s, which a command with network access could reach; run `host estop resume --domain '%[1]s'`", stop.BlockedDomains[0])
@@ -33,8 +33,10 @@ func Stopped(req *Request) *Decision {
 	return nil
 }
 
-func (r *Rules) refuseTool(who Who, tool string) *Decision {
-	switch {
+func (r *Rules) refuseTool(req *Request) *Decision {
+	switch who, tool := req.Who, req.Tool; {
+	case req.Private && who.Role != Owner:
+		return deny("owner", "only the owner, in private, may use %s", tool)
 	case who.Role == Guest && !slices.Contains(r.autonomy.GuestTools, tool):
 		return deny("autonomy.guest_tools", "a guest may not use %s", tool)
 	case !who.Terminal && slices.Contains(r.autonomy.NonCLIExcludedTools, tool):

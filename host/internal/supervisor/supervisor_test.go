@@ -68,7 +68,7 @@ func start(t *testing.T, behaviour string, timing Timing) fixture {
 	if err != nil {
 		t.Fatal(err)
 	}
-	s := New(Options{Log: hclog.NewNullLogger(), Home: t.TempDir(), Timing: timing, Settings: func(*registry.Plugin) (string, error) { return "{}", nil }})
+	s := New(Options{Log: hclog.NewNullLogger(), Home: t.TempDir(), Timing: timing, Proxy: func(*registry.Plugin) []string { return nil }, Settings: func(*registry.Plugin) (string, error) { return "{}", nil }})
 	t.Cleanup(func() { s.Stop(); s.Wait() })
 	return fixture{t, s, &registry.Plugin{Dir: filepath.Dir(self), Manifest: manifest.Manifest{Name: "test", Exec: []string{filepath.Base(self), behaviour}}}}
 }
@@ -177,5 +177,21 @@ func TestCallsNeedTheLaunchToken(t *testing.T) {
 	defer conn.Close()
 	if _, err := reefv1.NewToolsClient(conn).Call(t.Context(), &reefv1.CallRequest{Tool: "pid"}); status.Code(err) != codes.Unauthenticated {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestABoardThatStaysOutlastsIdleness(t *testing.T) {
+	f := start(t, "fine", Timing{Start: time.Minute, Ping: time.Minute, Idle: 10 * time.Millisecond})
+	driver, board := *f.plugin, f
+	driver.Transport = manifest.Transport{Name: "wire", Stays: true}
+	board.plugin = driver.ForBoard(manifest.Peripheral{Transport: "wire", Baud: 9600})
+	held := board.pid()
+	f.pid()
+	if f.awaitEnd(); board.pid() != held {
+		t.Error("the board's process was stopped with the idle one")
+	}
+	f.plugin = driver.ForBoard(manifest.Peripheral{Transport: "wire", Baud: 115200})
+	if f.pid(); f.Running(board.plugin) {
+		t.Error("the process with the old settings keeps the board")
 	}
 }
