@@ -2608,7 +2608,7 @@ var File_reef_v1_control_proto protoreflect.FileDescriptor
 
 const file_reef_v1_control_proto_rawDesc = "" +
 	"\n" +
-	"\x15reef/v1/control.proto\x12\areef.v1\x1a\x14reef/v1/agents.proto\x1a\x12reef/v1/auth.proto\x1a\x15reef/v1/channel.proto\x1a\x14reef/v1/daemon.proto\x1a\x16reef/v1/memories.proto\x1a\x15reef/v1/message.proto\x1a\x14reef/v1/models.proto\x1a\x14reef/v1/plugin.proto\x1a\x16reef/v1/provider.proto\x1a\x16reef/v1/schedule.proto\x1a\x16reef/v1/security.proto\x1a\x16reef/v1/sessions.proto\x1a\x14reef/v1/skills.proto\x1a\x17reef/v1/telemetry.proto\x1a\x11reef/v1/web.proto\x1a\x17reef/v1/workspace.proto\"\xdb\x03\n" +
+	"\x15reef/v1/control.proto\x12\areef.v1\x1a\x14reef/v1/agents.proto\x1a\x12reef/v1/auth.proto\x1a\x15reef/v1/channel.proto\x1a\x14reef/v1/daemon.proto\x1a\x16reef/v1/memories.proto\x1a\x15reef/v1/message.proto\x1a\x14reef/v1/models.proto\x1a\x14reef/v1/plugin.proto\x1a\x16reef/v1/provider.proto\x1a\x16reef/v1/schedule.proto\x1a\x16reef/v1/security.proto\x1a\x16reef/v1/sessions.proto\x1a\x14reef/v1/skills.proto\x1a\x17reef/v1/telemetry.proto\x1a\x14reef/v1/tunnel.proto\x1a\x11reef/v1/web.proto\x1a\x17reef/v1/workspace.proto\"\xdb\x03\n" +
 	"\vSendRequest\x12\x12\n" +
 	"\x04text\x18\x01 \x01(\tR\x04text\x12\x18\n" +
 	"\asession\x18\x02 \x01(\tR\asession\x12\x18\n" +
@@ -2813,7 +2813,7 @@ const file_reef_v1_control_proto_rawDesc = "" +
 	"\fVERDICT_DENY\x10\x01\x12\x10\n" +
 	"\fVERDICT_ONCE\x10\x02\x12\x18\n" +
 	"\x14VERDICT_CONVERSATION\x10\x03\x12\x12\n" +
-	"\x0eVERDICT_ALWAYS\x10\x042\xf2$\n" +
+	"\x0eVERDICT_ALWAYS\x10\x042\xee%\n" +
 	"\aControl\x12.\n" +
 	"\x04Send\x12\x14.reef.v1.SendRequest\x1a\x0e.reef.v1.Event0\x01\x121\n" +
 	"\x06Follow\x12\x15.reef.v1.SessionQuery\x1a\x0e.reef.v1.Event0\x01\x121\n" +
@@ -2850,6 +2850,7 @@ const file_reef_v1_control_proto_rawDesc = "" +
 	"\x10RemoveKeyProfile\x12\x17.reef.v1.KeyProfileName\x1a\x13.reef.v1.KeyProfile\x127\n" +
 	"\x0fGetConfigSchema\x12\x0e.reef.v1.Empty\x1a\x14.reef.v1.ConfigValue\x125\n" +
 	"\tGetConfig\x12\x12.reef.v1.ConfigKey\x1a\x14.reef.v1.ConfigValue\x126\n" +
+	"\x0eGetOwnSettings\x12\x0e.reef.v1.Empty\x1a\x14.reef.v1.ConfigValue\x126\n" +
 	"\tSetConfig\x12\x19.reef.v1.SetConfigRequest\x1a\x0e.reef.v1.Empty\x121\n" +
 	"\vUnsetConfig\x12\x12.reef.v1.ConfigKey\x1a\x0e.reef.v1.Empty\x126\n" +
 	"\fChangeConfig\x12\x16.reef.v1.ConfigChanges\x1a\x0e.reef.v1.Empty\x124\n" +
@@ -2869,7 +2870,9 @@ const file_reef_v1_control_proto_rawDesc = "" +
 	"\tEnrollOtp\x12\x0e.reef.v1.Empty\x1a\x10.reef.v1.OtpText\x12,\n" +
 	"\bIssueOtp\x12\x0e.reef.v1.Empty\x1a\x10.reef.v1.OtpText\x121\n" +
 	"\tGetDaemon\x12\x0e.reef.v1.Empty\x1a\x14.reef.v1.DaemonState\x12?\n" +
-	"\rManageService\x12\x17.reef.v1.ServiceRequest\x1a\x15.reef.v1.ServiceState\x125\n" +
+	"\rManageService\x12\x17.reef.v1.ServiceRequest\x1a\x15.reef.v1.ServiceState\x12B\n" +
+	"\n" +
+	"OpenTunnel\x12\x1a.reef.v1.OpenTunnelRequest\x1a\x16.reef.v1.TunnelAddress0\x01\x125\n" +
 	"\n" +
 	"ListTraces\x12\x13.reef.v1.TraceQuery\x1a\x12.reef.v1.SpanBatch\x124\n" +
 	"\fListChannels\x12\x0e.reef.v1.Empty\x1a\x14.reef.v1.ChannelList\x12:\n" +
@@ -2978,53 +2981,55 @@ var file_reef_v1_control_proto_goTypes = []any{
 	(*Stop)(nil),                // 50: reef.v1.Stop
 	(*ResumeRequest)(nil),       // 51: reef.v1.ResumeRequest
 	(*ServiceRequest)(nil),      // 52: reef.v1.ServiceRequest
-	(*TraceQuery)(nil),          // 53: reef.v1.TraceQuery
-	(*ChannelValues)(nil),       // 54: reef.v1.ChannelValues
-	(*ChannelName)(nil),         // 55: reef.v1.ChannelName
-	(*ChannelSender)(nil),       // 56: reef.v1.ChannelSender
-	(*ChannelMessage)(nil),      // 57: reef.v1.ChannelMessage
-	(*GatewayClient)(nil),       // 58: reef.v1.GatewayClient
-	(*Admission)(nil),           // 59: reef.v1.Admission
-	(*AgentInfo)(nil),           // 60: reef.v1.AgentInfo
-	(*Session)(nil),             // 61: reef.v1.Session
-	(*PromptFile)(nil),          // 62: reef.v1.PromptFile
-	(*MemoryQuery)(nil),         // 63: reef.v1.MemoryQuery
-	(*MemorySearch)(nil),        // 64: reef.v1.MemorySearch
-	(*MemoryKey)(nil),           // 65: reef.v1.MemoryKey
-	(*MemoryRecords)(nil),       // 66: reef.v1.MemoryRecords
-	(*Job)(nil),                 // 67: reef.v1.Job
-	(*JobChange)(nil),           // 68: reef.v1.JobChange
-	(*JobQuery)(nil),            // 69: reef.v1.JobQuery
-	(*ModelChoice)(nil),         // 70: reef.v1.ModelChoice
-	(*SkillList)(nil),           // 71: reef.v1.SkillList
-	(*SkillInfo)(nil),           // 72: reef.v1.SkillInfo
-	(*ModelList)(nil),           // 73: reef.v1.ModelList
-	(*ModelCatalog)(nil),        // 74: reef.v1.ModelCatalog
-	(*ModelCatalogList)(nil),    // 75: reef.v1.ModelCatalogList
-	(*Routing)(nil),             // 76: reef.v1.Routing
-	(*KeyProfileList)(nil),      // 77: reef.v1.KeyProfileList
-	(*KeyProfile)(nil),          // 78: reef.v1.KeyProfile
-	(*SecretList)(nil),          // 79: reef.v1.SecretList
-	(*Decision)(nil),            // 80: reef.v1.Decision
-	(*AuditLog)(nil),            // 81: reef.v1.AuditLog
-	(*CostReport)(nil),          // 82: reef.v1.CostReport
-	(*OtpText)(nil),             // 83: reef.v1.OtpText
-	(*ServiceState)(nil),        // 84: reef.v1.ServiceState
-	(*SpanBatch)(nil),           // 85: reef.v1.SpanBatch
-	(*ChannelList)(nil),         // 86: reef.v1.ChannelList
-	(*LinkStep)(nil),            // 87: reef.v1.LinkStep
-	(*PairingCode)(nil),         // 88: reef.v1.PairingCode
-	(*GatewayClientList)(nil),   // 89: reef.v1.GatewayClientList
-	(*AgentList)(nil),           // 90: reef.v1.AgentList
-	(*SessionList)(nil),         // 91: reef.v1.SessionList
-	(*Transcript)(nil),          // 92: reef.v1.Transcript
-	(*PromptFileList)(nil),      // 93: reef.v1.PromptFileList
-	(*MemoryRecord)(nil),        // 94: reef.v1.MemoryRecord
-	(*MemoryStats)(nil),         // 95: reef.v1.MemoryStats
-	(*IndexProgress)(nil),       // 96: reef.v1.IndexProgress
-	(*JobList)(nil),             // 97: reef.v1.JobList
-	(*JobRun)(nil),              // 98: reef.v1.JobRun
-	(*JobRunList)(nil),          // 99: reef.v1.JobRunList
+	(*OpenTunnelRequest)(nil),   // 53: reef.v1.OpenTunnelRequest
+	(*TraceQuery)(nil),          // 54: reef.v1.TraceQuery
+	(*ChannelValues)(nil),       // 55: reef.v1.ChannelValues
+	(*ChannelName)(nil),         // 56: reef.v1.ChannelName
+	(*ChannelSender)(nil),       // 57: reef.v1.ChannelSender
+	(*ChannelMessage)(nil),      // 58: reef.v1.ChannelMessage
+	(*GatewayClient)(nil),       // 59: reef.v1.GatewayClient
+	(*Admission)(nil),           // 60: reef.v1.Admission
+	(*AgentInfo)(nil),           // 61: reef.v1.AgentInfo
+	(*Session)(nil),             // 62: reef.v1.Session
+	(*PromptFile)(nil),          // 63: reef.v1.PromptFile
+	(*MemoryQuery)(nil),         // 64: reef.v1.MemoryQuery
+	(*MemorySearch)(nil),        // 65: reef.v1.MemorySearch
+	(*MemoryKey)(nil),           // 66: reef.v1.MemoryKey
+	(*MemoryRecords)(nil),       // 67: reef.v1.MemoryRecords
+	(*Job)(nil),                 // 68: reef.v1.Job
+	(*JobChange)(nil),           // 69: reef.v1.JobChange
+	(*JobQuery)(nil),            // 70: reef.v1.JobQuery
+	(*ModelChoice)(nil),         // 71: reef.v1.ModelChoice
+	(*SkillList)(nil),           // 72: reef.v1.SkillList
+	(*SkillInfo)(nil),           // 73: reef.v1.SkillInfo
+	(*ModelList)(nil),           // 74: reef.v1.ModelList
+	(*ModelCatalog)(nil),        // 75: reef.v1.ModelCatalog
+	(*ModelCatalogList)(nil),    // 76: reef.v1.ModelCatalogList
+	(*Routing)(nil),             // 77: reef.v1.Routing
+	(*KeyProfileList)(nil),      // 78: reef.v1.KeyProfileList
+	(*KeyProfile)(nil),          // 79: reef.v1.KeyProfile
+	(*SecretList)(nil),          // 80: reef.v1.SecretList
+	(*Decision)(nil),            // 81: reef.v1.Decision
+	(*AuditLog)(nil),            // 82: reef.v1.AuditLog
+	(*CostReport)(nil),          // 83: reef.v1.CostReport
+	(*OtpText)(nil),             // 84: reef.v1.OtpText
+	(*ServiceState)(nil),        // 85: reef.v1.ServiceState
+	(*TunnelAddress)(nil),       // 86: reef.v1.TunnelAddress
+	(*SpanBatch)(nil),           // 87: reef.v1.SpanBatch
+	(*ChannelList)(nil),         // 88: reef.v1.ChannelList
+	(*LinkStep)(nil),            // 89: reef.v1.LinkStep
+	(*PairingCode)(nil),         // 90: reef.v1.PairingCode
+	(*GatewayClientList)(nil),   // 91: reef.v1.GatewayClientList
+	(*AgentList)(nil),           // 92: reef.v1.AgentList
+	(*SessionList)(nil),         // 93: reef.v1.SessionList
+	(*Transcript)(nil),          // 94: reef.v1.Transcript
+	(*PromptFileList)(nil),      // 95: reef.v1.PromptFileList
+	(*MemoryRecord)(nil),        // 96: reef.v1.MemoryRecord
+	(*MemoryStats)(nil),         // 97: reef.v1.MemoryStats
+	(*IndexProgress)(nil),       // 98: reef.v1.IndexProgress
+	(*JobList)(nil),             // 99: reef.v1.JobList
+	(*JobRun)(nil),              // 100: reef.v1.JobRun
+	(*JobRunList)(nil),          // 101: reef.v1.JobRunList
 }
 var file_reef_v1_control_proto_depIdxs = []int32{
 	32,  // 0: reef.v1.SendRequest.earlier:type_name -> reef.v1.Message
@@ -3085,149 +3090,153 @@ var file_reef_v1_control_proto_depIdxs = []int32{
 	45,  // 55: reef.v1.Control.RemoveKeyProfile:input_type -> reef.v1.KeyProfileName
 	39,  // 56: reef.v1.Control.GetConfigSchema:input_type -> reef.v1.Empty
 	27,  // 57: reef.v1.Control.GetConfig:input_type -> reef.v1.ConfigKey
-	31,  // 58: reef.v1.Control.SetConfig:input_type -> reef.v1.SetConfigRequest
-	27,  // 59: reef.v1.Control.UnsetConfig:input_type -> reef.v1.ConfigKey
-	28,  // 60: reef.v1.Control.ChangeConfig:input_type -> reef.v1.ConfigChanges
-	39,  // 61: reef.v1.Control.ValidateConfig:input_type -> reef.v1.Empty
-	39,  // 62: reef.v1.Control.ListSecrets:input_type -> reef.v1.Empty
-	39,  // 63: reef.v1.Control.EncryptSecrets:input_type -> reef.v1.Empty
-	39,  // 64: reef.v1.Control.ListApprovals:input_type -> reef.v1.Empty
-	46,  // 65: reef.v1.Control.RevokeGrant:input_type -> reef.v1.GrantId
-	47,  // 66: reef.v1.Control.CheckPolicy:input_type -> reef.v1.PolicyQuery
-	48,  // 67: reef.v1.Control.ListAudit:input_type -> reef.v1.AuditQuery
-	49,  // 68: reef.v1.Control.GetCost:input_type -> reef.v1.CostQuery
-	39,  // 69: reef.v1.Control.GetStop:input_type -> reef.v1.Empty
-	50,  // 70: reef.v1.Control.EngageStop:input_type -> reef.v1.Stop
-	51,  // 71: reef.v1.Control.ResumeStop:input_type -> reef.v1.ResumeRequest
-	39,  // 72: reef.v1.Control.EnrollOtp:input_type -> reef.v1.Empty
-	39,  // 73: reef.v1.Control.IssueOtp:input_type -> reef.v1.Empty
-	39,  // 74: reef.v1.Control.GetDaemon:input_type -> reef.v1.Empty
-	52,  // 75: reef.v1.Control.ManageService:input_type -> reef.v1.ServiceRequest
-	53,  // 76: reef.v1.Control.ListTraces:input_type -> reef.v1.TraceQuery
-	39,  // 77: reef.v1.Control.ListChannels:input_type -> reef.v1.Empty
-	54,  // 78: reef.v1.Control.ConfigureChannel:input_type -> reef.v1.ChannelValues
-	55,  // 79: reef.v1.Control.LinkChannel:input_type -> reef.v1.ChannelName
-	55,  // 80: reef.v1.Control.DiagnoseChannels:input_type -> reef.v1.ChannelName
-	56,  // 81: reef.v1.Control.AllowSender:input_type -> reef.v1.ChannelSender
-	56,  // 82: reef.v1.Control.PairChannel:input_type -> reef.v1.ChannelSender
-	55,  // 83: reef.v1.Control.RemoveChannel:input_type -> reef.v1.ChannelName
-	57,  // 84: reef.v1.Control.SendToChannel:input_type -> reef.v1.ChannelMessage
-	39,  // 85: reef.v1.Control.ResendFailed:input_type -> reef.v1.Empty
-	39,  // 86: reef.v1.Control.PairGateway:input_type -> reef.v1.Empty
-	39,  // 87: reef.v1.Control.ListGatewayClients:input_type -> reef.v1.Empty
-	58,  // 88: reef.v1.Control.RevokeGatewayClient:input_type -> reef.v1.GatewayClient
-	59,  // 89: reef.v1.Control.AdmitClient:input_type -> reef.v1.Admission
-	39,  // 90: reef.v1.Control.ListAgents:input_type -> reef.v1.Empty
-	60,  // 91: reef.v1.Control.AddAgent:input_type -> reef.v1.AgentInfo
-	60,  // 92: reef.v1.Control.RemoveAgent:input_type -> reef.v1.AgentInfo
-	38,  // 93: reef.v1.Control.ListSessions:input_type -> reef.v1.SessionQuery
-	38,  // 94: reef.v1.Control.ReadSession:input_type -> reef.v1.SessionQuery
-	61,  // 95: reef.v1.Control.SaveSession:input_type -> reef.v1.Session
-	38,  // 96: reef.v1.Control.DeleteSession:input_type -> reef.v1.SessionQuery
-	39,  // 97: reef.v1.Control.ListPromptFiles:input_type -> reef.v1.Empty
-	62,  // 98: reef.v1.Control.GetPromptFile:input_type -> reef.v1.PromptFile
-	62,  // 99: reef.v1.Control.SavePromptFile:input_type -> reef.v1.PromptFile
-	63,  // 100: reef.v1.Control.ListMemories:input_type -> reef.v1.MemoryQuery
-	64,  // 101: reef.v1.Control.SearchMemories:input_type -> reef.v1.MemorySearch
-	65,  // 102: reef.v1.Control.GetMemory:input_type -> reef.v1.MemoryKey
-	39,  // 103: reef.v1.Control.GetMemoryStats:input_type -> reef.v1.Empty
-	65,  // 104: reef.v1.Control.DeleteMemory:input_type -> reef.v1.MemoryKey
-	66,  // 105: reef.v1.Control.ImportMemories:input_type -> reef.v1.MemoryRecords
-	39,  // 106: reef.v1.Control.IndexMemories:input_type -> reef.v1.Empty
-	39,  // 107: reef.v1.Control.ListJobs:input_type -> reef.v1.Empty
-	67,  // 108: reef.v1.Control.AddJob:input_type -> reef.v1.Job
-	68,  // 109: reef.v1.Control.UpdateJob:input_type -> reef.v1.JobChange
-	69,  // 110: reef.v1.Control.RemoveJob:input_type -> reef.v1.JobQuery
-	69,  // 111: reef.v1.Control.RunJob:input_type -> reef.v1.JobQuery
-	69,  // 112: reef.v1.Control.ListJobRuns:input_type -> reef.v1.JobQuery
-	3,   // 113: reef.v1.Control.Send:output_type -> reef.v1.Event
-	3,   // 114: reef.v1.Control.Follow:output_type -> reef.v1.Event
-	39,  // 115: reef.v1.Control.StopTurn:output_type -> reef.v1.Empty
-	39,  // 116: reef.v1.Control.Answer:output_type -> reef.v1.Empty
-	11,  // 117: reef.v1.Control.GetStatus:output_type -> reef.v1.Status
-	70,  // 118: reef.v1.Control.ResolveModel:output_type -> reef.v1.ModelChoice
-	12,  // 119: reef.v1.Control.Diagnose:output_type -> reef.v1.Diagnosis
-	14,  // 120: reef.v1.Control.ListPlugins:output_type -> reef.v1.PluginList
-	17,  // 121: reef.v1.Control.InspectPlugin:output_type -> reef.v1.Offer
-	15,  // 122: reef.v1.Control.InstallPlugin:output_type -> reef.v1.PluginInfo
-	39,  // 123: reef.v1.Control.ManagePlugin:output_type -> reef.v1.Empty
-	12,  // 124: reef.v1.Control.VerifyPlugins:output_type -> reef.v1.Diagnosis
-	21,  // 125: reef.v1.Control.GetPluginLog:output_type -> reef.v1.PluginLog
-	6,   // 126: reef.v1.Control.CallTool:output_type -> reef.v1.ToolActivity
-	71,  // 127: reef.v1.Control.ListSkills:output_type -> reef.v1.SkillList
-	72,  // 128: reef.v1.Control.AuditSkill:output_type -> reef.v1.SkillInfo
-	72,  // 129: reef.v1.Control.InstallSkill:output_type -> reef.v1.SkillInfo
-	39,  // 130: reef.v1.Control.RemoveSkill:output_type -> reef.v1.Empty
-	23,  // 131: reef.v1.Control.ListProviders:output_type -> reef.v1.ProviderList
-	73,  // 132: reef.v1.Control.ProbeProvider:output_type -> reef.v1.ModelList
-	74,  // 133: reef.v1.Control.ListModels:output_type -> reef.v1.ModelCatalog
-	75,  // 134: reef.v1.Control.RefreshModels:output_type -> reef.v1.ModelCatalogList
-	76,  // 135: reef.v1.Control.GetRouting:output_type -> reef.v1.Routing
-	11,  // 136: reef.v1.Control.Onboard:output_type -> reef.v1.Status
-	77,  // 137: reef.v1.Control.ListKeyProfiles:output_type -> reef.v1.KeyProfileList
-	78,  // 138: reef.v1.Control.SaveKeyProfile:output_type -> reef.v1.KeyProfile
-	78,  // 139: reef.v1.Control.UseKeyProfile:output_type -> reef.v1.KeyProfile
-	78,  // 140: reef.v1.Control.RenewKeyProfile:output_type -> reef.v1.KeyProfile
-	78,  // 141: reef.v1.Control.RemoveKeyProfile:output_type -> reef.v1.KeyProfile
-	30,  // 142: reef.v1.Control.GetConfigSchema:output_type -> reef.v1.ConfigValue
-	30,  // 143: reef.v1.Control.GetConfig:output_type -> reef.v1.ConfigValue
-	39,  // 144: reef.v1.Control.SetConfig:output_type -> reef.v1.Empty
-	39,  // 145: reef.v1.Control.UnsetConfig:output_type -> reef.v1.Empty
-	39,  // 146: reef.v1.Control.ChangeConfig:output_type -> reef.v1.Empty
-	12,  // 147: reef.v1.Control.ValidateConfig:output_type -> reef.v1.Diagnosis
-	79,  // 148: reef.v1.Control.ListSecrets:output_type -> reef.v1.SecretList
-	79,  // 149: reef.v1.Control.EncryptSecrets:output_type -> reef.v1.SecretList
-	8,   // 150: reef.v1.Control.ListApprovals:output_type -> reef.v1.ApprovalList
-	39,  // 151: reef.v1.Control.RevokeGrant:output_type -> reef.v1.Empty
-	80,  // 152: reef.v1.Control.CheckPolicy:output_type -> reef.v1.Decision
-	81,  // 153: reef.v1.Control.ListAudit:output_type -> reef.v1.AuditLog
-	82,  // 154: reef.v1.Control.GetCost:output_type -> reef.v1.CostReport
-	50,  // 155: reef.v1.Control.GetStop:output_type -> reef.v1.Stop
-	50,  // 156: reef.v1.Control.EngageStop:output_type -> reef.v1.Stop
-	50,  // 157: reef.v1.Control.ResumeStop:output_type -> reef.v1.Stop
-	83,  // 158: reef.v1.Control.EnrollOtp:output_type -> reef.v1.OtpText
-	83,  // 159: reef.v1.Control.IssueOtp:output_type -> reef.v1.OtpText
-	36,  // 160: reef.v1.Control.GetDaemon:output_type -> reef.v1.DaemonState
-	84,  // 161: reef.v1.Control.ManageService:output_type -> reef.v1.ServiceState
-	85,  // 162: reef.v1.Control.ListTraces:output_type -> reef.v1.SpanBatch
-	86,  // 163: reef.v1.Control.ListChannels:output_type -> reef.v1.ChannelList
-	39,  // 164: reef.v1.Control.ConfigureChannel:output_type -> reef.v1.Empty
-	87,  // 165: reef.v1.Control.LinkChannel:output_type -> reef.v1.LinkStep
-	12,  // 166: reef.v1.Control.DiagnoseChannels:output_type -> reef.v1.Diagnosis
-	39,  // 167: reef.v1.Control.AllowSender:output_type -> reef.v1.Empty
-	88,  // 168: reef.v1.Control.PairChannel:output_type -> reef.v1.PairingCode
-	39,  // 169: reef.v1.Control.RemoveChannel:output_type -> reef.v1.Empty
-	39,  // 170: reef.v1.Control.SendToChannel:output_type -> reef.v1.Empty
-	37,  // 171: reef.v1.Control.ResendFailed:output_type -> reef.v1.Queues
-	88,  // 172: reef.v1.Control.PairGateway:output_type -> reef.v1.PairingCode
-	89,  // 173: reef.v1.Control.ListGatewayClients:output_type -> reef.v1.GatewayClientList
-	39,  // 174: reef.v1.Control.RevokeGatewayClient:output_type -> reef.v1.Empty
-	39,  // 175: reef.v1.Control.AdmitClient:output_type -> reef.v1.Empty
-	90,  // 176: reef.v1.Control.ListAgents:output_type -> reef.v1.AgentList
-	60,  // 177: reef.v1.Control.AddAgent:output_type -> reef.v1.AgentInfo
-	60,  // 178: reef.v1.Control.RemoveAgent:output_type -> reef.v1.AgentInfo
-	91,  // 179: reef.v1.Control.ListSessions:output_type -> reef.v1.SessionList
-	92,  // 180: reef.v1.Control.ReadSession:output_type -> reef.v1.Transcript
-	61,  // 181: reef.v1.Control.SaveSession:output_type -> reef.v1.Session
-	39,  // 182: reef.v1.Control.DeleteSession:output_type -> reef.v1.Empty
-	93,  // 183: reef.v1.Control.ListPromptFiles:output_type -> reef.v1.PromptFileList
-	62,  // 184: reef.v1.Control.GetPromptFile:output_type -> reef.v1.PromptFile
-	62,  // 185: reef.v1.Control.SavePromptFile:output_type -> reef.v1.PromptFile
-	66,  // 186: reef.v1.Control.ListMemories:output_type -> reef.v1.MemoryRecords
-	66,  // 187: reef.v1.Control.SearchMemories:output_type -> reef.v1.MemoryRecords
-	94,  // 188: reef.v1.Control.GetMemory:output_type -> reef.v1.MemoryRecord
-	95,  // 189: reef.v1.Control.GetMemoryStats:output_type -> reef.v1.MemoryStats
-	39,  // 190: reef.v1.Control.DeleteMemory:output_type -> reef.v1.Empty
-	39,  // 191: reef.v1.Control.ImportMemories:output_type -> reef.v1.Empty
-	96,  // 192: reef.v1.Control.IndexMemories:output_type -> reef.v1.IndexProgress
-	97,  // 193: reef.v1.Control.ListJobs:output_type -> reef.v1.JobList
-	67,  // 194: reef.v1.Control.AddJob:output_type -> reef.v1.Job
-	67,  // 195: reef.v1.Control.UpdateJob:output_type -> reef.v1.Job
-	39,  // 196: reef.v1.Control.RemoveJob:output_type -> reef.v1.Empty
-	98,  // 197: reef.v1.Control.RunJob:output_type -> reef.v1.JobRun
-	99,  // 198: reef.v1.Control.ListJobRuns:output_type -> reef.v1.JobRunList
-	113, // [113:199] is the sub-list for method output_type
-	27,  // [27:113] is the sub-list for method input_type
+	39,  // 58: reef.v1.Control.GetOwnSettings:input_type -> reef.v1.Empty
+	31,  // 59: reef.v1.Control.SetConfig:input_type -> reef.v1.SetConfigRequest
+	27,  // 60: reef.v1.Control.UnsetConfig:input_type -> reef.v1.ConfigKey
+	28,  // 61: reef.v1.Control.ChangeConfig:input_type -> reef.v1.ConfigChanges
+	39,  // 62: reef.v1.Control.ValidateConfig:input_type -> reef.v1.Empty
+	39,  // 63: reef.v1.Control.ListSecrets:input_type -> reef.v1.Empty
+	39,  // 64: reef.v1.Control.EncryptSecrets:input_type -> reef.v1.Empty
+	39,  // 65: reef.v1.Control.ListApprovals:input_type -> reef.v1.Empty
+	46,  // 66: reef.v1.Control.RevokeGrant:input_type -> reef.v1.GrantId
+	47,  // 67: reef.v1.Control.CheckPolicy:input_type -> reef.v1.PolicyQuery
+	48,  // 68: reef.v1.Control.ListAudit:input_type -> reef.v1.AuditQuery
+	49,  // 69: reef.v1.Control.GetCost:input_type -> reef.v1.CostQuery
+	39,  // 70: reef.v1.Control.GetStop:input_type -> reef.v1.Empty
+	50,  // 71: reef.v1.Control.EngageStop:input_type -> reef.v1.Stop
+	51,  // 72: reef.v1.Control.ResumeStop:input_type -> reef.v1.ResumeRequest
+	39,  // 73: reef.v1.Control.EnrollOtp:input_type -> reef.v1.Empty
+	39,  // 74: reef.v1.Control.IssueOtp:input_type -> reef.v1.Empty
+	39,  // 75: reef.v1.Control.GetDaemon:input_type -> reef.v1.Empty
+	52,  // 76: reef.v1.Control.ManageService:input_type -> reef.v1.ServiceRequest
+	53,  // 77: reef.v1.Control.OpenTunnel:input_type -> reef.v1.OpenTunnelRequest
+	54,  // 78: reef.v1.Control.ListTraces:input_type -> reef.v1.TraceQuery
+	39,  // 79: reef.v1.Control.ListChannels:input_type -> reef.v1.Empty
+	55,  // 80: reef.v1.Control.ConfigureChannel:input_type -> reef.v1.ChannelValues
+	56,  // 81: reef.v1.Control.LinkChannel:input_type -> reef.v1.ChannelName
+	56,  // 82: reef.v1.Control.DiagnoseChannels:input_type -> reef.v1.ChannelName
+	57,  // 83: reef.v1.Control.AllowSender:input_type -> reef.v1.ChannelSender
+	57,  // 84: reef.v1.Control.PairChannel:input_type -> reef.v1.ChannelSender
+	56,  // 85: reef.v1.Control.RemoveChannel:input_type -> reef.v1.ChannelName
+	58,  // 86: reef.v1.Control.SendToChannel:input_type -> reef.v1.ChannelMessage
+	39,  // 87: reef.v1.Control.ResendFailed:input_type -> reef.v1.Empty
+	39,  // 88: reef.v1.Control.PairGateway:input_type -> reef.v1.Empty
+	39,  // 89: reef.v1.Control.ListGatewayClients:input_type -> reef.v1.Empty
+	59,  // 90: reef.v1.Control.RevokeGatewayClient:input_type -> reef.v1.GatewayClient
+	60,  // 91: reef.v1.Control.AdmitClient:input_type -> reef.v1.Admission
+	39,  // 92: reef.v1.Control.ListAgents:input_type -> reef.v1.Empty
+	61,  // 93: reef.v1.Control.AddAgent:input_type -> reef.v1.AgentInfo
+	61,  // 94: reef.v1.Control.RemoveAgent:input_type -> reef.v1.AgentInfo
+	38,  // 95: reef.v1.Control.ListSessions:input_type -> reef.v1.SessionQuery
+	38,  // 96: reef.v1.Control.ReadSession:input_type -> reef.v1.SessionQuery
+	62,  // 97: reef.v1.Control.SaveSession:input_type -> reef.v1.Session
+	38,  // 98: reef.v1.Control.DeleteSession:input_type -> reef.v1.SessionQuery
+	39,  // 99: reef.v1.Control.ListPromptFiles:input_type -> reef.v1.Empty
+	63,  // 100: reef.v1.Control.GetPromptFile:input_type -> reef.v1.PromptFile
+	63,  // 101: reef.v1.Control.SavePromptFile:input_type -> reef.v1.PromptFile
+	64,  // 102: reef.v1.Control.ListMemories:input_type -> reef.v1.MemoryQuery
+	65,  // 103: reef.v1.Control.SearchMemories:input_type -> reef.v1.MemorySearch
+	66,  // 104: reef.v1.Control.GetMemory:input_type -> reef.v1.MemoryKey
+	39,  // 105: reef.v1.Control.GetMemoryStats:input_type -> reef.v1.Empty
+	66,  // 106: reef.v1.Control.DeleteMemory:input_type -> reef.v1.MemoryKey
+	67,  // 107: reef.v1.Control.ImportMemories:input_type -> reef.v1.MemoryRecords
+	39,  // 108: reef.v1.Control.IndexMemories:input_type -> reef.v1.Empty
+	39,  // 109: reef.v1.Control.ListJobs:input_type -> reef.v1.Empty
+	68,  // 110: reef.v1.Control.AddJob:input_type -> reef.v1.Job
+	69,  // 111: reef.v1.Control.UpdateJob:input_type -> reef.v1.JobChange
+	70,  // 112: reef.v1.Control.RemoveJob:input_type -> reef.v1.JobQuery
+	70,  // 113: reef.v1.Control.RunJob:input_type -> reef.v1.JobQuery
+	70,  // 114: reef.v1.Control.ListJobRuns:input_type -> reef.v1.JobQuery
+	3,   // 115: reef.v1.Control.Send:output_type -> reef.v1.Event
+	3,   // 116: reef.v1.Control.Follow:output_type -> reef.v1.Event
+	39,  // 117: reef.v1.Control.StopTurn:output_type -> reef.v1.Empty
+	39,  // 118: reef.v1.Control.Answer:output_type -> reef.v1.Empty
+	11,  // 119: reef.v1.Control.GetStatus:output_type -> reef.v1.Status
+	71,  // 120: reef.v1.Control.ResolveModel:output_type -> reef.v1.ModelChoice
+	12,  // 121: reef.v1.Control.Diagnose:output_type -> reef.v1.Diagnosis
+	14,  // 122: reef.v1.Control.ListPlugins:output_type -> reef.v1.PluginList
+	17,  // 123: reef.v1.Control.InspectPlugin:output_type -> reef.v1.Offer
+	15,  // 124: reef.v1.Control.InstallPlugin:output_type -> reef.v1.PluginInfo
+	39,  // 125: reef.v1.Control.ManagePlugin:output_type -> reef.v1.Empty
+	12,  // 126: reef.v1.Control.VerifyPlugins:output_type -> reef.v1.Diagnosis
+	21,  // 127: reef.v1.Control.GetPluginLog:output_type -> reef.v1.PluginLog
+	6,   // 128: reef.v1.Control.CallTool:output_type -> reef.v1.ToolActivity
+	72,  // 129: reef.v1.Control.ListSkills:output_type -> reef.v1.SkillList
+	73,  // 130: reef.v1.Control.AuditSkill:output_type -> reef.v1.SkillInfo
+	73,  // 131: reef.v1.Control.InstallSkill:output_type -> reef.v1.SkillInfo
+	39,  // 132: reef.v1.Control.RemoveSkill:output_type -> reef.v1.Empty
+	23,  // 133: reef.v1.Control.ListProviders:output_type -> reef.v1.ProviderList
+	74,  // 134: reef.v1.Control.ProbeProvider:output_type -> reef.v1.ModelList
+	75,  // 135: reef.v1.Control.ListModels:output_type -> reef.v1.ModelCatalog
+	76,  // 136: reef.v1.Control.RefreshModels:output_type -> reef.v1.ModelCatalogList
+	77,  // 137: reef.v1.Control.GetRouting:output_type -> reef.v1.Routing
+	11,  // 138: reef.v1.Control.Onboard:output_type -> reef.v1.Status
+	78,  // 139: reef.v1.Control.ListKeyProfiles:output_type -> reef.v1.KeyProfileList
+	79,  // 140: reef.v1.Control.SaveKeyProfile:output_type -> reef.v1.KeyProfile
+	79,  // 141: reef.v1.Control.UseKeyProfile:output_type -> reef.v1.KeyProfile
+	79,  // 142: reef.v1.Control.RenewKeyProfile:output_type -> reef.v1.KeyProfile
+	79,  // 143: reef.v1.Control.RemoveKeyProfile:output_type -> reef.v1.KeyProfile
+	30,  // 144: reef.v1.Control.GetConfigSchema:output_type -> reef.v1.ConfigValue
+	30,  // 145: reef.v1.Control.GetConfig:output_type -> reef.v1.ConfigValue
+	30,  // 146: reef.v1.Control.GetOwnSettings:output_type -> reef.v1.ConfigValue
+	39,  // 147: reef.v1.Control.SetConfig:output_type -> reef.v1.Empty
+	39,  // 148: reef.v1.Control.UnsetConfig:output_type -> reef.v1.Empty
+	39,  // 149: reef.v1.Control.ChangeConfig:output_type -> reef.v1.Empty
+	12,  // 150: reef.v1.Control.ValidateConfig:output_type -> reef.v1.Diagnosis
+	80,  // 151: reef.v1.Control.ListSecrets:output_type -> reef.v1.SecretList
+	80,  // 152: reef.v1.Control.EncryptSecrets:output_type -> reef.v1.SecretList
+	8,   // 153: reef.v1.Control.ListApprovals:output_type -> reef.v1.ApprovalList
+	39,  // 154: reef.v1.Control.RevokeGrant:output_type -> reef.v1.Empty
+	81,  // 155: reef.v1.Control.CheckPolicy:output_type -> reef.v1.Decision
+	82,  // 156: reef.v1.Control.ListAudit:output_type -> reef.v1.AuditLog
+	83,  // 157: reef.v1.Control.GetCost:output_type -> reef.v1.CostReport
+	50,  // 158: reef.v1.Control.GetStop:output_type -> reef.v1.Stop
+	50,  // 159: reef.v1.Control.EngageStop:output_type -> reef.v1.Stop
+	50,  // 160: reef.v1.Control.ResumeStop:output_type -> reef.v1.Stop
+	84,  // 161: reef.v1.Control.EnrollOtp:output_type -> reef.v1.OtpText
+	84,  // 162: reef.v1.Control.IssueOtp:output_type -> reef.v1.OtpText
+	36,  // 163: reef.v1.Control.GetDaemon:output_type -> reef.v1.DaemonState
+	85,  // 164: reef.v1.Control.ManageService:output_type -> reef.v1.ServiceState
+	86,  // 165: reef.v1.Control.OpenTunnel:output_type -> reef.v1.TunnelAddress
+	87,  // 166: reef.v1.Control.ListTraces:output_type -> reef.v1.SpanBatch
+	88,  // 167: reef.v1.Control.ListChannels:output_type -> reef.v1.ChannelList
+	39,  // 168: reef.v1.Control.ConfigureChannel:output_type -> reef.v1.Empty
+	89,  // 169: reef.v1.Control.LinkChannel:output_type -> reef.v1.LinkStep
+	12,  // 170: reef.v1.Control.DiagnoseChannels:output_type -> reef.v1.Diagnosis
+	39,  // 171: reef.v1.Control.AllowSender:output_type -> reef.v1.Empty
+	90,  // 172: reef.v1.Control.PairChannel:output_type -> reef.v1.PairingCode
+	39,  // 173: reef.v1.Control.RemoveChannel:output_type -> reef.v1.Empty
+	39,  // 174: reef.v1.Control.SendToChannel:output_type -> reef.v1.Empty
+	37,  // 175: reef.v1.Control.ResendFailed:output_type -> reef.v1.Queues
+	90,  // 176: reef.v1.Control.PairGateway:output_type -> reef.v1.PairingCode
+	91,  // 177: reef.v1.Control.ListGatewayClients:output_type -> reef.v1.GatewayClientList
+	39,  // 178: reef.v1.Control.RevokeGatewayClient:output_type -> reef.v1.Empty
+	39,  // 179: reef.v1.Control.AdmitClient:output_type -> reef.v1.Empty
+	92,  // 180: reef.v1.Control.ListAgents:output_type -> reef.v1.AgentList
+	61,  // 181: reef.v1.Control.AddAgent:output_type -> reef.v1.AgentInfo
+	61,  // 182: reef.v1.Control.RemoveAgent:output_type -> reef.v1.AgentInfo
+	93,  // 183: reef.v1.Control.ListSessions:output_type -> reef.v1.SessionList
+	94,  // 184: reef.v1.Control.ReadSession:output_type -> reef.v1.Transcript
+	62,  // 185: reef.v1.Control.SaveSession:output_type -> reef.v1.Session
+	39,  // 186: reef.v1.Control.DeleteSession:output_type -> reef.v1.Empty
+	95,  // 187: reef.v1.Control.ListPromptFiles:output_type -> reef.v1.PromptFileList
+	63,  // 188: reef.v1.Control.GetPromptFile:output_type -> reef.v1.PromptFile
+	63,  // 189: reef.v1.Control.SavePromptFile:output_type -> reef.v1.PromptFile
+	67,  // 190: reef.v1.Control.ListMemories:output_type -> reef.v1.MemoryRecords
+	67,  // 191: reef.v1.Control.SearchMemories:output_type -> reef.v1.MemoryRecords
+	96,  // 192: reef.v1.Control.GetMemory:output_type -> reef.v1.MemoryRecord
+	97,  // 193: reef.v1.Control.GetMemoryStats:output_type -> reef.v1.MemoryStats
+	39,  // 194: reef.v1.Control.DeleteMemory:output_type -> reef.v1.Empty
+	39,  // 195: reef.v1.Control.ImportMemories:output_type -> reef.v1.Empty
+	98,  // 196: reef.v1.Control.IndexMemories:output_type -> reef.v1.IndexProgress
+	99,  // 197: reef.v1.Control.ListJobs:output_type -> reef.v1.JobList
+	68,  // 198: reef.v1.Control.AddJob:output_type -> reef.v1.Job
+	68,  // 199: reef.v1.Control.UpdateJob:output_type -> reef.v1.Job
+	39,  // 200: reef.v1.Control.RemoveJob:output_type -> reef.v1.Empty
+	100, // 201: reef.v1.Control.RunJob:output_type -> reef.v1.JobRun
+	101, // 202: reef.v1.Control.ListJobRuns:output_type -> reef.v1.JobRunList
+	115, // [115:203] is the sub-list for method output_type
+	27,  // [27:115] is the sub-list for method input_type
 	27,  // [27:27] is the sub-list for extension type_name
 	27,  // [27:27] is the sub-list for extension extendee
 	0,   // [0:27] is the sub-list for field type_name
@@ -3252,6 +3261,7 @@ func file_reef_v1_control_proto_init() {
 	file_reef_v1_sessions_proto_init()
 	file_reef_v1_skills_proto_init()
 	file_reef_v1_telemetry_proto_init()
+	file_reef_v1_tunnel_proto_init()
 	file_reef_v1_web_proto_init()
 	file_reef_v1_workspace_proto_init()
 	file_reef_v1_control_proto_msgTypes[2].OneofWrappers = []any{

@@ -52,6 +52,7 @@ const (
 	Control_RemoveKeyProfile_FullMethodName    = "/reef.v1.Control/RemoveKeyProfile"
 	Control_GetConfigSchema_FullMethodName     = "/reef.v1.Control/GetConfigSchema"
 	Control_GetConfig_FullMethodName           = "/reef.v1.Control/GetConfig"
+	Control_GetOwnSettings_FullMethodName      = "/reef.v1.Control/GetOwnSettings"
 	Control_SetConfig_FullMethodName           = "/reef.v1.Control/SetConfig"
 	Control_UnsetConfig_FullMethodName         = "/reef.v1.Control/UnsetConfig"
 	Control_ChangeConfig_FullMethodName        = "/reef.v1.Control/ChangeConfig"
@@ -70,6 +71,7 @@ const (
 	Control_IssueOtp_FullMethodName            = "/reef.v1.Control/IssueOtp"
 	Control_GetDaemon_FullMethodName           = "/reef.v1.Control/GetDaemon"
 	Control_ManageService_FullMethodName       = "/reef.v1.Control/ManageService"
+	Control_OpenTunnel_FullMethodName          = "/reef.v1.Control/OpenTunnel"
 	Control_ListTraces_FullMethodName          = "/reef.v1.Control/ListTraces"
 	Control_ListChannels_FullMethodName        = "/reef.v1.Control/ListChannels"
 	Control_ConfigureChannel_FullMethodName    = "/reef.v1.Control/ConfigureChannel"
@@ -166,13 +168,15 @@ type ControlClient interface {
 	GetConfigSchema(ctx context.Context, in *Empty, opts ...grpc.CallOption) (*ConfigValue, error)
 	// GetConfig gives a key's effective value, with secrets masked.
 	GetConfig(ctx context.Context, in *ConfigKey, opts ...grpc.CallOption) (*ConfigValue, error)
+	// GetOwnSettings gives a command its plugin's table, with the secrets in it. It fails while the file is invalid.
+	GetOwnSettings(ctx context.Context, in *Empty, opts ...grpc.CallOption) (*ConfigValue, error)
 	SetConfig(ctx context.Context, in *SetConfigRequest, opts ...grpc.CallOption) (*Empty, error)
 	// UnsetConfig removes a key from the file, so that its default applies.
 	UnsetConfig(ctx context.Context, in *ConfigKey, opts ...grpc.CallOption) (*Empty, error)
-	// ChangeConfig makes all of some changes, or none. Only a terminal may change [security] or [secrets], by any method.
+	// ChangeConfig makes all of some changes, or none. Only a terminal may change [security], [secrets] or [workbench], by any method.
 	ChangeConfig(ctx context.Context, in *ConfigChanges, opts ...grpc.CallOption) (*Empty, error)
 	ValidateConfig(ctx context.Context, in *Empty, opts ...grpc.CallOption) (*Diagnosis, error)
-	// ListSecrets names the secrets in the config file. No method returns their values.
+	// ListSecrets names the secrets in the config file. Only GetOwnSettings returns any of their values.
 	ListSecrets(ctx context.Context, in *Empty, opts ...grpc.CallOption) (*SecretList, error)
 	// EncryptSecrets encrypts those that the file holds as plain text, and lists them all.
 	EncryptSecrets(ctx context.Context, in *Empty, opts ...grpc.CallOption) (*SecretList, error)
@@ -192,8 +196,10 @@ type ControlClient interface {
 	// IssueOtp makes a code for the pairing method.
 	IssueOtp(ctx context.Context, in *Empty, opts ...grpc.CallOption) (*OtpText, error)
 	GetDaemon(ctx context.Context, in *Empty, opts ...grpc.CallOption) (*DaemonState, error)
-	// ManageService has the system's service manager look after the daemon.
+	// ManageService has the system's service manager look after the daemon, or a command that serves.
 	ManageService(ctx context.Context, in *ServiceRequest, opts ...grpc.CallOption) (*ServiceState, error)
+	// OpenTunnel makes a command's own port reachable from outside until the call is cancelled, and reports where.
+	OpenTunnel(ctx context.Context, in *OpenTunnelRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[TunnelAddress], error)
 	ListTraces(ctx context.Context, in *TraceQuery, opts ...grpc.CallOption) (*SpanBatch, error)
 	ListChannels(ctx context.Context, in *Empty, opts ...grpc.CallOption) (*ChannelList, error)
 	// ConfigureChannel saves all of some settings or none, and enables the channel.
@@ -591,6 +597,16 @@ func (c *controlClient) GetConfig(ctx context.Context, in *ConfigKey, opts ...gr
 	return out, nil
 }
 
+func (c *controlClient) GetOwnSettings(ctx context.Context, in *Empty, opts ...grpc.CallOption) (*ConfigValue, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ConfigValue)
+	err := c.cc.Invoke(ctx, Control_GetOwnSettings_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 func (c *controlClient) SetConfig(ctx context.Context, in *SetConfigRequest, opts ...grpc.CallOption) (*Empty, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(Empty)
@@ -771,6 +787,25 @@ func (c *controlClient) ManageService(ctx context.Context, in *ServiceRequest, o
 	return out, nil
 }
 
+func (c *controlClient) OpenTunnel(ctx context.Context, in *OpenTunnelRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[TunnelAddress], error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	stream, err := c.cc.NewStream(ctx, &Control_ServiceDesc.Streams[2], Control_OpenTunnel_FullMethodName, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	x := &grpc.GenericClientStream[OpenTunnelRequest, TunnelAddress]{ClientStream: stream}
+	if err := x.ClientStream.SendMsg(in); err != nil {
+		return nil, err
+	}
+	if err := x.ClientStream.CloseSend(); err != nil {
+		return nil, err
+	}
+	return x, nil
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type Control_OpenTunnelClient = grpc.ServerStreamingClient[TunnelAddress]
+
 func (c *controlClient) ListTraces(ctx context.Context, in *TraceQuery, opts ...grpc.CallOption) (*SpanBatch, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(SpanBatch)
@@ -803,7 +838,7 @@ func (c *controlClient) ConfigureChannel(ctx context.Context, in *ChannelValues,
 
 func (c *controlClient) LinkChannel(ctx context.Context, in *ChannelName, opts ...grpc.CallOption) (grpc.ServerStreamingClient[LinkStep], error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
-	stream, err := c.cc.NewStream(ctx, &Control_ServiceDesc.Streams[2], Control_LinkChannel_FullMethodName, cOpts...)
+	stream, err := c.cc.NewStream(ctx, &Control_ServiceDesc.Streams[3], Control_LinkChannel_FullMethodName, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -1207,13 +1242,15 @@ type ControlServer interface {
 	GetConfigSchema(context.Context, *Empty) (*ConfigValue, error)
 	// GetConfig gives a key's effective value, with secrets masked.
 	GetConfig(context.Context, *ConfigKey) (*ConfigValue, error)
+	// GetOwnSettings gives a command its plugin's table, with the secrets in it. It fails while the file is invalid.
+	GetOwnSettings(context.Context, *Empty) (*ConfigValue, error)
 	SetConfig(context.Context, *SetConfigRequest) (*Empty, error)
 	// UnsetConfig removes a key from the file, so that its default applies.
 	UnsetConfig(context.Context, *ConfigKey) (*Empty, error)
-	// ChangeConfig makes all of some changes, or none. Only a terminal may change [security] or [secrets], by any method.
+	// ChangeConfig makes all of some changes, or none. Only a terminal may change [security], [secrets] or [workbench], by any method.
 	ChangeConfig(context.Context, *ConfigChanges) (*Empty, error)
 	ValidateConfig(context.Context, *Empty) (*Diagnosis, error)
-	// ListSecrets names the secrets in the config file. No method returns their values.
+	// ListSecrets names the secrets in the config file. Only GetOwnSettings returns any of their values.
 	ListSecrets(context.Context, *Empty) (*SecretList, error)
 	// EncryptSecrets encrypts those that the file holds as plain text, and lists them all.
 	EncryptSecrets(context.Context, *Empty) (*SecretList, error)
@@ -1233,8 +1270,10 @@ type ControlServer interface {
 	// IssueOtp makes a code for the pairing method.
 	IssueOtp(context.Context, *Empty) (*OtpText, error)
 	GetDaemon(context.Context, *Empty) (*DaemonState, error)
-	// ManageService has the system's service manager look after the daemon.
+	// ManageService has the system's service manager look after the daemon, or a command that serves.
 	ManageService(context.Context, *ServiceRequest) (*ServiceState, error)
+	// OpenTunnel makes a command's own port reachable from outside until the call is cancelled, and reports where.
+	OpenTunnel(*OpenTunnelRequest, grpc.ServerStreamingServer[TunnelAddress]) error
 	ListTraces(context.Context, *TraceQuery) (*SpanBatch, error)
 	ListChannels(context.Context, *Empty) (*ChannelList, error)
 	// ConfigureChannel saves all of some settings or none, and enables the channel.
@@ -1397,6 +1436,9 @@ func (UnimplementedControlServer) GetConfigSchema(context.Context, *Empty) (*Con
 func (UnimplementedControlServer) GetConfig(context.Context, *ConfigKey) (*ConfigValue, error) {
 	return nil, status.Error(codes.Unimplemented, "method GetConfig not implemented")
 }
+func (UnimplementedControlServer) GetOwnSettings(context.Context, *Empty) (*ConfigValue, error) {
+	return nil, status.Error(codes.Unimplemented, "method GetOwnSettings not implemented")
+}
 func (UnimplementedControlServer) SetConfig(context.Context, *SetConfigRequest) (*Empty, error) {
 	return nil, status.Error(codes.Unimplemented, "method SetConfig not implemented")
 }
@@ -1450,6 +1492,9 @@ func (UnimplementedControlServer) GetDaemon(context.Context, *Empty) (*DaemonSta
 }
 func (UnimplementedControlServer) ManageService(context.Context, *ServiceRequest) (*ServiceState, error) {
 	return nil, status.Error(codes.Unimplemented, "method ManageService not implemented")
+}
+func (UnimplementedControlServer) OpenTunnel(*OpenTunnelRequest, grpc.ServerStreamingServer[TunnelAddress]) error {
+	return status.Error(codes.Unimplemented, "method OpenTunnel not implemented")
 }
 func (UnimplementedControlServer) ListTraces(context.Context, *TraceQuery) (*SpanBatch, error) {
 	return nil, status.Error(codes.Unimplemented, "method ListTraces not implemented")
@@ -2127,6 +2172,24 @@ func _Control_GetConfig_Handler(srv interface{}, ctx context.Context, dec func(i
 	return interceptor(ctx, in, info, handler)
 }
 
+func _Control_GetOwnSettings_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(Empty)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ControlServer).GetOwnSettings(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: Control_GetOwnSettings_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ControlServer).GetOwnSettings(ctx, req.(*Empty))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _Control_SetConfig_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(SetConfigRequest)
 	if err := dec(in); err != nil {
@@ -2450,6 +2513,17 @@ func _Control_ManageService_Handler(srv interface{}, ctx context.Context, dec fu
 	}
 	return interceptor(ctx, in, info, handler)
 }
+
+func _Control_OpenTunnel_Handler(srv interface{}, stream grpc.ServerStream) error {
+	m := new(OpenTunnelRequest)
+	if err := stream.RecvMsg(m); err != nil {
+		return err
+	}
+	return srv.(ControlServer).OpenTunnel(m, &grpc.GenericServerStream[OpenTunnelRequest, TunnelAddress]{ServerStream: stream})
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type Control_OpenTunnelServer = grpc.ServerStreamingServer[TunnelAddress]
 
 func _Control_ListTraces_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(TraceQuery)
@@ -3234,6 +3308,10 @@ var Control_ServiceDesc = grpc.ServiceDesc{
 			Handler:    _Control_GetConfig_Handler,
 		},
 		{
+			MethodName: "GetOwnSettings",
+			Handler:    _Control_GetOwnSettings_Handler,
+		},
+		{
 			MethodName: "SetConfig",
 			Handler:    _Control_SetConfig_Handler,
 		},
@@ -3459,6 +3537,11 @@ var Control_ServiceDesc = grpc.ServiceDesc{
 		{
 			StreamName:    "Follow",
 			Handler:       _Control_Follow_Handler,
+			ServerStreams: true,
+		},
+		{
+			StreamName:    "OpenTunnel",
+			Handler:       _Control_OpenTunnel_Handler,
 			ServerStreams: true,
 		},
 		{

@@ -884,7 +884,9 @@ type ServiceRequest struct {
 	Socket bool `protobuf:"varint,4,opt,name=socket,proto3" json:"socket,omitempty"`
 	// To install: copy the variables that Reef reads from this environment to a private file, for the
 	// service. Without it, installing fails with FAILED_PRECONDITION if the service would lack one.
-	SaveEnv       bool `protobuf:"varint,5,opt,name=save_env,json=saveEnv,proto3" json:"save_env,omitempty"`
+	SaveEnv bool `protobuf:"varint,5,opt,name=save_env,json=saveEnv,proto3" json:"save_env,omitempty"`
+	// A plugin's command, such as "workbench", for a service that runs it. Empty for the daemon's.
+	Command       string `protobuf:"bytes,6,opt,name=command,proto3" json:"command,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -952,6 +954,13 @@ func (x *ServiceRequest) GetSaveEnv() bool {
 		return x.SaveEnv
 	}
 	return false
+}
+
+func (x *ServiceRequest) GetCommand() string {
+	if x != nil {
+		return x.Command
+	}
+	return ""
 }
 
 type ServiceState struct {
@@ -1110,13 +1119,14 @@ const file_reef_v1_daemon_proto_rawDesc = "" +
 	"\x0eChannelMessage\x12\x18\n" +
 	"\achannel\x18\x01 \x01(\tR\achannel\x12\x1c\n" +
 	"\trecipient\x18\x02 \x01(\tR\trecipient\x12\x12\n" +
-	"\x04text\x18\x03 \x01(\tR\x04text\"\x87\x01\n" +
+	"\x04text\x18\x03 \x01(\tR\x04text\"\xa1\x01\n" +
 	"\x0eServiceRequest\x12\x16\n" +
 	"\x06action\x18\x01 \x01(\tR\x06action\x12\x12\n" +
 	"\x04init\x18\x02 \x01(\tR\x04init\x12\x16\n" +
 	"\x06system\x18\x03 \x01(\bR\x06system\x12\x16\n" +
 	"\x06socket\x18\x04 \x01(\bR\x06socket\x12\x19\n" +
-	"\bsave_env\x18\x05 \x01(\bR\asaveEnv\"\x88\x01\n" +
+	"\bsave_env\x18\x05 \x01(\bR\asaveEnv\x12\x18\n" +
+	"\acommand\x18\x06 \x01(\tR\acommand\"\x88\x01\n" +
 	"\fServiceState\x12\x1c\n" +
 	"\tinstalled\x18\x01 \x01(\bR\tinstalled\x12\x18\n" +
 	"\arunning\x18\x02 \x01(\bR\arunning\x12\x12\n" +

@@ -24,8 +24,10 @@ const (
 type TunnelRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Where the gateway listens.
-	Host          string `protobuf:"bytes,1,opt,name=host,proto3" json:"host,omitempty"`
-	Port          uint32 `protobuf:"varint,2,opt,name=port,proto3" json:"port,omitempty"`
+	Host string `protobuf:"bytes,1,opt,name=host,proto3" json:"host,omitempty"`
+	Port uint32 `protobuf:"varint,2,opt,name=port,proto3" json:"port,omitempty"`
+	// It speaks HTTPS, with a certificate that may be its own. A tunnel that can't lead there refuses.
+	Https         bool `protobuf:"varint,3,opt,name=https,proto3" json:"https,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -74,6 +76,74 @@ func (x *TunnelRequest) GetPort() uint32 {
 	return 0
 }
 
+func (x *TunnelRequest) GetHttps() bool {
+	if x != nil {
+		return x.Https
+	}
+	return false
+}
+
+type OpenTunnelRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The name of a tunnel plugin, and the settings that it gets in place of its table.
+	Provider      string            `protobuf:"bytes,1,opt,name=provider,proto3" json:"provider,omitempty"`
+	Settings      map[string]string `protobuf:"bytes,2,rep,name=settings,proto3" json:"settings,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	To            *TunnelRequest    `protobuf:"bytes,3,opt,name=to,proto3" json:"to,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *OpenTunnelRequest) Reset() {
+	*x = OpenTunnelRequest{}
+	mi := &file_reef_v1_tunnel_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *OpenTunnelRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*OpenTunnelRequest) ProtoMessage() {}
+
+func (x *OpenTunnelRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_reef_v1_tunnel_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use OpenTunnelRequest.ProtoReflect.Descriptor instead.
+func (*OpenTunnelRequest) Descriptor() ([]byte, []int) {
+	return file_reef_v1_tunnel_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *OpenTunnelRequest) GetProvider() string {
+	if x != nil {
+		return x.Provider
+	}
+	return ""
+}
+
+func (x *OpenTunnelRequest) GetSettings() map[string]string {
+	if x != nil {
+		return x.Settings
+	}
+	return nil
+}
+
+func (x *OpenTunnelRequest) GetTo() *TunnelRequest {
+	if x != nil {
+		return x.To
+	}
+	return nil
+}
+
 type TunnelAddress struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Empty if the tunnel is open and its address isn't known.
@@ -84,7 +154,7 @@ type TunnelAddress struct {
 
 func (x *TunnelAddress) Reset() {
 	*x = TunnelAddress{}
-	mi := &file_reef_v1_tunnel_proto_msgTypes[1]
+	mi := &file_reef_v1_tunnel_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -96,7 +166,7 @@ func (x *TunnelAddress) String() string {
 func (*TunnelAddress) ProtoMessage() {}
 
 func (x *TunnelAddress) ProtoReflect() protoreflect.Message {
-	mi := &file_reef_v1_tunnel_proto_msgTypes[1]
+	mi := &file_reef_v1_tunnel_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -109,7 +179,7 @@ func (x *TunnelAddress) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TunnelAddress.ProtoReflect.Descriptor instead.
 func (*TunnelAddress) Descriptor() ([]byte, []int) {
-	return file_reef_v1_tunnel_proto_rawDescGZIP(), []int{1}
+	return file_reef_v1_tunnel_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *TunnelAddress) GetUrl() string {
@@ -123,10 +193,18 @@ var File_reef_v1_tunnel_proto protoreflect.FileDescriptor
 
 const file_reef_v1_tunnel_proto_rawDesc = "" +
 	"\n" +
-	"\x14reef/v1/tunnel.proto\x12\areef.v1\"7\n" +
+	"\x14reef/v1/tunnel.proto\x12\areef.v1\"M\n" +
 	"\rTunnelRequest\x12\x12\n" +
 	"\x04host\x18\x01 \x01(\tR\x04host\x12\x12\n" +
-	"\x04port\x18\x02 \x01(\rR\x04port\"!\n" +
+	"\x04port\x18\x02 \x01(\rR\x04port\x12\x14\n" +
+	"\x05https\x18\x03 \x01(\bR\x05https\"\xda\x01\n" +
+	"\x11OpenTunnelRequest\x12\x1a\n" +
+	"\bprovider\x18\x01 \x01(\tR\bprovider\x12D\n" +
+	"\bsettings\x18\x02 \x03(\v2(.reef.v1.OpenTunnelRequest.SettingsEntryR\bsettings\x12&\n" +
+	"\x02to\x18\x03 \x01(\v2\x16.reef.v1.TunnelRequestR\x02to\x1a;\n" +
+	"\rSettingsEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"!\n" +
 	"\rTunnelAddress\x12\x10\n" +
 	"\x03url\x18\x01 \x01(\tR\x03url2B\n" +
 	"\x06Tunnel\x128\n" +
@@ -144,19 +222,23 @@ func file_reef_v1_tunnel_proto_rawDescGZIP() []byte {
 	return file_reef_v1_tunnel_proto_rawDescData
 }
 
-var file_reef_v1_tunnel_proto_msgTypes = make([]protoimpl.MessageInfo, 2)
+var file_reef_v1_tunnel_proto_msgTypes = make([]protoimpl.MessageInfo, 4)
 var file_reef_v1_tunnel_proto_goTypes = []any{
-	(*TunnelRequest)(nil), // 0: reef.v1.TunnelRequest
-	(*TunnelAddress)(nil), // 1: reef.v1.TunnelAddress
+	(*TunnelRequest)(nil),     // 0: reef.v1.TunnelRequest
+	(*OpenTunnelRequest)(nil), // 1: reef.v1.OpenTunnelRequest
+	(*TunnelAddress)(nil),     // 2: reef.v1.TunnelAddress
+	nil,                       // 3: reef.v1.OpenTunnelRequest.SettingsEntry
 }
 var file_reef_v1_tunnel_proto_depIdxs = []int32{
-	0, // 0: reef.v1.Tunnel.Open:input_type -> reef.v1.TunnelRequest
-	1, // 1: reef.v1.Tunnel.Open:output_type -> reef.v1.TunnelAddress
-	1, // [1:2] is the sub-list for method output_type
-	0, // [0:1] is the sub-list for method input_type
-	0, // [0:0] is the sub-list for extension type_name
-	0, // [0:0] is the sub-list for extension extendee
-	0, // [0:0] is the sub-list for field type_name
+	3, // 0: reef.v1.OpenTunnelRequest.settings:type_name -> reef.v1.OpenTunnelRequest.SettingsEntry
+	0, // 1: reef.v1.OpenTunnelRequest.to:type_name -> reef.v1.TunnelRequest
+	0, // 2: reef.v1.Tunnel.Open:input_type -> reef.v1.TunnelRequest
+	2, // 3: reef.v1.Tunnel.Open:output_type -> reef.v1.TunnelAddress
+	3, // [3:4] is the sub-list for method output_type
+	2, // [2:3] is the sub-list for method input_type
+	2, // [2:2] is the sub-list for extension type_name
+	2, // [2:2] is the sub-list for extension extendee
+	0, // [0:2] is the sub-list for field type_name
 }
 
 func init() { file_reef_v1_tunnel_proto_init() }
@@ -170,7 +252,7 @@ func file_reef_v1_tunnel_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_reef_v1_tunnel_proto_rawDesc), len(file_reef_v1_tunnel_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   2,
+			NumMessages:   4,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -95,6 +95,7 @@ func (a *app) root() *cobra.Command {
 		a.agent(), a.agents(), alias("init", a.onboard()), a.status(), a.withTraces(a.doctor()), a.providers(), a.models(), a.plugins(), a.skills(), a.config(), a.secrets(), a.auth(), a.envs(),
 		a.cron(), a.memory(), a.sessions(), a.approvals(), a.policy(), a.audit(), a.cost(), a.forHome(a.estop()), a.otp(), a.serviceCommands(), a.gateway(), completions(),
 		a.forwarded("console", "Open the web console, signed in"), a.forwarded("acp", "Serve an editor over the Agent Client Protocol, on stdio"),
+		a.forwarded("workbench", "Serve coding agents and terminals in the browser, for a team"),
 	)
 	return root
 }

@@ -36,6 +36,7 @@ func (a *app) serviceCommands() *cobra.Command {
 	)
 	cmd.PersistentFlags().StringVar(&request.Init, "service-init", "auto", "the service manager: auto, systemd or launchd")
 	cmd.PersistentFlags().BoolVar(&request.System, "system", false, "as root, use a system-wide unit in place of the user's")
+	cmd.PersistentFlags().StringVar(&request.Command, "for", "", "the service of a command that serves, such as workbench, in place of the daemon's")
 	return cmd
 }
 
@@ -52,7 +53,7 @@ func (a *app) manageService(ctx context.Context, request *reefv1.ServiceRequest)
 		return err
 	}
 	return a.show(state, func() error {
-		fmt.Println(visible(describeService(state)))
+		fmt.Println(visible(describeService(state, request.GetCommand())))
 		for _, note := range state.GetNotes() {
 			a.tell("note: %s", note)
 		}
@@ -60,14 +61,17 @@ func (a *app) manageService(ctx context.Context, request *reefv1.ServiceRequest)
 	})
 }
 
-func describeService(state *reefv1.ServiceState) string {
+func describeService(state *reefv1.ServiceState, command string) string {
+	if command != "" {
+		command = " --for " + command
+	}
 	switch {
 	case !state.GetInstalled():
 		return "The service is not installed."
 	case state.GetRunning():
 		return fmt.Sprintf("The service is running, from %s.", state.GetPath())
 	}
-	return fmt.Sprintf("The service is installed as %s, and is not running: %s. `host service start` starts it.", state.GetPath(), state.GetDetail())
+	return fmt.Sprintf("The service is installed as %s, and is not running: %s. `host service start%s` starts it.", state.GetPath(), state.GetDetail(), command)
 }
 
 func (a *app) serviceLogs(request *reefv1.ServiceRequest) *cobra.Command {

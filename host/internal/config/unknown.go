@@ -27,7 +27,7 @@ const unsupported = `
 
 // guarded reports whether a typo in the key could open a door.
 func guarded(k key) bool {
-	return slices.Contains([]string{"autonomy", "security", "gateway", "acp", "channels_config", "cost", "runtime", "owner"}, k[0])
+	return slices.Contains([]string{"autonomy", "security", "gateway", "acp", "workbench", "channels_config", "cost", "runtime", "owner"}, k[0])
 }
 
 // judgeUnknown says how bad a key that the schema lacks is, and what to do about it.

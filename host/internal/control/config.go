@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"google.golang.org/grpc/codes"
@@ -99,12 +100,12 @@ func (s *Service) ChangeConfig(ctx context.Context, req *reefv1.ConfigChanges) (
 	return &reefv1.Empty{}, s.editFor(ctx, s.at, func(e *config.Editor) error { return routing.Change(e, s.catalog(), req.GetChanges()) })
 }
 
-// errNeedsTerminal keeps a token from switching off the checks that are meant to hold against one.
-var errNeedsTerminal = codedError{codes.PermissionDenied, "[security] and [secrets] can be changed only at this machine's terminal, with `host config set`"}
+// errNeedsTerminal keeps a token from switching off the checks that are meant to hold against one, or from granting a shell.
+var errNeedsTerminal = codedError{codes.PermissionDenied, "[security], [secrets] and [workbench] can be changed only at this machine's terminal, with `host config set`"}
 
 func (s *Service) editFor(ctx context.Context, at config.Location, change func(*config.Editor) error) error {
 	return s.public(config.Edit(at, s.catalog(), func(e *config.Editor) error {
-		if err := change(e); err != nil || s.plugins.AtTerminal(ctx) || !e.Changed("security") && !e.Changed("secrets") {
+		if err := change(e); err != nil || s.plugins.AtTerminal(ctx) || !slices.ContainsFunc([]string{"security", "secrets", "workbench"}, func(table string) bool { return e.Changed(table) }) {
 			return err
 		}
 		return errNeedsTerminal

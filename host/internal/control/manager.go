@@ -27,7 +27,7 @@ func (s *Service) ManageService(ctx context.Context, req *reefv1.ServiceRequest)
 	if !s.isHome() {
 		return s.home.ManageService(ctx, req)
 	}
-	unit, err := service.Find(s.at.Home, req.GetInit(), req.GetSystem())
+	unit, err := s.findService(req)
 	if err != nil {
 		return nil, err
 	}
@@ -40,16 +40,26 @@ func (s *Service) ManageService(ctx context.Context, req *reefv1.ServiceRequest)
 	return state, s.public(err)
 }
 
+func (s *Service) findService(req *reefv1.ServiceRequest) (*service.Service, error) {
+	if command := req.GetCommand(); command != "" && (command != "workbench" || req.GetSocket()) {
+		return nil, errors.New("the one command that can have a service is workbench, and it takes no --socket")
+	}
+	return service.FindFor(req.GetCommand(), s.at.Home, req.GetInit(), req.GetSystem())
+}
+
 func (s *Service) manageService(ctx context.Context, unit *service.Service, req *reefv1.ServiceRequest) (notes []string, err error) {
 	state, err := unit.State(ctx)
 	if err != nil {
 		return nil, err
 	}
+	daemons, other := req.GetCommand() == "", ""
+	if daemons {
+		other = s.otherDaemon(state)
+	}
 	switch action := req.GetAction(); {
 	case !slices.Contains([]string{"install", "start", "stop", "restart", "status", "uninstall"}, action):
 		return nil, fmt.Errorf("%q is nothing to do to a service; see `host service --help`", action)
 	case action == "install":
-		other := s.otherDaemon(state)
 		if notes, err = s.installService(ctx, unit, req); err != nil {
 			return nil, err
 		}
@@ -57,9 +67,9 @@ func (s *Service) manageService(ctx context.Context, unit *service.Service, req 
 			return append(notes, "it wasn't started, since "+other+"; stop that one first"), nil
 		}
 		return notes, unit.Start(ctx)
-	case action == "status":
+	case action == "status" && daemons:
 		return s.serviceNotes(unit, state), nil
-	case action == "uninstall" && !state.GetInstalled():
+	case action == "status", action == "uninstall" && !state.GetInstalled():
 		return nil, nil
 	case !state.GetInstalled():
 		return nil, errNoService
@@ -70,8 +80,8 @@ func (s *Service) manageService(ctx context.Context, unit *service.Service, req 
 		return notes, unit.Uninstall(ctx)
 	case action == "stop":
 		return nil, unit.Stop(ctx)
-	case s.otherDaemon(state) != "":
-		return nil, errors.New(s.otherDaemon(state) + "; stop that one first")
+	case other != "":
+		return nil, errors.New(other + "; stop that one first")
 	case action == "start":
 		return nil, unit.Start(ctx)
 	}
@@ -113,6 +123,9 @@ func (s *Service) installService(ctx context.Context, unit *service.Service, req
 		return nil, err
 	}
 	private := s.privateVariables(c)
+	if command := req.GetCommand(); command != "" { // Commands run unconfined, and the workbench's shells need sudo and containers.
+		definition.Command[1], definition.Privileged = command, true
+	}
 	if lacking := service.Unsaved(s.at.Home, private); len(lacking) > 0 && !req.GetSaveEnv() {
 		return nil, codedError{codes.FailedPrecondition, fmt.Sprintf(
 			"Reef reads %s from this shell, and a service wouldn't have that. Run `host service install --save-env` for a copy in %s, "+
@@ -128,6 +141,9 @@ func (s *Service) installService(ctx context.Context, unit *service.Service, req
 	notes, err := unit.Install(ctx, definition)
 	if saving {
 		notes = append(notes, fmt.Sprintf("saved %s in %s, which the service reads when it starts", strings.Join(private, " and "), service.EnvFile(s.at.Home)))
+	}
+	if req.GetCommand() != "" {
+		return notes, err
 	}
 	if route, err := c.router.Configured(); err != nil {
 		notes = append(notes, err.Error())
@@ -198,7 +214,7 @@ func socketAddress(gateway config.Gateway) (string, error) {
 
 // ShowServiceLog gives this process's output to the program that prints the service's log.
 func (s *Service) ShowServiceLog(ctx context.Context, req *reefv1.ServiceRequest, lines int, follow bool) error {
-	unit, err := service.Find(s.at.Home, req.GetInit(), req.GetSystem())
+	unit, err := s.findService(req)
 	if err != nil {
 		return err
 	}

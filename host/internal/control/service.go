@@ -56,6 +56,8 @@ type Service struct {
 	profiles sync.Map
 	// askers maps an open approval to the other agent's *Service that asked it of a client of this one.
 	askers sync.Map
+	// lent maps the copy of a plugin that a command uses to the settings that it gave.
+	lent sync.Map
 
 	opts    Options
 	at      config.Location
@@ -134,7 +136,7 @@ func (s *Service) equip() {
 		Log:      s.log,
 		Home:     s.at.Home,
 		State:    s.at.State(),
-		Settings: func(p *registry.Plugin) (string, error) { return s.lastCore().config.PluginSettings(p) },
+		Settings: s.pluginSettings,
 		Roots: func(p *registry.Plugin) []string {
 			return s.lastCore().gate.PluginRoots(p.Bundled || p.Runtime == manifest.WASM)
 		},

@@ -2,6 +2,7 @@ package control
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -9,8 +10,13 @@ import (
 	"syscall"
 	"time"
 
+	"google.golang.org/grpc/codes"
+
 	"github.com/reef/reef/proto/reefv1"
+	"github.com/reef/reef/registry"
 )
+
+var errNoCommand = codedError{codes.PermissionDenied, "only a plugin's command may ask for that"}
 
 // RunSubcommand gives this process's terminal to a service's command, and serves it until it exits.
 // If the command fails it has said why, and the error is an [exec.ExitError].
@@ -28,7 +34,29 @@ func (s *Service) RunSubcommand(ctx context.Context, name string, args ...string
 	cmd := exec.CommandContext(ctx, p.Program(), slices.Concat(p.Exec[1:], []string{"command", name}, args)...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
 	cmd.Env = append(os.Environ(), reefv1.EnvControl+"="+access.Socket, reefv1.EnvToken+"="+access.Token, "REEF_HOME="+s.at.Home, "REEF_AGENT_ID="+s.at.ID())
-	// It gets a moment to restore the terminal.
-	cmd.Cancel, cmd.WaitDelay = func() error { return cmd.Process.Signal(syscall.SIGTERM) }, 2*time.Second
+	// It gets time to restore the terminal, and to end what it has started.
+	cmd.Cancel, cmd.WaitDelay = func() error { return cmd.Process.Signal(syscall.SIGTERM) }, 20*time.Second
 	return cmd.Run()
+}
+
+// GetOwnSettings gives a command what its plugin would be started with.
+func (s *Service) GetOwnSettings(ctx context.Context, _ *reefv1.Empty) (*reefv1.ConfigValue, error) {
+	p := s.plugins.Commander(ctx)
+	if p == nil {
+		return nil, errNoCommand
+	}
+	return withCore(s, func(c *core) (*reefv1.ConfigValue, error) {
+		if problem := s.configError(); problem != "" { // The command is to know that an edit isn't in force.
+			return nil, errors.New(problem)
+		}
+		settings, err := c.config.PluginSettings(p)
+		return &reefv1.ConfigValue{Json: settings}, err
+	})
+}
+
+func (s *Service) pluginSettings(p *registry.Plugin) (string, error) {
+	if settings, ok := s.lent.Load(p); ok {
+		return settings.(string), nil
+	}
+	return s.lastCore().config.PluginSettings(p)
 }

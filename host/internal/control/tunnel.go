@@ -2,14 +2,17 @@ package control
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net/netip"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/reef/reef/host/internal/daemon"
 	"github.com/reef/reef/host/internal/gateway"
+	"github.com/reef/reef/proto/manifest"
 	"github.com/reef/reef/proto/reefv1"
 	"github.com/reef/reef/registry"
 )
@@ -58,7 +61,38 @@ func (r *resident) runTunnel(ctx context.Context, p *registry.Plugin, ready func
 			}
 		}
 	}()
-	stream, err := reefv1.NewTunnelClient(r.plugins.Conn(p)).Open(ctx, request)
+	return r.keepTunnel(ctx, p, request, ready)
+}
+
+// OpenTunnel runs a tunnel plugin for a command, with that command's settings.
+func (s *Service) OpenTunnel(req *reefv1.OpenTunnelRequest, stream reefv1.Control_OpenTunnelServer) error {
+	if s.plugins.Commander(stream.Context()) == nil {
+		return errNoCommand
+	}
+	if _, err := s.core(); err != nil {
+		return s.public(err)
+	}
+	p := s.catalog().Named(req.GetProvider())
+	if p == nil || p.Role != manifest.Tunnel || !slices.Contains(s.catalog().Usable(), p) {
+		return fmt.Errorf("%q is no usable tunnel; see `host plugins list`", req.GetProvider())
+	}
+	for key, setting := range p.Settings() {
+		if setting.Secret {
+			s.secrets.Add(req.GetSettings()[key])
+		}
+	}
+	settings, _ := json.Marshal(req.GetSettings()) // They are strings.
+	own := new(*p)
+	s.lent.Store(own, string(settings))
+	defer s.lent.Delete(own)
+	defer s.plugins.Retire(own)
+	return s.public(s.keepTunnel(stream.Context(), own, req.GetTo(), func(url string) {
+		_ = stream.Send(&reefv1.TunnelAddress{Url: url}) // If the command has left, the context ends.
+	}))
+}
+
+func (s *Service) keepTunnel(ctx context.Context, p *registry.Plugin, request *reefv1.TunnelRequest, ready func(string)) error {
+	stream, err := reefv1.NewTunnelClient(s.plugins.Conn(p)).Open(ctx, request)
 	for err == nil {
 		var public *reefv1.TunnelAddress
 		if public, err = stream.Recv(); err == nil {

@@ -1,6 +1,7 @@
 package service
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -38,14 +39,18 @@ const readEnvFile = `set -a; [ ! -f "$0" ] || . "$0"; exec "$@"`
 // launchd manages an agent of the user through launchctl.
 type launchd struct {
 	label, home string
+	// command is empty for the daemon.
+	command string
 	// dir holds the property lists.
 	dir string
 }
 
 func (l *launchd) paths() []string { return []string{filepath.Join(l.dir, l.label+".plist")} }
-func (l *launchd) logFile() string { return filepath.Join(l.home, "logs", "service.log") }
-func (l *launchd) domain() string  { return "gui/" + uid() }
-func (l *launchd) target() string  { return l.domain() + "/" + l.label }
+func (l *launchd) logFile() string {
+	return filepath.Join(l.home, "logs", cmp.Or(l.command, "service")+".log")
+}
+func (l *launchd) domain() string { return "gui/" + uid() }
+func (l *launchd) target() string { return l.domain() + "/" + l.label }
 
 func (l *launchd) render(d Definition) ([]string, error) {
 	if d.Socket != "" {

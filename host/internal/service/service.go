@@ -56,27 +56,33 @@ type manager interface {
 	logs(ctx context.Context, lines int, follow bool) *exec.Cmd
 }
 
-// Service is one home's daemon, as a service manager knows it.
+// Service is one home's daemon, or one of its commands, as a service manager knows it.
 type Service struct{ manager manager }
 
 // Find chooses the manager that init names, or for "" and "auto" this system's. The service need not be installed.
-func Find(home, init string, system bool) (*Service, error) {
+func Find(home, init string, system bool) (*Service, error) { return FindFor("", home, init, system) }
+
+// FindFor is [Find] for the service that runs a command, or for "" the daemon.
+func FindFor(command, home, init string, system bool) (*Service, error) {
 	userHome, err := os.UserHomeDir()
 	if err != nil {
 		return nil, errors.New("there is no home folder for the service's files; set HOME")
 	}
 	name, auto := nameOf(home, userHome), init == "" || init == "auto"
+	if command != "" {
+		name += "-" + command
+	}
 	switch {
 	case init == "launchd" || auto && runtime.GOOS == "darwin":
 		if system {
 			return nil, errors.New("--system is for systemd; launchd runs Reef as an agent of your user")
 		}
-		return &Service{&launchd{label: name, home: home, dir: filepath.Join(userHome, "Library", "LaunchAgents")}}, nil
+		return &Service{&launchd{label: name, command: command, home: home, dir: filepath.Join(userHome, "Library", "LaunchAgents")}}, nil
 	case init == "systemd" || auto:
 		if system && os.Geteuid() != 0 {
 			return nil, errors.New("--system is for root; leave it out, and your own service starts at boot too")
 		}
-		return &Service{&systemd{name: name, home: home, dir: unitDir(userHome, system), system: system}}, nil
+		return &Service{&systemd{name: name, command: command, home: home, dir: unitDir(userHome, system), system: system}}, nil
 	case init == "openrc":
 		return nil, errors.New("there is no OpenRC service yet; run `host daemon` under supervise-daemon, as docs/service.md shows")
 	}

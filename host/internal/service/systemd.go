@@ -14,6 +14,8 @@ import (
 // systemd manages a service through systemctl.
 type systemd struct {
 	name, home string
+	// command is empty for the daemon.
+	command string
 	// dir holds the units.
 	dir    string
 	system bool
@@ -120,7 +122,11 @@ func (s *systemd) restart(ctx context.Context) error { return s.launch(ctx, "res
 
 func (s *systemd) launch(ctx context.Context, verb string) error {
 	if _, err := s.systemctl(ctx, verb, s.serviceUnit()); err != nil {
-		return fmt.Errorf("the service didn't start, and `host service logs` says why (%w)", err)
+		logs := "host service logs"
+		if s.command != "" {
+			logs += " --for " + s.command
+		}
+		return fmt.Errorf("the service didn't start, and `%s` says why (%w)", logs, err)
 	}
 	return nil
 }

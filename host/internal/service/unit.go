@@ -26,6 +26,18 @@ const (
 		SyslogIdentifier=reef
 		LimitCORE=0`
 
+	// commandSupervision is for a command, which tells systemd nothing. The host exits with 130 once a signal has ended it.
+	// Delegate lets a container engine below it set limits.
+	commandSupervision = `
+		Type=exec
+		Restart=always
+		RestartSec=5
+		SuccessExitStatus=130
+		KillMode=mixed
+		OOMPolicy=continue
+		Delegate=yes
+		LimitCORE=0`
+
 	// hardening needs no rights, and leaves Reef's own sandbox working. That rules out:
 	//   - RestrictSUIDSGID, which blocks openat2, and an allow-list of calls, which would have to follow the agent's commands;
 	//   - MemoryDenyWriteExecute, since wazero compiles modules;
@@ -80,7 +92,11 @@ func (s *systemd) render(d Definition) ([]string, error) {
 
 func (s *systemd) renderService(d Definition) string {
 	var f unitFile
-	f.add("Unit", "Description=Reef, a personal AI agent\nStartLimitIntervalSec=0")
+	description, supervision := "Reef, a personal AI agent", supervision
+	if s.command != "" {
+		description, supervision = "Reef's "+s.command, commandSupervision+"\nSyslogIdentifier=reef-"+s.command
+	}
+	f.add("Unit", "Description="+description+"\nStartLimitIntervalSec=0")
 	if d.Socket != "" {
 		f.add("Unit", fmt.Sprintf("Requires=%s\nAfter=%[1]s", s.socketUnit()))
 	}

@@ -65,6 +65,14 @@ func (s *Supervisor) AtTerminal(ctx context.Context) bool {
 	return token == "" || holder != nil && holder.terminal
 }
 
+// Commander is the plugin whose command has made a call, or nil for any other caller.
+func (s *Supervisor) Commander(ctx context.Context) *registry.Plugin {
+	if holder := s.callbacks.holder(reefv1.Metadata(ctx, reefv1.TokenKey)); holder != nil && holder.terminal {
+		return holder.Plugin
+	}
+	return nil
+}
+
 // callbacks is the server that plugins call. It listens from the launch of the first plugin that may.
 type callbacks struct {
 	register func(*grpc.Server)

@@ -117,13 +117,17 @@ func (s *Supervisor) Start(ctx context.Context, p *registry.Plugin) error {
 
 // Compile readies a staged module, and fails if it isn't one that can run.
 func (s *Supervisor) Compile(ctx context.Context, p *registry.Plugin) error {
-	err := s.Start(ctx, p)
+	defer s.Retire(p)
+	return s.Start(ctx, p)
+}
+
+// Retire stops a plugin's process, once its running calls have ended.
+func (s *Supervisor) Retire(p *registry.Plugin) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if sl := s.slots[p]; sl != nil && sl.current != nil {
 		s.retireLocked(sl.current)
 	}
-	return err
 }
 
 // Refresh retires each process whose plugin has changed or gone, or whose settings have. Its running calls may end first.

@@ -29,6 +29,7 @@ var (
 	// withheld are the methods that name a folder of this machine, or need its terminal.
 	withheld = []protoreflect.Name{
 		"InspectPlugin", "InstallPlugin", "InstallSkill", "CallTool", "ManageService", "EnrollOtp", "IssueOtp", "PairGateway", "AdmitClient",
+		"GetOwnSettings", "OpenTunnel",
 	}
 	// readingVerbs start the names of the methods that change nothing.
 	readingVerbs = []string{"Get", "List", "Read", "Search", "Follow", "Diagnose", "Validate", "Check", "Audit", "Verify", "ResolveModel"}

@@ -63,6 +63,9 @@ func plugin(name, description string, s settings) sdk.Plugin {
 
 // Open lasts as long as the program, which ends with it.
 func (t *tunnel) Open(ctx context.Context, gateway *reefv1.TunnelRequest, opened func(url string)) error {
+	if _, lenient := t.settings.(*ngrok); gateway.GetHttps() && !lenient { // ngrok alone takes any certificate there.
+		return fmt.Errorf("the tunnel %s leads only to plain HTTP", t.name)
+	}
 	p, err := t.settings.plan(gateway)
 	if err != nil {
 		return err
@@ -101,6 +104,9 @@ func (t *tunnel) Open(ctx context.Context, gateway *reefv1.TunnelRequest, opened
 }
 
 func origin(gateway *reefv1.TunnelRequest) string {
+	if gateway.GetHttps() {
+		return "https://" + net.JoinHostPort(gateway.GetHost(), port(gateway))
+	}
 	return "http://" + net.JoinHostPort(gateway.GetHost(), port(gateway))
 }
 

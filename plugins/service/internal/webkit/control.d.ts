@@ -33,6 +33,7 @@ declare namespace Reef {
     RemoveKeyProfile: [KeyProfileName, KeyProfile];
     GetConfigSchema: [Empty, ConfigValue];
     GetConfig: [ConfigKey, ConfigValue];
+    GetOwnSettings: [Empty, ConfigValue];
     SetConfig: [SetConfigRequest, Empty];
     UnsetConfig: [ConfigKey, Empty];
     ChangeConfig: [ConfigChanges, Empty];
@@ -51,6 +52,7 @@ declare namespace Reef {
     IssueOtp: [Empty, OtpText];
     GetDaemon: [Empty, DaemonState];
     ManageService: [ServiceRequest, ServiceState];
+    OpenTunnel: [OpenTunnelRequest, TunnelAddress];
     ListTraces: [TraceQuery, SpanBatch];
     ListChannels: [Empty, ChannelList];
     ConfigureChannel: [ChannelValues, Empty];
@@ -97,10 +99,10 @@ declare namespace Reef {
   interface Attachment { name: string; media_type: string; data: string; ref: string; voice: boolean; duration_secs: number; size: number; }
   interface SendRequest { text: string; session: string; context: string; can_answer: boolean; folder: string; override: boolean; earlier: Message[]; overrides: Override[]; instructions: string; agent_id: string; compact: boolean; lasting: boolean; files: Attachment[]; interactive: boolean; piped: boolean; }
   interface Notice { text: string; }
-  interface ToolActivity { id: string; name: string; summary: string; output: string; failed: boolean; duration_ms: number; arguments: string; effect: string; }
+  interface ToolActivity { id: string; name: string; summary: string; output: string; failed: boolean; duration_ms: number; arguments: string; effect: string; folder: string; }
   interface Approval { id: string; question: string; detail: string; reason: string; choices: string[]; needs_code: boolean; expires_at: string; remembers: string[]; session: string; }
   interface Usage { input_tokens: number; cached_input_tokens: number; cache_write_tokens: number; output_tokens: number; cost_usd?: number; }
-  interface Done { session: string; reply: string; usage: Usage | null; model: string; }
+  interface Done { session: string; reply: string; usage: Usage | null; model: string; truncated: boolean; }
   interface Began { after: number; text: string; }
   interface Event { text?: string; reasoning?: string; retry?: Notice; notice?: Notice; tool_started?: ToolActivity; tool_finished?: ToolActivity; approval?: Approval; done?: Done; settled?: string; file?: Attachment; began?: Began; }
   interface SessionQuery { name: string; search: string; after: number; limit: number; }
@@ -170,8 +172,11 @@ declare namespace Reef {
   interface Stop { kill_all: boolean; network_kill: boolean; blocked_domains: string[]; frozen_tools: string[]; summary: string; }
   interface ResumeRequest { lift: Stop | null; code: string; confirmed: boolean; }
   interface OtpText { text: string; }
-  interface ServiceRequest { action: string; init: string; system: boolean; socket: boolean; save_env: boolean; }
+  interface ServiceRequest { action: string; init: string; system: boolean; socket: boolean; save_env: boolean; command: string; }
   interface ServiceState { installed: boolean; running: boolean; path: string; detail: string; notes: string[]; }
+  interface TunnelRequest { host: string; port: number; https: boolean; }
+  interface OpenTunnelRequest { provider: string; settings: Record<string, string>; to: TunnelRequest | null; }
+  interface TunnelAddress { url: string; }
   interface TraceQuery { id: string; event: string; contains: string; limit: number; }
   interface Span { event: string; trace_id: string; began_at: number; duration_ms: number; conversation: string; source: string; name: string; error: string; usage: Usage | null; input: string; output: string; id: string; }
   interface ExportSetup { service_name: string; service_version: string; endpoint: string; }
