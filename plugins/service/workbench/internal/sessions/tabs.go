@@ -5,7 +5,6 @@ import (
 	"database/sql"
 	"encoding/json"
 	"errors"
-	"slices"
 
 	"github.com/reef/reef/plugins/service/workbench/internal/bench"
 	"github.com/reef/reef/plugins/service/workbench/internal/store"
@@ -13,43 +12,32 @@ import (
 
 // tabs are an account's, on all its devices. They are sessions' ids.
 type tabs struct {
-	Order  []string `json:"order"`
-	Active string   `json:"active"`
-	// Splits are the groups of tabs that are shown side by side.
-	Splits [][]string `json:"splits"`
+	Order []string `json:"order"`
+	// Splits are those that are shown side by side.
+	Splits []string `json:"splits"`
 }
 
-// tidy leaves each of the owner's sessions at most once in the order, and in at most one split.
+// tidy leaves only the owner's sessions.
 func (s *Sessions) tidy(ctx context.Context, owner int64, t tabs) (tabs, error) {
 	own, err := store.Column[string](ctx, s.DB, "SELECT id FROM sessions WHERE owner = ?", owner)
-	tidied := tabs{Order: takeFrom(own)(t.Order), Splits: [][]string{}}
-	take := takeFrom(tidied.Order)
-	for _, split := range t.Splits {
-		if split = take(split); len(split) > 1 {
-			tidied.Splits = append(tidied.Splits, split)
-		}
-	}
-	if slices.Contains(tidied.Order, t.Active) {
-		tidied.Active = t.Active
-	}
+	tidied := tabs{Order: among(own, t.Order)}
+	tidied.Splits = among(tidied.Order, t.Splits)
 	return tidied, err
 }
 
-// takeFrom gives a filter that lets each of the stock pass once.
-func takeFrom(stock []string) func([]string) []string {
+// among gives those of the wanted that are in stock, once each.
+func among(stock, wanted []string) []string {
 	left := make(map[string]bool, len(stock))
 	for _, id := range stock {
 		left[id] = true
 	}
-	return func(wanted []string) []string {
-		taken := []string{}
-		for _, id := range wanted {
-			if left[id] {
-				taken, left[id] = append(taken, id), false
-			}
+	taken := []string{}
+	for _, id := range wanted {
+		if left[id] {
+			taken, left[id] = append(taken, id), false
 		}
-		return taken
 	}
+	return taken
 }
 
 func (s *Sessions) tabsOf(ctx context.Context, owner int64) (t tabs, err error) {
