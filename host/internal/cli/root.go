@@ -96,6 +96,7 @@ func (a *app) root() *cobra.Command {
 		a.cron(), a.memory(), a.sessions(), a.approvals(), a.policy(), a.audit(), a.cost(), a.forHome(a.estop()), a.otp(), a.serviceCommands(), a.gateway(), completions(),
 		a.hardware(), a.peripheral(),
 		a.forwarded("console", "Open the web console, signed in"), a.forwarded("acp", "Serve an editor over the Agent Client Protocol, on stdio"),
+		a.forwarded("workbench", "Serve coding agents and terminals in the browser, for a team"),
 	)
 	return root
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"slices"
 	"strings"
 
 	"google.golang.org/grpc/codes"
@@ -101,13 +102,13 @@ func needsTerminal(what string) error {
 	return codedError{codes.PermissionDenied, what + " only at this machine's terminal, with the `host` command"}
 }
 
-// editFor keeps a token from switching off the checks that are meant to hold against one.
+// editFor keeps a token from switching off the checks that are meant to hold against one, and from granting a shell.
 func (s *Service) editFor(ctx context.Context, at config.Location, change func(*config.Editor) error) error {
 	return s.public(config.Edit(at, s.catalog(), func(e *config.Editor) error {
-		if err := change(e); err != nil || s.plugins.AtTerminal(ctx) || !e.Changed("security") && !e.Changed("secrets") {
+		if err := change(e); err != nil || s.plugins.AtTerminal(ctx) || !slices.ContainsFunc([]string{"security", "secrets", "workbench"}, func(table string) bool { return e.Changed(table) }) {
 			return err
 		}
-		return needsTerminal("[security] and [secrets] can be changed")
+		return needsTerminal("[security], [secrets] and [workbench] can be changed")
 	}))
 }
 

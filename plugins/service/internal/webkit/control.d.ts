@@ -33,6 +33,7 @@ declare namespace Reef {
     RemoveKeyProfile: [KeyProfileName, KeyProfile];
     GetConfigSchema: [Empty, ConfigValue];
     GetConfig: [ConfigKey, ConfigValue];
+    GetOwnSettings: [Empty, ConfigValue];
     SetConfig: [SetConfigRequest, Empty];
     UnsetConfig: [ConfigKey, Empty];
     ChangeConfig: [ConfigChanges, Empty];
@@ -51,6 +52,7 @@ declare namespace Reef {
     IssueOtp: [Empty, OtpText];
     GetDaemon: [Empty, DaemonState];
     ManageService: [ServiceRequest, ServiceState];
+    OpenTunnel: [OpenTunnelRequest, TunnelAddress];
     ListTraces: [TraceQuery, SpanBatch];
     ListChannels: [Empty, ChannelList];
     ConfigureChannel: [ChannelValues, Empty];
@@ -170,8 +172,11 @@ declare namespace Reef {
   interface Stop { kill_all: boolean; network_kill: boolean; blocked_domains: string[]; frozen_tools: string[]; summary: string; }
   interface ResumeRequest { lift: Stop | null; code: string; confirmed: boolean; }
   interface OtpText { text: string; }
-  interface ServiceRequest { action: string; init: string; system: boolean; socket: boolean; save_env: boolean; }
+  interface ServiceRequest { action: string; init: string; system: boolean; socket: boolean; save_env: boolean; command: string; }
   interface ServiceState { installed: boolean; running: boolean; path: string; detail: string; notes: string[]; }
+  interface TunnelRequest { host: string; port: number; https: boolean; }
+  interface OpenTunnelRequest { provider: string; settings: Record<string, string>; to: TunnelRequest | null; }
+  interface TunnelAddress { url: string; }
   interface TraceQuery { id: string; event: string; contains: string; limit: number; }
   interface Span { event: string; trace_id: string; began_at: number; duration_ms: number; conversation: string; source: string; name: string; error: string; usage: Usage | null; input: string; output: string; id: string; }
   interface ExportSetup { service_name: string; service_version: string; endpoint: string; }
