@@ -14,8 +14,8 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
+	"github.com/reef/reef/plugins/service/internal/display"
 	"github.com/reef/reef/plugins/service/terminal/internal/chat"
-	"github.com/reef/reef/plugins/service/terminal/internal/display"
 	"github.com/reef/reef/plugins/service/terminal/internal/wizard"
 	"github.com/reef/reef/proto/manifest"
 	"github.com/reef/reef/proto/reefv1"

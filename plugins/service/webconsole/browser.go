@@ -8,9 +8,7 @@ import (
 	"net/url"
 	"os"
 	"os/exec"
-	"runtime"
 	"slices"
-	"strings"
 	"syscall"
 	"time"
 
@@ -20,20 +18,6 @@ import (
 
 // browserStart is how long a browser gets to read its file.
 const browserStart = 45 * time.Second
-
-// browserCommand is nil where there is no screen.
-func browserCommand() []string {
-	chosen, _, _ := strings.Cut(os.Getenv("BROWSER"), ":")
-	switch words := slices.DeleteFunc(strings.Fields(chosen), func(word string) bool { return word == "%s" }); {
-	case len(words) > 0:
-		return words
-	case runtime.GOOS == "darwin" && os.Getenv("SSH_CONNECTION") == "":
-		return []string{"open"}
-	case os.Getenv("DISPLAY") != "" || os.Getenv("WAYLAND_DISPLAY") != "":
-		return []string{"xdg-open"}
-	}
-	return nil
-}
 
 // openPrivately keeps the link off the browser's command line, which every user of the machine can read.
 // The browser gets a private file that leads there, and which lasts until it has signed in.

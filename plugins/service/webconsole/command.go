@@ -11,6 +11,7 @@ import (
 	"os/signal"
 	"syscall"
 
+	"github.com/reef/reef/plugins/service/internal/webkit"
 	"github.com/reef/reef/proto/reefv1"
 	"github.com/reef/reef/sdk"
 )
@@ -56,7 +57,7 @@ func show(ctx context.Context, control sdk.ControlClient, printOnly bool) error 
 	if err != nil {
 		return err
 	}
-	browser := browserCommand()
+	browser := webkit.BrowserCommand()
 	if printOnly || browser == nil {
 		fmt.Fprintln(os.Stderr, "Open this link in a browser. It signs you in once, within 10 minutes:")
 		fmt.Println(link)

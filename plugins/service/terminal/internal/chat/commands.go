@@ -10,7 +10,7 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
-	"github.com/reef/reef/plugins/service/terminal/internal/display"
+	"github.com/reef/reef/plugins/service/internal/display"
 	"github.com/reef/reef/proto/reefv1"
 )
 

@@ -8,7 +8,7 @@ import (
 
 	uv "github.com/charmbracelet/ultraviolet"
 
-	"github.com/reef/reef/plugins/service/terminal/internal/display"
+	"github.com/reef/reef/plugins/service/internal/display"
 	"github.com/reef/reef/plugins/service/terminal/internal/screen"
 	"github.com/reef/reef/proto/reefv1"
 )

@@ -13,7 +13,7 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
-	"github.com/reef/reef/plugins/service/terminal/internal/display"
+	"github.com/reef/reef/plugins/service/internal/display"
 	"github.com/reef/reef/plugins/service/terminal/internal/markdown"
 	"github.com/reef/reef/proto/reefv1"
 	"github.com/reef/reef/sdk"

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/reef/reef/plugins/service/terminal/internal/display"
+	"github.com/reef/reef/plugins/service/internal/display"
 	"github.com/reef/reef/plugins/service/terminal/internal/screen"
 )
 

@@ -16,7 +16,7 @@ import (
 	"github.com/yuin/goldmark/text"
 	"github.com/yuin/goldmark/util"
 
-	"github.com/reef/reef/plugins/service/terminal/internal/display"
+	"github.com/reef/reef/plugins/service/internal/display"
 )
 
 // minWidth is the width at which nested blocks are no longer indented.

@@ -10,7 +10,7 @@ import (
 	gfm "github.com/yuin/goldmark/extension/ast"
 	goldhtml "github.com/yuin/goldmark/renderer/html"
 
-	"github.com/reef/reef/plugins/service/terminal/internal/display"
+	"github.com/reef/reef/plugins/service/internal/display"
 )
 
 func (r renderer) inline(parent ast.Node, style uv.Style) string {

@@ -9,7 +9,8 @@ import (
 
 	"rsc.io/qr"
 
-	"github.com/reef/reef/plugins/service/terminal/internal/display"
+	"github.com/reef/reef/plugins/service/internal/ask"
+	"github.com/reef/reef/plugins/service/internal/display"
 	"github.com/reef/reef/proto/reefv1"
 )
 
@@ -30,7 +31,7 @@ func LinkAccount(ctx context.Context, control reefv1.ControlClient, name string)
 }
 
 func showStep(step *reefv1.LinkStep) error {
-	say("\n" + display.Clean(step.GetText()))
+	ask.Say("\n" + display.Clean(step.GetText()))
 	if step.GetQr() == "" {
 		return nil
 	}

@@ -6,7 +6,8 @@ import (
 
 	"charm.land/huh/v2"
 
-	"github.com/reef/reef/plugins/service/terminal/internal/display"
+	"github.com/reef/reef/plugins/service/internal/ask"
+	"github.com/reef/reef/plugins/service/internal/display"
 	"github.com/reef/reef/proto/reefv1"
 	"github.com/reef/reef/sdk"
 )
@@ -61,18 +62,18 @@ func (c *connector) askChannel(ctx context.Context) (step, error) {
 		}
 		options = append(options, huh.NewOption(label, channel))
 	}
-	c.channel, err = choose(ctx, "Reach Reef from a chat app?", "`host onboard --channels-only` asks again.", nil, options...)
+	c.channel, err = ask.Choose(ctx, "Reach Reef from a chat app?", "`host onboard --channels-only` asks again.", nil, options...)
 	if err != nil || c.channel == nil {
 		return nil, err
 	}
-	answered("Chat app", c.name())
+	ask.Answered("Chat app", c.name())
 	return c.askSettings, nil
 }
 
 func (c *connector) name() string { return display.Line(c.channel.GetName()) }
 
 func (c *connector) check(ctx context.Context) (step, error) {
-	say(display.Dim.Styled("Checking " + c.name() + "…"))
+	ask.Say(display.Dim.Styled("Checking " + c.name() + "…"))
 	diagnosis, err := c.control.DiagnoseChannels(ctx, &reefv1.ChannelName{Name: c.channel.GetName()})
 	if ctx.Err() != nil {
 		return nil, err
@@ -87,7 +88,7 @@ func (c *connector) check(ctx context.Context) (step, error) {
 	}
 	succeeded(notes[0])
 	for _, note := range notes[1:] {
-		answered("Note", note)
+		ask.Answered("Note", note)
 	}
 	return c.offerService, nil
 }
@@ -114,7 +115,7 @@ func (c *connector) mend(ctx context.Context) (step, error) {
 	if c.channel.GetStatus() == notSetUp {
 		offer("Do without "+c.name(), c.remove)
 	}
-	chosen, err := choose(ctx, "It doesn't work yet. What now?", "", 0, options...)
+	chosen, err := ask.Choose(ctx, "It doesn't work yet. What now?", "", 0, options...)
 	return steps[chosen], err
 }
 
@@ -134,6 +135,6 @@ func (c *connector) remove(ctx context.Context) (step, error) {
 	return c.askChannel, err
 }
 
-func succeeded(text string) { say(display.Good.Styled("✓ ") + display.Line(text)) }
+func succeeded(text string) { ask.Say(display.Good.Styled("✓ ") + display.Line(text)) }
 
-func failed(err error) { say(display.Bad.Styled("✗ ") + display.Line(sdk.ErrorText(err))) }
+func failed(err error) { ask.Say(display.Bad.Styled("✗ ") + display.Line(sdk.ErrorText(err))) }

@@ -9,7 +9,8 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
-	"github.com/reef/reef/plugins/service/terminal/internal/display"
+	"github.com/reef/reef/plugins/service/internal/ask"
+	"github.com/reef/reef/plugins/service/internal/display"
 	"github.com/reef/reef/proto/reefv1"
 	"github.com/reef/reef/sdk"
 )
@@ -51,7 +52,7 @@ func (c *connector) install(ctx context.Context) error {
 	if status.Code(err) != codes.FailedPrecondition {
 		return err
 	}
-	say(display.Line(sdk.ErrorText(err)))
+	ask.Say(display.Line(sdk.ErrorText(err)))
 	if yes, err := agree(ctx, "Save that copy now?", ""); err != nil {
 		return err
 	} else if !yes {
@@ -63,13 +64,13 @@ func (c *connector) install(ctx context.Context) error {
 func (c *connector) manage(ctx context.Context, request *reefv1.ServiceRequest) error {
 	state, err := c.control.ManageService(ctx, request)
 	for _, note := range state.GetNotes() {
-		answered("Note", note)
+		ask.Answered("Note", note)
 	}
 	return err
 }
 
 func agree(ctx context.Context, question, hint string) (bool, error) {
-	return choose(ctx, question, hint, true, huh.NewOption("Yes", true), huh.NewOption("No", false))
+	return ask.Choose(ctx, question, hint, true, huh.NewOption("Yes", true), huh.NewOption("No", false))
 }
 
 func (c *connector) daemonRuns(ctx context.Context) bool {
@@ -87,13 +88,13 @@ func (c *connector) showCode(ctx context.Context, before string) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	say(fmt.Sprintf("\n%s this to your bot on %s, within an hour.\nIt makes the sender Reef's owner.\n", before, c.name()))
-	say("  " + display.Accent.Styled(display.Line(pairing.GetCommand())) + "\n")
+	ask.Say(fmt.Sprintf("\n%s this to your bot on %s, within an hour.\nIt makes the sender Reef's owner.\n", before, c.name()))
+	ask.Say("  " + display.Accent.Styled(display.Line(pairing.GetCommand())) + "\n")
 	return true, nil
 }
 
 func (c *connector) linkLater(ctx context.Context) (step, error) {
-	say("\nRun `host daemon`, and leave it running.")
+	ask.Say("\nRun `host daemon`, and leave it running.")
 	_, err := c.showCode(ctx, "Then send")
 	return nil, err
 }
@@ -102,7 +103,7 @@ func (c *connector) link(ctx context.Context) (step, error) {
 	if shown, err := c.showCode(ctx, "Send"); !shown {
 		return nil, err
 	}
-	err := await(ctx, "Waiting for your message…", "Skip; I'll send it later", c.linked)
+	err := ask.Await(ctx, "Waiting for your message…", "Skip; I'll send it later", c.linked)
 	if err == nil && c.linked(ctx) {
 		succeeded("You are linked. Say hello to your bot.")
 	}

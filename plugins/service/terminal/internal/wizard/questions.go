@@ -11,7 +11,8 @@ import (
 
 	"charm.land/huh/v2"
 
-	"github.com/reef/reef/plugins/service/terminal/internal/display"
+	"github.com/reef/reef/plugins/service/internal/ask"
+	"github.com/reef/reef/plugins/service/internal/display"
 	"github.com/reef/reef/proto/reefv1"
 )
 
@@ -54,13 +55,13 @@ func (w *wizard) askProvider(ctx context.Context) (step, error) {
 	for _, provider := range w.providers {
 		options = append(options, huh.NewOption(label(provider), provider))
 	}
-	provider, err := choose(ctx, "Which provider?", filterHint, w.providers[0], options...)
+	provider, err := ask.Choose(ctx, "Which provider?", filterHint, w.providers[0], options...)
 	if err != nil {
 		return nil, err
 	}
 	// Starting afresh keeps one provider's key from being sent to another.
 	w.provider, w.setup = provider, &reefv1.Setup{Provider: provider.GetId()}
-	answered("Provider", title(provider))
+	ask.Answered("Provider", title(provider))
 	if provider.GetUrl() == "" {
 		return w.askURL, nil
 	}
@@ -69,14 +70,14 @@ func (w *wizard) askProvider(ctx context.Context) (step, error) {
 
 func (w *wizard) askURL(ctx context.Context) (step, error) {
 	field := huh.NewInput().Title("The server's address").Description("Such as http://localhost:8000/v1")
-	address, err := enter(ctx, field, cmp.Or(w.setup.GetApiUrl(), w.provider.GetUrl()), checkURL)
+	address, err := ask.Enter(ctx, field, cmp.Or(w.setup.GetApiUrl(), w.provider.GetUrl()), checkURL)
 	if err != nil {
 		return nil, err
 	}
 	if w.setup.ApiUrl = address; address == w.provider.GetUrl() {
 		w.setup.ApiUrl = "" // The preset's own address stays out of the config.
 	}
-	answered("Address", address)
+	ask.Answered("Address", address)
 	if w.setup.GetApiKey() != "" {
 		return w.probe, nil
 	}
@@ -99,14 +100,14 @@ func (w *wizard) askKey(ctx context.Context) (step, error) {
 		hint, ifEmpty = "Leave it empty if the server needs none.", "none"
 	}
 	field := huh.NewInput().Title("API key for " + title(w.provider)).Description(hint).EchoMode(huh.EchoModePassword)
-	key, err := enter(ctx, field, "", func(key string) error { return checkKey(key, ifEmpty != "") })
+	key, err := ask.Enter(ctx, field, "", func(key string) error { return checkKey(key, ifEmpty != "") })
 	if err != nil {
 		return nil, err
 	}
 	if w.setup.ApiKey = key; key == "" {
-		answered("Key", ifEmpty)
+		ask.Answered("Key", ifEmpty)
 	} else {
-		answered("Key", "entered")
+		ask.Answered("Key", "entered")
 	}
 	return w.probe, nil
 }
@@ -131,7 +132,7 @@ func (w *wizard) askModel(ctx context.Context) (step, error) {
 		options = append(options, huh.NewOption(display.Line(name), name))
 	}
 	var err error
-	if w.setup.Model, err = choose(ctx, "Which model?", filterHint, options[1].Value, options...); w.setup.GetModel() == "" {
+	if w.setup.Model, err = ask.Choose(ctx, "Which model?", filterHint, options[1].Value, options...); w.setup.GetModel() == "" {
 		return w.typeModel, err
 	}
 	return nil, err
@@ -159,7 +160,7 @@ func (w *wizard) typeModel(ctx context.Context) (step, error) {
 	if fallback != "" {
 		field.Description("Leave it empty for " + display.Line(fallback) + ".")
 	}
-	name, err := enter(ctx, field, "", func(string) error { return nil })
+	name, err := ask.Enter(ctx, field, "", func(string) error { return nil })
 	w.setup.Model = cmp.Or(name, fallback)
 	return nil, err
 }

@@ -9,7 +9,8 @@ import (
 
 	"charm.land/huh/v2"
 
-	"github.com/reef/reef/plugins/service/terminal/internal/display"
+	"github.com/reef/reef/plugins/service/internal/ask"
+	"github.com/reef/reef/plugins/service/internal/display"
 	"github.com/reef/reef/proto/reefv1"
 )
 
@@ -34,7 +35,7 @@ func (c *connector) askOther(ctx context.Context) (step, error) {
 	for _, setting := range now.GetSettings() {
 		options = append(options, huh.NewOption(display.Line(setting.GetKey()), setting))
 	}
-	setting, err := choose(ctx, "Which setting?", "", nil, options...)
+	setting, err := ask.Choose(ctx, "Which setting?", "", nil, options...)
 	if err != nil {
 		return nil, err
 	}
@@ -75,7 +76,7 @@ func (c *connector) askOne(ctx context.Context, setting *reefv1.ChannelSetting, 
 		for _, choice := range choices {
 			options = append(options, huh.NewOption(display.Line(choice), choice))
 		}
-		return choose(ctx, title, hint, value, options...)
+		return ask.Choose(ctx, title, hint, value, options...)
 	}
 	field := huh.NewInput().Title(title)
 	if setting.GetSecret() {
@@ -84,7 +85,7 @@ func (c *connector) askOne(ctx context.Context, setting *reefv1.ChannelSetting, 
 			hint += " Leave it empty for no change, or type " + erase + " to remove it."
 		}
 	}
-	return enter(ctx, field.Description(hint), value, func(value string) error {
+	return ask.Enter(ctx, field.Description(hint), value, func(value string) error {
 		if value == "" && needed && !setting.GetSet() {
 			return errors.New(c.name() + " needs its " + subject)
 		}

@@ -13,7 +13,8 @@ import (
 
 	"charm.land/huh/v2"
 
-	"github.com/reef/reef/plugins/service/terminal/internal/display"
+	"github.com/reef/reef/plugins/service/internal/ask"
+	"github.com/reef/reef/plugins/service/internal/display"
 	"github.com/reef/reef/proto/reefv1"
 )
 
@@ -68,7 +69,7 @@ func Run(ctx context.Context, control reefv1.ControlClient, opts Options) (saved
 	case err != nil:
 		return false, err
 	case request == nil:
-		say("Nothing was changed.")
+		ask.Say("Nothing was changed.")
 		return false, nil
 	}
 	status, err := control.Onboard(ctx, request)
@@ -87,7 +88,7 @@ func (w *wizard) interview(ctx context.Context, opts Options) (*reefv1.OnboardRe
 		return nil, err
 	}
 	if warning != "" {
-		request.Force, err = choose(ctx, warning, "", false, huh.NewOption("No, keep it", false), huh.NewOption("Yes, replace it", true))
+		request.Force, err = ask.Choose(ctx, warning, "", false, huh.NewOption("No, keep it", false), huh.NewOption("Yes, replace it", true))
 		if err != nil || !request.GetForce() {
 			return nil, err
 		}
@@ -120,7 +121,7 @@ func (w *wizard) warning(ctx context.Context, opts Options) (string, error) {
 }
 
 func (w *wizard) probe(ctx context.Context) (step, error) {
-	say(display.Dim.Styled("Checking the connection…"))
+	ask.Say(display.Dim.Styled("Checking the connection…"))
 	list, err := w.control.ProbeProvider(ctx, w.setup)
 	w.models = list.GetModels()
 	if err == nil {
@@ -131,7 +132,7 @@ func (w *wizard) probe(ctx context.Context) (step, error) {
 	}
 	failed(err)
 	steps := []step{w.askKey, w.askURL, w.askProvider, w.probe, w.askModel}
-	chosen, err := choose(ctx, "That didn't work. What now?", "", 0,
+	chosen, err := ask.Choose(ctx, "That didn't work. What now?", "", 0,
 		huh.NewOption("Change the key", 0),
 		huh.NewOption("Change the address", 1),
 		huh.NewOption("Choose another provider", 2),
@@ -142,7 +143,7 @@ func (w *wizard) probe(ctx context.Context) (step, error) {
 }
 
 func (w *wizard) summarize(status *reefv1.Status) {
-	say("\n" + display.Good.Styled("✓ ") + "Saved to " + display.Line(status.GetConfigPath()))
+	ask.Say("\n" + display.Good.Styled("✓ ") + "Saved to " + display.Line(status.GetConfigPath()))
 	key := cmp.Or(status.GetKeySource(), "none")
 	if w.setup.GetApiKey() != "" {
 		key = "stored in the config"
@@ -156,6 +157,6 @@ func (w *wizard) summarize(status *reefv1.Status) {
 		{"Memory", status.GetMemoryBackend()},
 		{"Workspace", status.GetWorkspace()},
 	} {
-		say(display.Dim.Styled(fmt.Sprintf("  %-10s ", item[0])) + display.Line(item[1]))
+		ask.Say(display.Dim.Styled(fmt.Sprintf("  %-10s ", item[0])) + display.Line(item[1]))
 	}
 }

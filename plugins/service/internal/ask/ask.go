@@ -1,4 +1,5 @@
-package wizard
+// Package ask puts questions at a terminal, one at a time.
+package ask
 
 import (
 	"context"
@@ -13,13 +14,14 @@ import (
 	"charm.land/lipgloss/v2"
 	"github.com/charmbracelet/colorprofile"
 
-	"github.com/reef/reef/plugins/service/terminal/internal/display"
+	"github.com/reef/reef/plugins/service/internal/display"
 )
 
 // listHeight is the most rows that a list takes, with its title.
 const listHeight = 14
 
-func choose[T comparable](ctx context.Context, title, hint string, value T, options ...huh.Option[T]) (T, error) {
+// Choose offers a list, with value chosen at first.
+func Choose[T comparable](ctx context.Context, title, hint string, value T, options ...huh.Option[T]) (T, error) {
 	field := huh.NewSelect[T]().Title(title).Description(hint).Options(options...).Value(&value)
 	if len(options) > listHeight-2 {
 		field.Height(listHeight)
@@ -28,8 +30,8 @@ func choose[T comparable](ctx context.Context, title, hint string, value T, opti
 	return value, err
 }
 
-// enter returns the text without the blank or invisible characters that copying picks up around it.
-func enter(ctx context.Context, field *huh.Input, value string, check func(string) error) (string, error) {
+// Enter returns the text without the blank or invisible characters that copying picks up around it.
+func Enter(ctx context.Context, field *huh.Input, value string, check func(string) error) (string, error) {
 	trim := func(text string) string {
 		return strings.TrimFunc(text, func(r rune) bool { return unicode.In(r, unicode.White_Space, unicode.Cf) })
 	}
@@ -37,8 +39,8 @@ func enter(ctx context.Context, field *huh.Input, value string, check func(strin
 	return trim(value), err
 }
 
-// await shows a question until it is skipped, or until done says that it need not be.
-func await(ctx context.Context, title, skip string, done func(context.Context) bool) error {
+// Await shows a question until it is skipped, or until done says that it need not be.
+func Await(ctx context.Context, title, skip string, done func(context.Context) bool) error {
 	waiting, stop := context.WithCancel(ctx)
 	defer stop()
 	return show(ctx, selfAnswering{huh.NewSelect[bool]().Title(title).Options(huh.NewOption(skip, true)), func() tea.Msg {
@@ -78,9 +80,10 @@ func theme() *huh.Styles {
 	return styles
 }
 
-// answered leaves an answer on the screen, since a form removes itself.
-func answered(subject, answer string) { say(display.Dim.Styled(subject+": ") + display.Line(answer)) }
+// Answered leaves an answer on the screen, since a form removes itself.
+func Answered(subject, answer string) { Say(display.Dim.Styled(subject+": ") + display.Line(answer)) }
 
-func say(line string) {
+// Say prints a line, in the colours that the terminal has.
+func Say(line string) {
 	_, _ = fmt.Fprintln(&colorprofile.Writer{Forward: os.Stdout, Profile: display.Profile()}, line)
 }
