@@ -23,25 +23,24 @@ type subcommand struct {
 }
 
 func subcommands() []subcommand {
-	return []subcommand{}
-}
-
-// invocation is what a command was started with.
-type invocation struct {
-	control sdk.ControlClient
-	sources settings.Sources
-}
-
-// load resolves the settings, and gives the arguments that are no flags. own has the subcommand's flags, if any.
-func (in *invocation) load(_ context.Context, own *pflag.FlagSet) (*settings.Settings, []string, error) {
-	from := in.sources
-	from.Own = own
-	return settings.Resolve(from)
+	return []subcommand{
+		{"allow", "[LOGIN|ID...]", "Let accounts sign in, and list those that may", allow},
+		{"deny", "LOGIN|ID...", "Take accounts off the allow-list, and sign them out", deny},
+		{"service", "install|start|stop|restart|status|uninstall", "Run under systemd or launchd", service},
+		{"backup", "FILE", "Save the data directory and every archive", saveBackup},
+		{"restore", "FILE", "Put a backup back, into a new data directory", restoreBackup},
+		{"roots", "[give FOLDER ID]", "Show whose each workspace is, or settle that", roots},
+	}
 }
 
 func workbench(ctx context.Context, control sdk.ControlClient, args []string) error {
-	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	signals := []os.Signal{os.Interrupt, syscall.SIGTERM}
+	if !signal.Ignored(syscall.SIGHUP) { // As under nohup.
+		signals = append(signals, syscall.SIGHUP)
+	}
+	ctx, stop := signal.NotifyContext(ctx, signals...)
 	defer stop()
+	context.AfterFunc(ctx, stop) // A second signal ends the process.
 	in := &invocation{control, settings.Sources{Args: args, Variables: settings.TakeVariables(), Home: os.Getenv("REEF_HOME")}}
 	for _, name := range []string{reefv1.EnvToken, reefv1.EnvControl, "REEF_AGENT_ID"} { // They were for this process alone.
 		_ = os.Unsetenv(name)
@@ -64,7 +63,7 @@ func usage() string {
 	var text strings.Builder
 	text.WriteString("Usage: host workbench [COMMAND] [FLAGS]\n\nServes coding agents and terminals in the browser, over HTTPS, to accounts on GitHub that you list.\n\nCommands:\n")
 	for _, sub := range subcommands() {
-		fmt.Fprintf(&text, "  %-34s %s\n", sub.name+" "+sub.usage, sub.summary)
+		fmt.Fprintf(&text, "  %s %s\n        %s\n", sub.name, sub.usage, sub.summary)
 	}
 	return text.String() + "\nFlags, each also a variable such as REEF_WORKBENCH_PORT:\n" + settings.Usage()
 }

@@ -11,7 +11,7 @@ import { describe, difference, isGroup, labelOf, propertiesOf, same, typeOf, val
 /** A value with a key of its own. A list or a map is one. @typedef {{path: string[], key: string, schema: Schema}} Leaf */
 
 /** Only a terminal may change these, so that a token can't switch off what is meant to hold against one. */
-const terminalOnly = ['security', 'secrets'];
+const terminalOnly = ['security', 'secrets', 'workbench'];
 
 /** @param {Api} api @returns {Promise<Config>} */
 export async function loadConfig(api) {

@@ -165,14 +165,21 @@ func (f *Folder) List() (files []os.FileInfo, err error) {
 		if !entry.Type().IsRegular() {
 			continue
 		}
-		if file, err := f.Open(entry.Name(), os.O_RDONLY); err == nil {
-			if info, err := file.Stat(); err == nil {
-				files = append(files, info)
-			}
-			_ = file.Close()
+		if info, err := f.Stat(entry.Name()); err == nil {
+			files = append(files, info)
 		}
 	}
 	return files, err
+}
+
+// Stat describes a file that [Folder.Open] would open.
+func (f *Folder) Stat(name string) (fs.FileInfo, error) {
+	file, err := f.Open(name, os.O_RDONLY)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return file.Stat()
 }
 
 // Path is a file's on this machine.

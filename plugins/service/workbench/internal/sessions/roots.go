@@ -79,3 +79,26 @@ func (s *Sessions) Archive(session bench.Session, shelf bench.Shelf) (bench.Fold
 	}
 	return folder, nil
 }
+
+// Give makes a root that is in the catalog one account's alone. Others keep their records, and can't reach their files there.
+func Give(ctx context.Context, db *sql.DB, root string, owner int64) error {
+	tx, err := db.BeginTx(ctx, nil)
+	if err != nil {
+		return err
+	}
+	defer tx.Rollback() //nolint:errcheck // It fails after the commit.
+	var known bool
+	if err := tx.QueryRowContext(ctx, `SELECT EXISTS (SELECT 1 FROM users WHERE id = ?2)
+		AND ?1 IN (SELECT path FROM roots UNION SELECT root FROM sessions)`, root, owner).Scan(&known); err != nil {
+		return err
+	} else if !known {
+		return errors.New("the catalog has no such folder, or that account has never signed in")
+	}
+	if _, err := tx.ExecContext(ctx, "DELETE FROM roots WHERE path = ?", root); err != nil {
+		return err
+	}
+	if _, err := tx.ExecContext(ctx, "INSERT INTO roots (path, owner) VALUES (?, ?)", root, owner); err != nil {
+		return err
+	}
+	return tx.Commit()
+}

@@ -1,7 +1,6 @@
 package settings
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"net"
@@ -13,7 +12,7 @@ import (
 )
 
 // finish gives paths and addresses their one form, and reports all that is wrong.
-func (s *Settings) finish(home string) error {
+func (s *Settings) finish() error {
 	var problems []error
 	check := func(ok bool, complaint string) {
 		if !ok {
@@ -29,7 +28,6 @@ func (s *Settings) finish(home string) error {
 			problems = append(problems, fmt.Errorf("%s: %w", flag, err))
 		}
 	}
-	s.DataDir = cmp.Or(s.DataDir, filepath.Join(home, "workbench"))
 	tidy(&s.DataDir, "--data-dir", absolute)
 	tidy(&s.WorkingDir, "--working-dir", absolute)
 	tidy(&s.Cert, "--cert", absolute)

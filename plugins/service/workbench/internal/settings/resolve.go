@@ -1,10 +1,12 @@
 package settings
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"path/filepath"
 	"strconv"
 	"strings"
 
@@ -31,13 +33,21 @@ func Defaults() *Settings {
 	}
 }
 
+// Read gives the defaults under the table in Reef's config, and checks nothing.
+func Read(stored, home string) (*Settings, error) {
+	s := Defaults()
+	if err := json.Unmarshal([]byte(cmp.Or(stored, "{}")), s); err != nil {
+		return nil, fmt.Errorf("the table [workbench] can't be read: %w", err)
+	}
+	s.DataDir = cmp.Or(s.DataDir, filepath.Join(home, "workbench"))
+	return s, nil
+}
+
 // Resolve gives the settings, and the arguments that are no flags. An empty flag or variable counts as unset.
 func Resolve(from Sources) (*Settings, []string, error) {
-	s := Defaults()
-	if from.Stored != "" {
-		if err := json.Unmarshal([]byte(from.Stored), s); err != nil {
-			return nil, nil, fmt.Errorf("the table [workbench] can't be read: %w", err)
-		}
+	s, err := Read(from.Stored, from.Home)
+	if err != nil {
+		return nil, nil, err
 	}
 	s.Debug = from.Variables["DEBUG"] != ""
 	flags := s.flags()
@@ -57,7 +67,7 @@ func Resolve(from Sources) (*Settings, []string, error) {
 	if err := errors.Join(problems...); err != nil {
 		return nil, nil, err
 	}
-	return s, flags.Args(), s.finish(from.Home)
+	return s, flags.Args(), s.finish()
 }
 
 func setFromVariable(flag *pflag.Flag, values map[string]string) error {

@@ -2,6 +2,7 @@ package settings
 
 import (
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/pflag"
@@ -41,4 +42,14 @@ func TakeVariables() map[string]string {
 		}
 	})
 	return taken
+}
+
+// HideSecrets removes from this process's environment each variable that holds one of the secrets, as for "${NAME}" in the config.
+func (s *Settings) HideSecrets() {
+	secrets := []string{s.GitHubClientSecret, s.GitHubAppToken, s.NgrokAuthToken, s.Containers.EncryptionKey}
+	for _, pair := range os.Environ() {
+		if name, value, _ := strings.Cut(pair, "="); value != "" && slices.Contains(secrets, strings.TrimSpace(value)) {
+			_ = os.Unsetenv(name) // The name is valid.
+		}
+	}
 }
