@@ -4,6 +4,7 @@ package web
 import (
 	"embed"
 	"path"
+	"strings"
 
 	"github.com/reef/reef/plugins/service/internal/webkit"
 	"github.com/reef/reef/plugins/service/workbench/internal/bench"
@@ -12,14 +13,13 @@ import (
 //go:embed *
 var files embed.FS
 
-const policy = webkit.Policy
-
 // Pages serves the files of this folder, and the kit.
 type Pages struct{}
 
 // Routes take whatever no other does.
 func (Pages) Routes() []bench.Route {
-	serve := webkit.Files(files, policy)
+	// xterm.js writes style elements and attributes, and takes no nonce.
+	serve := webkit.Files(files, strings.Replace(webkit.Policy, "style-src 'self'", "style-src 'self' 'unsafe-inline'", 1))
 	return []bench.Route{
 		{Pattern: "GET /{name...}", Access: bench.Anyone, Handle: func(c *bench.Call) error {
 			if name := c.Request.PathValue("name"); name != "" && (path.Ext(name) == "" || path.Ext(name) == ".go") {

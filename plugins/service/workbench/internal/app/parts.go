@@ -1,8 +1,17 @@
 package app
 
 import (
+	"cmp"
+	"path/filepath"
+
+	"github.com/reef/reef/plugins/service/workbench/internal/bench"
+	"github.com/reef/reef/plugins/service/workbench/internal/chat"
+	"github.com/reef/reef/plugins/service/workbench/internal/files"
 	"github.com/reef/reef/plugins/service/workbench/internal/hostplace"
 	"github.com/reef/reef/plugins/service/workbench/internal/runtimes"
+	"github.com/reef/reef/plugins/service/workbench/internal/terminal"
+	"github.com/reef/reef/plugins/service/workbench/internal/usage"
+	"github.com/reef/reef/plugins/service/workbench/internal/xterm"
 	"github.com/reef/reef/plugins/service/workbench/web"
 )
 
@@ -16,6 +25,18 @@ func (a *App) assemble(o Options) error {
 	programs := runtimes.New(b, s.Aliases, o.Host)
 	b.Runtimes = programs
 	a.add(programs)
+
+	meter, err := usage.New(b, s.UsageWindowHours)
+	if err != nil {
+		return err
+	}
+	chats := chat.New(b)
+	b.Meter, b.Chats = meter, chats
+	a.add(meter)
+	a.engine(bench.Chat, chats)
+
+	a.engine(bench.Terminal, terminal.New(b, s.Debug))
+	a.add(files.New(b), xterm.New(b.Life, cmp.Or(s.XtermDir, filepath.Join(b.DataDir, "xterm")), s.NPMRegistry))
 
 	a.add(web.Pages{})
 	return nil

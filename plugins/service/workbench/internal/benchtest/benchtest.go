@@ -51,6 +51,7 @@ func Start(t testing.TB, changes ...func(*app.Options)) *Server {
 	set := settings.Defaults()
 	set.Port, set.Bind, set.DataDir, set.WorkingDir = 0, "127.0.0.1", filepath.Join(dir, "data"), s.Base
 	set.GitHubURL, set.GitHubClientID, set.GitHubClientSecret, set.AllowedGitHubIDs = s.GitHub.URL, ClientID, ClientSecret, []int64{ann.ID, bob.ID}
+	set.NPMRegistry, set.XtermDir = s.GitHub.URL, os.Getenv("REEF_TEST_XTERM") // No test asks a real registry.
 	s.Options = app.Options{Settings: set, Home: s.Home, Log: slog.New(slog.NewTextHandler(newLog(t), nil))}
 	for _, change := range changes {
 		change(&s.Options)

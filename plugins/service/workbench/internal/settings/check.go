@@ -29,6 +29,7 @@ func (s *Settings) finish() error {
 		}
 	}
 	tidy(&s.DataDir, "--data-dir", absolute)
+	tidy(&s.XtermDir, "--xterm-dir", absolute)
 	tidy(&s.WorkingDir, "--working-dir", absolute)
 	tidy(&s.Cert, "--cert", absolute)
 	tidy(&s.Key, "--key", absolute)

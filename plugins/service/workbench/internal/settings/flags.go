@@ -41,6 +41,8 @@ func (s *Settings) flags() *pflag.FlagSet {
 	toggle(&s.AllowAnyGitHubUser, "allow-any-github-user", "while no id is listed, give every account on GitHub a shell")
 	text(&s.NgrokAuthToken, "ngrok-auth-token", "the `token` of an ngrok account")
 	text(&s.NgrokDomain, "ngrok-domain", "a `domain` that is reserved there")
+	text(&s.NPMRegistry, "npm-registry", "the `URL` of the registry that xterm.js is got from, once")
+	text(&s.XtermDir, "xterm-dir", "the `folder` of its packages, in place of the one in the data directory")
 
 	for id := range strings.FieldsSeq(aliased) {
 		f.Func(id+"-alias", "the display `name` of the runtime "+id, func(name string) error {

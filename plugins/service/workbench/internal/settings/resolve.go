@@ -28,7 +28,7 @@ type Sources struct {
 // Defaults are the settings where nothing is set.
 func Defaults() *Settings {
 	return &Settings{
-		Port: 32352, GitHubURL: "https://github.com", UsageWindowHours: 5, Aliases: map[string]string{},
+		Port: 32352, GitHubURL: "https://github.com", NPMRegistry: "https://registry.npmjs.org", UsageWindowHours: 5, Aliases: map[string]string{},
 		Containers: Containers{Engine: "docker", Image: "docker.io/library/node:22-bookworm"},
 	}
 }

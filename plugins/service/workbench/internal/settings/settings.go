@@ -30,6 +30,9 @@ type Settings struct {
 	NgrokAuthToken string `json:"ngrok_auth_token" secret:"true" jsonschema:"Opens an ngrok tunnel, with ngrok_domain."`
 	NgrokDomain    string `json:"ngrok_domain" jsonschema:"A domain that is reserved at ngrok."`
 
+	NPMRegistry string `json:"npm_registry" default:"https://registry.npmjs.org" jsonschema:"Where xterm.js is got from, once."`
+	XtermDir    string `json:"xterm_dir" jsonschema:"Holds its npm packages. When unset, the folder xterm in data_dir."`
+
 	Aliases          map[string]string `json:"aliases" jsonschema:"Display names, by a runtime's id."`
 	UsageWindowHours float64           `json:"usage_window_hours" default:"5" min:"0.1" max:"8760" jsonschema:"The length of the rolling usage window."`
 

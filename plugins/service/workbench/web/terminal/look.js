@@ -11,6 +11,8 @@ export const fontSize = {
 
 export const darkSystem = matchMedia('(prefers-color-scheme: dark)');
 
+export const isDark = () => (document.documentElement.dataset.theme || (darkSystem.matches && 'dark')) === 'dark';
+
 const names = ['black', 'red', 'green', 'yellow', 'blue', 'magenta', 'cyan', 'white',
   'brightBlack', 'brightRed', 'brightGreen', 'brightYellow', 'brightBlue', 'brightMagenta', 'brightCyan', 'brightWhite'];
 
@@ -22,7 +24,7 @@ const palettes = {
 /** The options of xterm.js that follow the page's theme and settings. */
 export function look() {
   const { backgroundColor: background, color: foreground } = getComputedStyle(document.body);
-  const dark = (document.documentElement.dataset.theme || (darkSystem.matches && 'dark')) === 'dark';
+  const dark = isDark();
   const colors = palettes[dark ? 'dark' : 'light'].split(' ');
   return {
     fontSize: fontSize.get(),
