@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 
 	"github.com/coder/acp-go-sdk"
@@ -41,7 +42,25 @@ func (a *agent) Prompt(ctx context.Context, req acp.PromptRequest) (none acp.Pro
 	if ctx.Err() != nil {
 		reason, err = acp.StopReasonCancelled, nil
 	}
-	return acp.PromptResponse{StopReason: reason}, failure(err)
+	return withUsage(acp.PromptResponse{StopReason: reason}, t.done), failure(err)
+}
+
+// withUsage adds what a turn took, if that is known. ACP counts cached input apart from the rest.
+func withUsage(response acp.PromptResponse, done *reefv1.Done) acp.PromptResponse {
+	used := done.GetUsage()
+	if used == nil {
+		return response
+	}
+	input, output, read, written := int64(used.GetInputTokens()), int64(used.GetOutputTokens()), int64(used.GetCachedInputTokens()), int64(used.GetCacheWriteTokens())
+	response.Usage = &acp.Usage{
+		InputTokens: max(0, input-read-written), OutputTokens: output, CachedReadTokens: &read, CachedWriteTokens: &written, TotalTokens: input + output,
+	}
+	model, _ := json.Marshal(done.GetModel()) // A string always encodes.
+	response.Meta = acp.Meta{"model": model}
+	if cost, err := json.Marshal(used.CostUsd); err == nil && used.CostUsd != nil {
+		response.Meta["costUsd"] = cost
+	}
+	return response
 }
 
 func (t *turn) answer(send *reefv1.SendRequest, before *turn) (acp.StopReason, error) {
@@ -50,17 +69,16 @@ func (t *turn) answer(send *reefv1.SendRequest, before *turn) (acp.StopReason, e
 	}
 	tell := t.session.nextMessage(send)
 
-	var done *reefv1.Done
 	stream, err := t.session.control.Send(t.ctx, send)
 	t.takeOver(before) // The message is safe with the host meanwhile.
 	if tell {
 		t.notice(serversIgnored)
 	}
 	if err == nil {
-		done, err = t.show(stream)
+		t.done, err = t.show(stream)
 		t.session.describe()
 	}
-	return t.stopReason(done, err)
+	return t.stopReason(t.done, err)
 }
 
 func (t *turn) stopReason(done *reefv1.Done, err error) (acp.StopReason, error) {

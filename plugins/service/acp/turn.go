@@ -37,6 +37,8 @@ type turn struct {
 	streamed bool
 	calls    map[string]*reefv1.ToolActivity
 	question *question
+	// done is how it ended, if it did.
+	done *reefv1.Done
 }
 
 // newTurn also gives the turn before it, if that hasn't ended.
