@@ -1,4 +1,5 @@
 import { call } from './api.js';
+import { notifyOf } from './chat/notify.js';
 import { codeOf, gateway, messageOf } from './kit/api.js';
 import { fill, h } from './kit/dom.js';
 import { button, notice } from './kit/ui.js';
@@ -24,6 +25,7 @@ try {
   const user = await call('GET', '/api/auth/me');
   const desk = new Desk();
   await desk.follow(visit.signal);
+  notifyOf(desk, visit.signal);
   fill(document.body, frame({ user, desk, signal: visit.signal, query: new URLSearchParams() }));
 } catch (error) {
   if (codeOf(error) !== 'authentication_required') {

@@ -19,6 +19,8 @@ type Bench struct {
 	Projects Projects
 	Sessions Sessions
 	Runtimes Runtimes
+	Chats    Chats
+	Meter    Meter
 }
 
 // Runtimes knows the programs that sessions run.

@@ -13,8 +13,8 @@ const verdicts = [
   ['VERDICT_DENY', 'Deny', ''],
 ];
 
-/** @param {string} detail */
-function lines(detail) {
+/** Every character of a text, with the colours of a diff if it is one. @param {string} detail */
+export function lines(detail) {
   if (!/^@@ /m.test(detail)) return visible(detail);
   return detail.split(/(?<=\n)/).map((line) => h('span', { '+': 'added', '-': 'removed' }[line[0]], visible(line)));
 }

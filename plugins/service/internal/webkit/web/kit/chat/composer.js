@@ -25,6 +25,10 @@ export class Composer {
   #chips = h('div', 'row');
   #action = h('span');
   #running = false;
+  /** A message may be sent while a turn runs. */
+  queues = false;
+  /** Called when the draft may have changed. */
+  changed = () => {};
 
   /**
    * @param {Unsent} draft It is kept up to date, so that it can outlast the box.
@@ -78,8 +82,17 @@ export class Composer {
     this.attach(files);
   }
 
+  /** Takes another draft, in place of what is there. @param {Unsent} draft */
+  replace({ text, files }) {
+    this.box.value = text;
+    this.draft.files = files;
+    this.#typed();
+    this.#draw();
+  }
+
   #typed() {
     this.draft.text = this.box.value;
+    this.changed();
     this.box.style.height = 'auto';
     this.box.style.height = `${this.box.scrollHeight}px`;
   }
@@ -95,16 +108,19 @@ export class Composer {
 
   #submit() {
     const message = { text: this.box.value.trim(), files: this.draft.files };
-    if (this.#running || (!message.text && message.files.length === 0)) return;
+    if ((this.#running && !this.queues) || (!message.text && message.files.length === 0)) return;
     this.box.value = '';
     this.draft.files = [];
     this.#typed();
+    if (this.queues) this.#draw();
     this.send(message);
     this.box.focus();
   }
 
   #draw() {
-    fill(this.#action, this.#running ? iconButton('stop', 'Stop', this.stop, 'primary round') : iconButton('up', 'Send', () => this.#submit(), 'primary round'));
+    this.changed();
+    fill(this.#action, this.#running && iconButton('stop', 'Stop', this.stop, this.queues ? 'round' : 'primary round'),
+      (!this.#running || this.queues) && iconButton('up', 'Send', () => this.#submit(), 'primary round'));
     fill(this.#chips, this.draft.files.map((file) => fileChip(file.name, file.size, iconButton('close', `Remove ${file.name}`, () => {
       this.draft.files = this.draft.files.filter((other) => other !== file);
       this.#draw();
