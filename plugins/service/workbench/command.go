@@ -30,6 +30,7 @@ func subcommands() []subcommand {
 		{"backup", "FILE", "Save the data directory and every archive", saveBackup},
 		{"restore", "FILE", "Put a backup back, into a new data directory", restoreBackup},
 		{"roots", "[give FOLDER ID]", "Show whose each workspace is, or settle that", roots},
+		{"env", "ls | rm NAME [--purge-data] [--force]", "List the users' environments, or remove one", env},
 	}
 }
 

@@ -1,3 +1,5 @@
+import { hasPlaces } from './projects/gate.js';
+
 // Each entry is a module whose default export makes its content. See View, Context and Entry in app.d.ts.
 
 /** The kinds of session. The element with the attribute data-focus gets the keyboard. @type {Record<string, Entry<View>>} */
@@ -9,6 +11,7 @@ export const kinds = {
 /** Whole pages, at #/NAME. @type {Record<string, Entry<Context>>} */
 export const pages = {
   chats: { title: 'All chats', icon: 'search', load: () => import('./chat/list.js') },
+  projects: { title: 'Projects', icon: 'folder', load: () => import('./projects/page.js'), offered: hasPlaces },
   usage: { title: 'Usage', icon: 'spend', load: () => import('./usage/page.js') },
   settings: { title: 'Settings', icon: 'settings', load: () => import('./shell/settings.js') },
 };
@@ -18,4 +21,6 @@ export const sections = {
   general: { title: 'General', icon: 'screen', load: () => import('./shell/general.js') },
   notifications: { title: 'Notifications', icon: 'chat', load: () => import('./chat/notify.js') },
   profiles: { title: 'Runtime profiles', icon: 'models', load: () => import('./runtimes/profiles.js') },
+  tokens: { title: 'Git tokens', icon: 'key', load: () => import('./projects/tokens.js'), offered: hasPlaces },
+  targets: { title: 'Deploy targets', icon: 'plugins', load: () => import('./projects/targets.js'), offered: (user) => user.installer && hasPlaces() },
 };

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"strings"
 
 	"golang.org/x/sys/unix"
@@ -53,7 +54,23 @@ func Top(root string, create bool) (*Folder, error) {
 		return nil, err
 	}
 	defer workspace.Close()
+	if err := checkInPlace(root); err != nil {
+		return nil, err
+	}
 	return workspace.Below(create, Name)
+}
+
+// Retained is where a project's archive is while its root is being emptied.
+func Retained(root string) string {
+	return filepath.Join(filepath.Dir(root), "."+filepath.Base(root)+".ccweb-session-storage-retained")
+}
+
+// checkInPlace keeps an empty archive from being made for one that is aside.
+func checkInPlace(root string) error {
+	if _, err := os.Lstat(Retained(root)); err == nil {
+		return errors.New("its archive has been moved aside, and isn't back yet")
+	}
+	return nil
 }
 
 // ignore keeps the archive out of git. A .gitignore that is there already keeps its bytes.
@@ -82,6 +99,9 @@ func Check(root string) error {
 		return err
 	}
 	defer workspace.Close()
+	if err := checkInPlace(root); err != nil {
+		return err
+	}
 	top, err := workspace.Below(false, Name)
 	if errors.Is(err, fs.ErrNotExist) {
 		return workspace.writable()

@@ -1,0 +1,41 @@
+package app
+
+import (
+	"slices"
+
+	"github.com/reef/reef/plugins/service/workbench/internal/bench"
+	"github.com/reef/reef/plugins/service/workbench/internal/environments"
+	"github.com/reef/reef/plugins/service/workbench/internal/projects"
+	"github.com/reef/reef/plugins/service/workbench/internal/targets"
+	"github.com/reef/reef/plugins/service/workbench/internal/vault"
+)
+
+// addPlaces adds all that is behind the feature gate. While that is off, only the routes are there, and answer as missing ones.
+func (a *App) addPlaces(o Options, host bench.Place) error {
+	b, flags := a.Bench, o.Settings.Containers
+	a.Routes = append(a.Routes, bench.Route{Pattern: "GET /api/features", Handle: func(c *bench.Call) error {
+		return c.Reply(map[string]bool{"deploy_targets": flags.DeployTargets})
+	}})
+	if !flags.DeployTargets {
+		for _, route := range slices.Concat(new(targets.Targets).Routes(), new(projects.Projects).Routes()) {
+			a.Routes = append(a.Routes, bench.Route{Pattern: route.Pattern, Handle: func(*bench.Call) error { return bench.ErrNotFound }})
+		}
+		return nil
+	}
+	secrets, err := vault.New(b.DB, b.Log, flags.EncryptionKey)
+	if err != nil {
+		return err
+	}
+	all := targets.New(b, secrets, flags)
+	homes := environments.New(b, all, host)
+	managed := projects.New(b, all, homes, secrets, o.Home)
+	if err := managed.Reconcile(); err != nil {
+		return err
+	}
+	homes.Watch()
+	managed.Watch()
+	b.Places, b.Projects = managed, managed
+	a.closers = append(a.closers, homes)
+	a.add(all, managed)
+	return nil
+}

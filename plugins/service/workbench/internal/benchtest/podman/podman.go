@@ -1,0 +1,123 @@
+// Package podman gives a test process a Podman store of its own, with one image and no network.
+package podman
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/reef/reef/plugins/service/workbench/internal/app"
+	"github.com/reef/reef/plugins/service/workbench/internal/bench"
+	"github.com/reef/reef/plugins/service/workbench/internal/benchtest"
+	"github.com/reef/reef/plugins/service/workbench/internal/container"
+)
+
+// Image has BusyBox and git, both this machine's.
+const Image = "localhost/workbench-test"
+
+const importImage = `mkdir -p base/bin base/etc base/tmp
+	cp "$(command -v busybox)" "$(command -v git)" base/bin
+	for name in $(busybox --list); do [ -e base/bin/$name ] || ln -s busybox base/bin/$name; done
+	ldd base/bin/git base/bin/busybox 2>/dev/null | grep -o '/[^ :]*\.so[^ :]*' | sort -u | xargs cp -L --parents -t base
+	echo root:x:0:0::/:/bin/sh >base/etc/passwd
+	chmod 1777 base/tmp
+	tar c -C base . | podman import -q --change 'ENV PATH=/bin' - ` + Image
+
+var (
+	dir       string
+	importing sync.Once
+	errImport error
+)
+
+// Run is for TestMain. No engine and no cluster but the tests' own can be reached by default.
+func Run(m *testing.M) int {
+	var err error
+	if dir, err = os.MkdirTemp("", "reef-podman"); err != nil { // Podman refuses a long path.
+		panic(err)
+	}
+	defer container.Purge(dir) //nolint:errcheck // It only tidies up.
+	err = errors.Join(
+		os.WriteFile(dir+"/containers.conf", fmt.Appendf(nil, `[containers]
+default_ulimits = ["nofile=1024:1024", "nproc=1024:1024"]
+netns = "none"
+[engine]
+runtime = "runc"
+cgroup_manager = "cgroupfs"
+events_logger = "none"
+tmp_dir = "%s/tmp"
+`, dir), 0o600),
+		os.WriteFile(dir+"/storage.conf", fmt.Appendf(nil, "[storage]\ndriver = 'vfs'\ngraphroot = '%s/images'\nrunroot = '%[1]s/run'\n", dir), 0o600),
+		os.Setenv("CONTAINERS_CONF", dir+"/containers.conf"), os.Setenv("CONTAINERS_STORAGE_CONF", dir+"/storage.conf"),
+		os.Unsetenv("CONTAINER_HOST"), os.Unsetenv("CONTAINER_CONNECTION"), os.Unsetenv("DOCKER_CONTEXT"), os.Unsetenv("KUBERNETES_SERVICE_HOST"),
+		os.Setenv("DOCKER_HOST", "unix://"+dir+"/none"), os.Setenv("DOCKER_CONFIG", dir), os.Setenv("KUBECONFIG", dir+"/none"),
+	)
+	if err != nil {
+		panic(err)
+	}
+	defer func() {
+		if _, err := os.Stat(dir + "/images"); err == nil {
+			_, _ = shell("podman rm --all --force --time 0")
+		}
+	}()
+	return m.Run()
+}
+
+func shell(script string) (string, error) {
+	cmd := exec.Command("sh", "-ec", script)
+	cmd.Dir = dir
+	out, err := cmd.CombinedOutput()
+	if err != nil {
+		err = fmt.Errorf("%w: %s", err, out)
+	}
+	return strings.TrimSpace(string(out)), err
+}
+
+// Need skips a test if Podman is missing, and gives the change for a server whose flags ask for environments on it.
+func Need(t testing.TB) func(*app.Options) {
+	t.Helper()
+	for _, program := range []string{"podman", "runc", "busybox", "git"} {
+		if _, err := exec.LookPath(program); err != nil && os.Getenv("CI") != "true" {
+			t.Skip(err)
+		}
+	}
+	if importing.Do(func() { _, errImport = shell(importImage) }); errImport != nil {
+		t.Fatal(errImport)
+	}
+	return func(o *app.Options) {
+		c := &o.Settings.Containers
+		c.DeployTargets, c.Enabled, c.Engine, c.Image = true, true, container.Podman, Image
+	}
+}
+
+// Serve gives the address of the store's API, which also answers Docker's command line.
+func Serve(t testing.TB) string {
+	t.Helper()
+	socket := filepath.Join(dir, "api.sock")
+	cmd := exec.Command("podman", "system", "service", "--time", "0", "unix://"+socket)
+	if err := cmd.Start(); err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _, _ = cmd.Process.Signal(os.Interrupt), cmd.Wait() })
+	benchtest.Eventually(t, "Podman listens", func() bool { _, err := os.Stat(socket); return err == nil })
+	return "unix://" + socket
+}
+
+// Shell runs a script in a place, and gives what it prints.
+func Shell(t testing.TB, place bench.Place, script string, env ...string) string {
+	t.Helper()
+	cmd, err := place.Command(context.Background(), bench.Program{Argv: []string{"sh", "-ec", script}, Dir: place.Base(), Env: env})
+	if err != nil {
+		t.Fatal(err)
+	}
+	out, err := cmd.CombinedOutput()
+	if err != nil {
+		t.Fatalf("%s: %v\n%s", script, err, out)
+	}
+	return strings.TrimSpace(string(out))
+}
