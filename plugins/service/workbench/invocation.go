@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -70,22 +71,24 @@ func asTable(s *settings.Settings) (table map[string]any) {
 }
 
 func differences(key []string, before, after any) (changes []*reefv1.ConfigChange) {
-	if table, ok := after.(map[string]any); ok {
-		old, _ := before.(map[string]any)
-		for name, value := range table {
-			changes = append(changes, differences(append(slices.Clone(key), name), old[name], value)...)
+	old, was := before.(map[string]any)
+	table, is := after.(map[string]any)
+	if was || is {
+		names := slices.AppendSeq(slices.Collect(maps.Keys(old)), maps.Keys(table))
+		slices.Sort(names)
+		for _, name := range slices.Compact(names) {
+			changes = append(changes, differences(append(slices.Clone(key), name), old[name], table[name])...)
 		}
-		slices.SortFunc(changes, func(a, b *reefv1.ConfigChange) int { return slices.Compare(a.GetKey(), b.GetKey()) })
 		return changes
 	}
 	if reflect.DeepEqual(before, after) {
 		return nil
 	}
 	change := &reefv1.ConfigChange{Key: key}
-	if after != nil && after != "" {
+	if after != nil {
 		encoded, _ := json.Marshal(after) // It came from JSON.
 		// In the file, ${NAME} would read a variable.
-		change.Json = regexp.MustCompile(`\$\{[A-Za-z_]\w*\}`).ReplaceAllString(string(encoded), "$$$0")
+		change.Json = regexp.MustCompile(`\$?\$\{[A-Za-z_]\w*\}`).ReplaceAllString(string(encoded), "$$$0")
 	}
 	return []*reefv1.ConfigChange{change}
 }

@@ -26,9 +26,9 @@ const partial = ".restoring"
 type restorer struct {
 	Report
 	manifest
-	data *os.Root
-	// folders get their modes last, since one may be read-only.
-	folders []*tar.Header
+	data *tree
+	// projects has nil for one whose folder is there. Files of two times are never mixed in one checkout.
+	projects []*tree
 }
 
 // Restore reads all of a backup before it writes any, and replaces no file. The database comes last, so one that is cut short can be run again.
@@ -53,15 +53,16 @@ func Restore(ctx context.Context, dataDir, file string) (Report, error) {
 	if err := r.check(dataDir); err != nil {
 		return Report{}, err
 	}
-	if r.data, err = os.OpenRoot(dataDir); err != nil {
+	// A project's folder gets its name once it is whole, and before its archive is put in it.
+	if err := r.restoreTrees(ctx, dataDir, file); err != nil {
 		return Report{}, err
 	}
-	defer r.data.Close()
-	if err := read(ctx, file, new(manifest), r.put); err != nil {
+	if err := read(ctx, file, new(manifest), r.putArchived); err != nil {
 		return Report{}, err
 	}
 	r.Archives = len(r.Roots)
-	return r.Report, r.finish()
+	database := filepath.Join(dataDir, store.Database)
+	return r.Report, os.Rename(database+partial, database)
 }
 
 // read passes on each entry after the manifest, and fails for a file that is damaged anywhere.
@@ -110,10 +111,11 @@ func (r *restorer) check(dataDir string) error {
 	}
 	var problems []error
 	for _, root := range r.Roots {
-		if !inside(r.DataDir, root) {
-			problems = append(problems, archive.Check(root))
-		} else if dataDir != r.DataDir {
+		switch own := inside(r.DataDir, root); {
+		case own && dataDir != r.DataDir:
 			return fmt.Errorf("the backup has workspaces inside its data directory, so that must be %s again", r.DataDir)
+		case !own && !slices.Contains(r.Projects, root):
+			problems = append(problems, archive.Check(root))
 		}
 	}
 	if err := errors.Join(problems...); err != nil {
@@ -127,50 +129,21 @@ func exists(path string) bool {
 	return err == nil
 }
 
-func (r *restorer) put(header *tar.Header, content io.Reader) error {
-	switch tree, name, _ := strings.Cut(path.Clean(header.Name), "/"); tree {
-	case dataTree:
-		return r.putData(header, name, content)
-	case archivesTree:
-		names := strings.Split(name, "/")
-		if i, err := strconv.Atoi(names[0]); err == nil && i >= 0 && i < len(r.Roots) && len(names) > 1 {
-			return r.putArchived(r.Roots[i], names[1:], content)
-		}
-	}
-	return fmt.Errorf("the backup has %q, which belongs nowhere", header.Name)
+// numbered parts a name such as "archives/3/a/b" into 3 and "a/b", if it is in that tree and the number is below count.
+func numbered(name, tree string, count int) (i int, rest string, ok bool) {
+	name, ok = strings.CutPrefix(path.Clean(name), tree+"/")
+	number, rest, _ := strings.Cut(name, "/")
+	i, err := strconv.Atoi(number)
+	return i, rest, ok && err == nil && i >= 0 && i < count && rest != ""
 }
 
-func (r *restorer) putData(header *tar.Header, name string, content io.Reader) error {
-	if header.Typeflag == tar.TypeDir {
-		r.folders = append(r.folders, &tar.Header{Name: name, Mode: header.Mode})
-		return r.data.MkdirAll(name, 0o700)
-	}
-	if _, err := r.data.Lstat(name); err == nil {
-		r.Kept++
+func (r *restorer) putArchived(header *tar.Header, content io.Reader) error {
+	i, rest, ok := numbered(header.Name, archivesTree, len(r.Roots))
+	if !ok {
 		return nil
-	} else if header.Typeflag == tar.TypeSymlink {
-		return r.data.Symlink(header.Linkname, name)
 	}
-	temporary := path.Join(path.Dir(name), partial) // With an ending, a name could be too long.
-	if name == store.Database {
-		temporary = name + partial
-	}
-	_ = r.data.Remove(temporary) // An earlier try may have left it.
-	file, err := r.data.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
-	if err != nil {
-		return err
-	}
-	if name == store.Database {
-		return r.fill(file, content, file.Sync)
-	}
-	if err := r.fill(file, content, func() error { return file.Chmod(fs.FileMode(header.Mode).Perm()) }); err != nil {
-		return err
-	}
-	return errors.Join(r.data.Chtimes(temporary, header.ModTime, header.ModTime), r.data.Rename(temporary, name))
-}
-
-func (r *restorer) putArchived(root string, names []string, content io.Reader) error {
-	dir, err := archive.Top(root, true)
+	names := strings.Split(rest, "/")
+	dir, err := archive.Top(r.Roots[i], true)
 	if err != nil {
 		return err
 	}
@@ -201,13 +174,4 @@ func (r *restorer) fill(file *os.File, content io.Reader, last func() error) err
 	size, err := io.Copy(file, content)
 	r.Files, r.Bytes = r.Files+1, r.Bytes+size
 	return errors.Join(err, last(), file.Close())
-}
-
-func (r *restorer) finish() error {
-	for _, folder := range slices.Backward(r.folders) {
-		if err := r.data.Chmod(folder.Name, fs.FileMode(folder.Mode).Perm()); err != nil {
-			return err
-		}
-	}
-	return r.data.Rename(store.Database+partial, store.Database)
 }

@@ -1,6 +1,6 @@
 // Package backup saves both halves of a workbench, its data directory and its workspaces' archives, as one tar.gz, and puts them back.
 //
-// The file has manifest.json, then all under data/, then archives/N/ for each of the manifest's roots.
+// The file has manifest.json, then data/, then projects/N/ and archives/N/ for each that the manifest lists.
 package backup
 
 import (
@@ -27,13 +27,16 @@ const (
 	format       = 1
 	manifestName = "manifest.json"
 	dataTree     = "data"
+	projectsTree = "projects"
 	archivesTree = "archives"
 )
 
 type manifest struct {
-	Format  int      `json:"format"`
-	DataDir string   `json:"data_dir"`
-	Roots   []string `json:"roots"`
+	Format  int    `json:"format"`
+	DataDir string `json:"data_dir"`
+	// Projects are the folders of those outside the data directory, and Roots are the workspaces that have an archive.
+	Projects []string `json:"projects"`
+	Roots    []string `json:"roots"`
 }
 
 // Report says what was saved or restored.
@@ -68,21 +71,17 @@ func Save(ctx context.Context, dataDir, file string) (Report, error) {
 		return Report{}, err
 	}
 	defer os.RemoveAll(scratch)
-	roots, err := snapshot(ctx, dataDir, scratch)
-	if err != nil {
-		return Report{}, err
-	}
 	pending, err := renameio.NewPendingFile(file, renameio.WithTempDir(filepath.Dir(file)), renameio.WithStaticPermissions(0o600))
 	if err != nil {
 		return Report{}, err
 	}
-	defer pending.Cleanup()                                  //nolint:errcheck // It only tidies up.
+	defer pending.Cleanup()                                   //nolint:errcheck // It only tidies up.
 	packed, _ := gzip.NewWriterLevel(pending, gzip.BestSpeed) // The level is valid.
 	s := &saver{ctx: ctx, out: tar.NewWriter(packed), skipped: map[string]bool{}}
 	for _, name := range []string{store.LeaseDir, store.Database, store.Database + "-wal", store.Database + "-shm", filepath.Base(scratch)} {
 		s.skipped[filepath.Join(dataDir, name)] = true
 	}
-	if err := errors.Join(s.all(dataDir, scratch, roots), s.out.Close(), packed.Close()); err != nil {
+	if err := errors.Join(s.all(dataDir, scratch), s.out.Close(), packed.Close()); err != nil {
 		return Report{}, err
 	}
 	return s.Report, pending.CloseAtomicallyReplace()
@@ -109,36 +108,10 @@ func inside(dir, path string) bool {
 	return err == nil && filepath.IsLocal(below)
 }
 
-// snapshot copies the database into a folder, and gives the roots that the copy names.
-func snapshot(ctx context.Context, dataDir, into string) ([]string, error) {
-	live, err := store.Open(ctx, dataDir)
+func (s *saver) all(dataDir, scratch string) error {
+	m, err := s.plan(dataDir, scratch)
 	if err != nil {
-		return nil, err
-	}
-	defer live.Close()
-	if _, err := live.ExecContext(ctx, "VACUUM INTO ?", filepath.Join(into, store.Database)); err != nil {
-		return nil, err
-	}
-	copied, err := store.Open(ctx, into)
-	if err != nil {
-		return nil, err
-	}
-	defer copied.Close()
-	if _, err := copied.ExecContext(ctx, "PRAGMA journal_mode=WAL"); err != nil { // A copy doesn't keep that.
-		return nil, err
-	}
-	return store.Column[string](ctx, copied, "SELECT path FROM roots UNION SELECT root FROM sessions")
-}
-
-func (s *saver) all(dataDir, scratch string, roots []string) error {
-	m := manifest{Format: format, DataDir: dataDir}
-	for _, root := range roots {
-		if top, err := archive.Top(root, false); err != nil {
-			s.gap(err)
-		} else {
-			_ = top.Close()
-			m.Roots, s.skipped[filepath.Join(root, archive.Name)] = append(m.Roots, root), true
-		}
+		return err
 	}
 	encoded, _ := json.Marshal(m) // It is plain data.
 	if err := s.out.WriteHeader(&tar.Header{Name: manifestName, Mode: 0o600, Size: int64(len(encoded))}); err != nil {
@@ -147,12 +120,11 @@ func (s *saver) all(dataDir, scratch string, roots []string) error {
 	if _, err := s.out.Write(encoded); err != nil {
 		return err
 	}
-	for _, dir := range []string{scratch, dataDir} {
-		root, err := os.OpenRoot(dir)
-		if err != nil {
-			return err
-		}
-		if err := errors.Join(s.tree(root, dataTree), root.Close()); err != nil {
+	if err := errors.Join(s.folder(scratch, dataTree), s.folder(dataDir, dataTree)); err != nil {
+		return err
+	}
+	for i, dir := range m.Projects {
+		if err := s.folder(dir, path.Join(projectsTree, strconv.Itoa(i))); err != nil {
 			return err
 		}
 	}

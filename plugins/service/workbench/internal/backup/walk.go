@@ -15,6 +15,15 @@ import (
 	"github.com/reef/reef/plugins/service/workbench/internal/archive"
 )
 
+func (s *saver) folder(dir, as string) error {
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	return s.tree(root, as)
+}
+
 // tree saves a folder with its links as links. Each folder is opened as a root of its own,
 // so a link that a user slips into their home meanwhile can't lead out of it.
 func (s *saver) tree(dir *os.Root, as string) error {
