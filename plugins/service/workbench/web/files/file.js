@@ -16,6 +16,7 @@ export async function openFile(session, path) {
   const download = h('a', { class: 'button', href: content, download: true }, icon('download'), 'Download');
   const show = (/** @type {Child} */ body) => void dialog(path, [body, h('div', 'actions', download)], 'wide');
   if (/\.(png|jpe?g|gif|webp|bmp|ico)$/i.test(path)) {
+    /** @type {HTMLElement} */
     const frame = h('div', 'picture', h('img', { src: content, alt: path, onerror: () => fill(frame, h('p', 'hint', "This isn't a picture that can be shown.")) }));
     return show(frame);
   }

@@ -20,6 +20,7 @@ export function tree(session) {
     const list = h('div', 'children');
     const name = baseName(path === '.' ? session.dir : path);
     const opener = h('button', { type: 'button', class: 'entry', onclick: () => expand(!expanded.has(path)) }, icon('chevron'), h('span', 'clip', name));
+    /** @type {HTMLInputElement} */
     const picker = h('input', { type: 'file', multiple: true, hidden: true, onchange: () => send([...picker.files ?? []]) });
     const uploader = iconButton('upload', `Upload to ${name}`, () => void setTimeout(() => picker.click()), 'plain small');
 

@@ -5,6 +5,7 @@ import { complain } from '../kit/toast.js';
 import { notice } from '../kit/ui.js';
 import { href, logo, offered, render } from '../page.js';
 import { pages } from '../registry.js';
+import { menu } from './menu.js';
 import { panes } from './panes.js';
 import { tabStrip } from './tabs.js';
 
@@ -67,7 +68,8 @@ export function frame(context) {
     outlet.focus();
   }
 
-  offered(pages, context.user).then((entries) => fill(links, entries.map(([name, entry]) => pageLink(name, entry))));
+  offered(pages, context.user).then((entries) => fill(links, entries.map(([name, entry]) => pageLink(name, entry)),
+    menu('Pages', () => entries.map(([name, entry]) => [entry.icon, entry.title, () => (location.hash = href(name))]), 'menu')));
   addEventListener('hashchange', navigate, { signal });
   navigate();
   desk.watch(draw, signal);

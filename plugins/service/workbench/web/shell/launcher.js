@@ -116,7 +116,7 @@ function runtimeRow(runtime, start) {
   const starter = (kind) => kinds[kind] && Object.assign(
     button(kinds[kind].title, () => start({ kind, runtime: id, bypass: kind === 'chat' || runtime.bypass }, name), 'small', kinds[kind].icon),
     { ariaLabel: `${name} ${kind}`, disabled: !runtime[kind].available, title: runtime[kind].reason });
-  const reason = terminal.reason || (id === 'shell' ? 'Your shell, or one command.' : chat.reason);
+  const reason = terminal.reason || (id !== 'shell' && chat.reason);
   return h('div', terminal.available || chat.available ? 'option' : 'option missing',
     h('span', { class: 'tile', 'aria-hidden': 'true' }, id === 'shell' ? '$' : [...name][0]),
     h('div', 'grow', h('div', 'title', name), reason && h('div', 'hint', sentence(messageOf(reason)))),

@@ -3,10 +3,16 @@ import { button, iconButton } from '../kit/ui.js';
 
 /** @import { IconName } from '../kit/icons.js' */
 
-/** A button that drops a list of actions. @param {string} label @param {() => (false | [IconName, string, () => unknown])[]} items */
-export function menu(label, items) {
+/**
+ * A button that drops a list of actions.
+ * @param {string} label
+ * @param {() => (false | [IconName, string, () => unknown])[]} items
+ * @param {IconName} [picture]
+ */
+export function menu(label, items, picture = 'more') {
+  /** @type {HTMLElement} */
   const list = h('div', { class: 'dropdown', popover: 'auto', onclick: () => list.hidePopover() });
-  const opener = Object.assign(iconButton('more', label, () => {}), { popoverTargetElement: list });
+  const opener = Object.assign(iconButton(picture, label, () => {}), { popoverTargetElement: list });
   list.addEventListener('beforetoggle', ({ newState }) => {
     if (newState !== 'open') return;
     const { bottom, right } = opener.getBoundingClientRect();

@@ -50,6 +50,7 @@ function pane(context, session) {
   const signal = AbortSignal.any([context.signal, life.signal]);
   const [about, actions, content] = [h('div', 'about'), h('div', 'tools'), h('div', 'content')];
   const rail = fileRail(viewFor, signal);
+  /** @type {HTMLElement} */
   const element = h('section', { class: 'pane', onfocusin: () => element.matches('.current') || location.replace(href('session', { id: session.id })) },
     h('header', '', about, actions, rail.opener, menu('More', () => menuItems(desk, session))), h('div', 'beside', content, rail.element));
   desk.watch(() => {

@@ -20,6 +20,11 @@ export async function emulator() {
   terminal.loadAddon(new Unicode11Addon());
   terminal.unicode.activeVersion = '11';
   ignoreQueries(terminal.parser);
+  // xterm.js 6.0 throws, and draws no more, when told to erase up to a cursor in its very last cell.
+  terminal.parser.registerCsiHandler({ final: 'J' }, (/** @type {number[]} */ [part]) => {
+    const { cursorX, cursorY, length } = terminal.buffer.active;
+    return part === 1 && cursorX + 1 >= terminal.cols && cursorY + 1 >= length;
+  });
   /** The size that its element has room for. @type {() => {cols: number, rows: number} | undefined} */
   const room = () => fit.proposeDimensions();
   return { terminal, room };

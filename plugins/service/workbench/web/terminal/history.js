@@ -15,6 +15,7 @@ export async function showHistory(session) {
     add();
     scroller.scrollTop = scroller.scrollHeight - below;
   }, 'small');
+  /** @type {HTMLElement} */
   const scroller = h('div', { class: 'output history', tabindex: 0, 'aria-label': 'History', onscroll: () => scroller.scrollTop < 200 && earlier.isConnected && earlier.click() }, top, text);
 
   function add() {

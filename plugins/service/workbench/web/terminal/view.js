@@ -71,9 +71,14 @@ function connect(view, terminal, room, screen, status) {
     refused: (reason) => toast(reason, 'bad'),
   }, signal);
 
+  function rejoin() {
+    if (ended) link.connect();
+    ended = false;
+  }
+
   async function relaunch() {
     await desk.change(view.session, 'POST', '/start');
-    if (ended) link.connect();
+    rejoin();
     terminal.focus();
   }
 
@@ -91,7 +96,7 @@ function connect(view, terminal, room, screen, status) {
   screen.addEventListener('focusin', claim);
   terminal.onKey(() => room()?.cols === terminal.cols && room()?.rows === terminal.rows || claim());
   document.addEventListener('visibilitychange', claim, { signal });
-  desk.watch(() => ended && view.session.state !== 'ended' && link.connect(), signal);
+  desk.watch(() => view.session.state !== 'ended' && rejoin(), signal);
   return link;
 }
 

@@ -38,6 +38,7 @@ func TestPage(t *testing.T) {
 	v.editsAFile()
 	v.arrangesTabs()
 	v.outlastsARestart()
+	v.agreesWithTheEmulator()
 	v.Visit("settings")
 	v.Choose("Font size", "16 px")
 	v.Shoot("settings")
@@ -120,6 +121,7 @@ func (v *visit) pastesAnImage() {
 		document.activeElement.dispatchEvent(new ClipboardEvent('paste', {clipboardData, bubbles: true, cancelable: true}));
 		return true`)
 	v.Until(`return shown().replaceAll('\n', '').includes('.gif')`)
+	v.Type("; echo")
 	v.Press("Enter")
 	v.Sees("GIF89a")
 }

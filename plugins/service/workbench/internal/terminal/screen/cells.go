@@ -27,8 +27,9 @@ type line struct {
 }
 
 type grid struct {
-	lines []line
-	saved cursor
+	lines    []line
+	saved    cursor
+	savedSet bool
 }
 
 // extend makes room for n cells.

@@ -48,7 +48,7 @@ func (s *Screen) command(cmd ansi.Cmd, params ansi.Params) {
 	case 'r':
 		s.setRegion(params)
 	case 's':
-		s.saved = s.cursor
+		s.saveCursor()
 	case 'u':
 		s.restoreCursor()
 	case space | 'q':
@@ -120,8 +120,11 @@ func (s *Screen) edit(cmd ansi.Cmd, n int) {
 		}
 	case 'S':
 		s.scrollUp(s.top, n)
-	case 'T':
+	case 'T': // For this one, xterm.js doesn't use the pen's ground.
+		ground := s.pen.ground
+		s.pen.ground = 0
 		s.scrollDown(s.top, n)
+		s.pen.ground = ground
 	case 'b':
 		for i := 0; i < min(n, MaxCols) && s.last != 0; i++ {
 			s.print(s.last)

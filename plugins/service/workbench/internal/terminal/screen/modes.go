@@ -28,13 +28,14 @@ func (s *Screen) softReset() {
 		s.modes[mode] = mode == ansi.ModeAutoWrap || mode == ansi.ModeTextCursorEnable
 	}
 	s.top, s.bottom = 0, s.rows-1
-	s.pen, s.saved, s.sets, s.shift, s.inserting = pen{}, cursor{}, [4]bool{}, 0, false
+	s.pen, s.sets, s.shift, s.inserting = pen{}, [4]bool{}, 0, false
+	s.saved, s.savedSet = cursor{}, false
 }
 
 func (s *Screen) setMode(mode ansi.DECMode, on bool) {
 	if mode == ansi.ModeSaveCursor || mode == ansi.ModeAltScreenSaveCursor {
 		if on {
-			s.saved = s.cursor
+			s.saveCursor()
 		} else {
 			defer s.restoreCursor()
 		}

@@ -105,8 +105,11 @@ func (s *Screen) appendGrid(out []byte, g *grid) []byte {
 			out = append(out, "\r\n"...)
 		}
 	}
-	out = append(out, ansi.CursorPosition(g.saved.x+1, g.saved.y+1)...)
-	return append(g.saved.pen.appendTo(out), ansi.SaveCursor...)
+	out = append(out, ansi.CursorPosition(min(g.saved.x+1, s.cols), g.saved.y+1)...)
+	if g.savedSet {
+		out = append(out, "\x1b(0"...)
+	}
+	return append(g.saved.pen.appendTo(out), ansi.SaveCursor+"\x1b(B"...)
 }
 
 // wrapsByItself is false of a coloured start, since a terminal that scrolls for it would paint the whole row.

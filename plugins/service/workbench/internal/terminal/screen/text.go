@@ -44,7 +44,7 @@ func (s *Screen) wrap(width int) bool {
 		s.x = s.cols - 1
 		return width == 1
 	}
-	s.lines[s.y].cut(s.x)
+	s.lines[s.y].erase(s.x, s.cols, s.pen.ground)
 	s.lines[s.y].wraps = true
 	s.x = 0
 	s.index()
@@ -89,7 +89,7 @@ func (s *Screen) escape(cmd ansi.Cmd) {
 	}
 	switch cmd {
 	case '7':
-		s.saved = s.cursor
+		s.saveCursor()
 	case '8':
 		s.restoreCursor()
 	case 'D':
@@ -133,8 +133,10 @@ func (s *Screen) origin() int {
 	return 0
 }
 
+func (s *Screen) saveCursor() { s.saved, s.savedSet = s.cursor, s.sets[s.shift] }
+
 func (s *Screen) restoreCursor() {
-	s.pen = s.saved.pen
+	s.pen, s.sets[s.shift] = s.saved.pen, s.savedSet
 	s.moveTo(s.saved.x, s.saved.y)
 }
 
