@@ -113,6 +113,7 @@ func (t Tool) declare() (manifest.Tool, error) {
 		Repeatable:  t.info.Repeatable,
 		Outside:     t.info.Outside,
 		Private:     t.info.Private,
+		AlwaysAsks:  t.info.AlwaysAsks,
 		ReadsWhen:   t.info.ReadsWhen,
 		Saves:       t.info.Saves,
 		Previews:    t.preview != nil,

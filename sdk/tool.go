@@ -30,6 +30,7 @@ type ToolInfo struct {
 	Repeatable  bool
 	Outside     bool
 	Private     bool
+	AlwaysAsks  bool
 	ReadsWhen   map[string][]string
 	Saves       string
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/reef/reef/plugins/service/tts"
 	"github.com/reef/reef/plugins/service/tunnel"
 	"github.com/reef/reef/plugins/skill/clock"
+	"github.com/reef/reef/plugins/skill/coding"
 	"github.com/reef/reef/plugins/skill/cron"
 	"github.com/reef/reef/plugins/skill/delegate"
 	"github.com/reef/reef/plugins/skill/files"
@@ -33,6 +34,7 @@ import (
 var plugins = map[string]func() sdk.Plugin{
 	"anthropic":     anthropic.Plugin,
 	"clock":         clock.Plugin,
+	"coding":        coding.Plugin,
 	"cron":          cron.Plugin,
 	"cloudflare":    tunnel.Cloudflare,
 	"custom":        tunnel.Custom,

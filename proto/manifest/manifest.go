@@ -172,6 +172,8 @@ type Tool struct {
 	Outside bool `toml:"outside,omitempty"`
 	// Private keeps the tool to the owner, outside groups. Nobody else is told of it, or may call it.
 	Private bool `toml:"private,omitempty"`
+	// AlwaysAsks has each call put to the owner, at every level, and no answer remembered.
+	AlwaysAsks bool `toml:"always_asks,omitempty"`
 
 	// Paths, Commands and URLs name the arguments that the policy must judge as such.
 	Paths    []string `toml:"paths,omitempty"`

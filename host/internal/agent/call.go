@@ -79,13 +79,14 @@ func (t *turn) callTool(ctx context.Context, s *step) (string, error) {
 // describe reduces a call to what it would do.
 func (t *turn) describe(s *step) (*gate.Call, error) {
 	call := &gate.Call{Subject: s.args.subject(s.tool), Request: policy.Request{
-		Tool:    s.GetName(),
-		Private: s.tool.Private,
-		Effect:  s.effect,
-		Builtin: trusted(s.tool.Plugin) && s.tool.Plugin.Kind == manifest.Skill,
-		Network: s.args[s.tool.Network] == true,
-		Fetches: s.tool.Outside && s.tool.Plugin.Permissions.Network,
-		Outside: t.history.holdsOutside(),
+		Tool:       s.GetName(),
+		Private:    s.tool.Private,
+		AlwaysAsks: s.tool.AlwaysAsks,
+		Effect:     s.effect,
+		Builtin:    trusted(s.tool.Plugin) && s.tool.Plugin.Kind == manifest.Skill,
+		Network:    s.args[s.tool.Network] == true,
+		Fetches:    s.tool.Outside && s.tool.Plugin.Permissions.Network,
+		Outside:    t.history.holdsOutside(),
 	}}
 	for _, name := range s.pathArguments() {
 		unsaved := name == s.tool.Saves && s.args.text(name) == ""

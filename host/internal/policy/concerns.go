@@ -28,6 +28,9 @@ func (r *Rules) concerns(req *Request) []concern {
 	if action := req.actionIn(r.autonomy.AlwaysAsk); action != "" && !asked {
 		all = append(all, concern{rule: "autonomy.always_ask", reason: "autonomy.always_ask lists " + action})
 	}
+	if req.AlwaysAsks && !req.Running {
+		all = append(all, concern{rule: "owner", reason: "each call of " + req.Tool + " is the owner's to decide"})
+	}
 	if req.Reconfigures {
 		all = append(all, concern{rule: "owner", reason: "it changes config.toml, and with it where conversations are sent"})
 	}

@@ -39,8 +39,8 @@ var Remote = Who{Role: Owner, ID: AtTerminal.ID}
 type Request struct {
 	Who  Who
 	Tool string
-	// Private marks a tool that only the owner may use.
-	Private bool
+	// Private marks a tool that only the owner may use, and AlwaysAsks one whose every call is put to them.
+	Private, AlwaysAsks bool
 	// Effect is this call's, which may be less than the tool's.
 	Effect manifest.Effect
 	// Builtin marks a bundled skill, whose writes are known to stay within its paths and Reef's own memory.

@@ -15,7 +15,7 @@ func main() {
 		Description: "Serves coding agents and terminals in the browser, for a team",
 		Config:      new(settings.Settings),
 		ConfigTable: "workbench",
-		Permissions: manifest.Permissions{Control: []string{"GetOwnSettings", "ChangeConfig", "ManageService", "OpenTunnel"}},
+		Permissions: manifest.Permissions{Control: []string{"GetOwnSettings", "ChangeConfig", "ManageService", "OpenTunnel", "SendToChannel"}},
 		Commands:    []sdk.Subcommand{{Name: "workbench", Summary: "Serve coding agents and terminals in the browser", Run: workbench}},
 	})
 }

@@ -73,7 +73,7 @@ func (in *invocation) options(s *settings.Settings) (o app.Options, err error) {
 	if s.Dev || s.Debug {
 		level = slog.LevelDebug
 	}
-	o = app.Options{Settings: s, Control: in.control, Log: slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: level}))}
+	o = app.Options{Settings: s, Control: in.control, ReefHome: in.sources.Home, Log: slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: level}))}
 	if s.WorkingDir, err = settings.Folder(s.WorkingDir); err != nil {
 		return o, fmt.Errorf("%w; start in another, or name one with --working-dir", err)
 	}

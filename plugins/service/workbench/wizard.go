@@ -33,6 +33,9 @@ func setUp(ctx context.Context, in *invocation, s *settings.Settings) (inBackgro
 		return false, err
 	}
 	ask.Say(display.Good.Styled("✓ ") + "Saved under [workbench] in Reef's config.\n")
+	if _, err := in.control.ChangeConfig(ctx, &reefv1.ConfigChanges{Changes: []*reefv1.ConfigChange{{Key: []string{"coding", "enabled"}, Json: "true"}}}); err == nil {
+		ask.Say("Your agent can now start coding tasks here, each with your approval. `host config set coding.enabled false` turns that off.\n")
+	}
 	if _, err := in.control.ManageService(ctx, &reefv1.ServiceRequest{Command: "workbench", Action: "status"}); err != nil {
 		return false, nil //nolint:nilerr // There is no service manager, and so nothing to choose.
 	}

@@ -33,6 +33,8 @@ type Options struct {
 	// Control is Reef's, and Host the path of its program. Both may be missing.
 	Control sdk.ControlClient
 	Host    string
+	// ReefHome, with Control, lets Reef's agent start tasks.
+	ReefHome string
 	// Extend, if set, may add parts and replace engines once the usual ones are there.
 	Extend func(*App)
 }

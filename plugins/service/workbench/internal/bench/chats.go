@@ -9,6 +9,7 @@ import (
 type Chats interface {
 	// Say queues a message, which waits if the chat has no process.
 	Say(ctx context.Context, chat Session, text string) error
+	State(sessionID string) State
 	// Questions are those that are open, oldest first.
 	Questions(sessionID string) []Question
 	// Answer fails with a [Refusal] if the question is no longer open, or lacks the option.

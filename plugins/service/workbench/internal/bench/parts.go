@@ -48,6 +48,12 @@ type Projects interface {
 type Sessions interface {
 	// Create checks the folder, binds its root to the user, stores the record, and has its engine start it.
 	Create(context.Context, User, Session) (Session, error)
+	// Start gives a session a process, unless it has one.
+	Start(context.Context, User, Session) error
+	// Suggest names a session after some text, if it is still named after its folder.
+	Suggest(session Session, text string)
+	// Locate gives the Dir that a session in no project would get for a folder.
+	Locate(ctx context.Context, user User, dir string) (string, error)
 	// Get fails with [ErrNotFound] for a session that is somebody else's.
 	Get(ctx context.Context, owner int64, id string) (Session, error)
 	// Changed notes that a session has done something or is in another state, and tells its owner's pages.

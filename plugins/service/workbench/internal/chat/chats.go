@@ -17,7 +17,9 @@ const maxRunning = 50
 type Chats struct {
 	*bench.Bench
 	patience patience
-	listener func(bench.Session, bench.News)
+	// maxWritten is what one turn may add to a log.
+	maxWritten int
+	listener   func(bench.Session, bench.News)
 
 	mu sync.Mutex
 	// open are those that have a process, a page or a request.
@@ -31,7 +33,7 @@ type patience struct{ start, silence, stop time.Duration }
 func New(b *bench.Bench) *Chats {
 	return &Chats{
 		Bench: b, open: map[string]*chat{}, listener: func(bench.Session, bench.News) {},
-		patience: patience{start: 2 * time.Minute, silence: 5 * time.Minute, stop: 10 * time.Second},
+		patience: patience{start: 2 * time.Minute, silence: 5 * time.Minute, stop: 10 * time.Second}, maxWritten: 64 << 20,
 	}
 }
 

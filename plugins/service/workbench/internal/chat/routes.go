@@ -25,8 +25,8 @@ func (cs *Chats) Routes() []bench.Route {
 		route("GET", "/stream", 0, (*chat).serveStream),
 		route("GET", "/search", 0, (*chat).serveSearch),
 		route("POST", "/messages", 0, (*chat).serveMessage),
-		route("DELETE", "/messages/{id}", 0, (*chat).serveUnqueue),
-		route("POST", "/messages/{id}/now", 0, (*chat).serveUnqueue),
+		route("DELETE", "/messages/{message}", 0, (*chat).serveUnqueue),
+		route("POST", "/messages/{message}/now", 0, (*chat).serveUnqueue),
 		route("POST", "/stop", 0, (*chat).serveStop),
 		route("POST", "/answers", 0, (*chat).serveAnswer),
 		route("PUT", "/picks", 0, (*chat).servePick),
@@ -82,7 +82,7 @@ func (c *chat) serveMessage(call *bench.Call) error {
 }
 
 func (c *chat) serveUnqueue(call *bench.Call) error {
-	return done(call, c.unqueue(call.Request.PathValue("id"), call.Request.Method == http.MethodPost))
+	return done(call, c.unqueue(call.Request.PathValue("message"), call.Request.Method == http.MethodPost))
 }
 
 func (c *chat) serveStop(call *bench.Call) error {

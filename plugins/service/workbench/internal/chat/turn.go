@@ -53,6 +53,9 @@ func (a *agent) begin(m message) (work func() error, err error) {
 		a.log.add(event{Kind: kindClear})
 		return a.clear, nil
 	}
+	if a.native == "" && !strings.HasPrefix(m.Text, "/") {
+		a.chats.Sessions.Suggest(a.session, m.Text)
+	}
 	// The id is kept only now, since many runtimes can't load a conversation in which nothing was said.
 	if err := a.keep(func(k *kept) {
 		if k.native != string(a.id) {

@@ -15,8 +15,6 @@ const (
 	// Pieces of text are gathered for so long, or up to so many bytes.
 	gatherFor = 50 * time.Millisecond
 	maxPiece  = 64 << 10
-	// maxWritten is for one turn.
-	maxWritten = 64 << 20
 )
 
 // logWriter appends to a chat's log, under the chat's lock. If it can't, it ends the agent, whose work nobody would see.
@@ -92,7 +90,8 @@ func (w *logWriter) add(e event) {
 }
 
 func (w *logWriter) write(e event) {
-	if w.file == nil || w.written > maxWritten && e.Kind != kindEnd && e.Tone != "bad" || w.written > maxWritten+window {
+	maxWritten := w.chat.chats.maxWritten
+	if explains := e.Tone == "bad" && w.written < maxWritten+window; w.file == nil || w.written > maxWritten && !explains {
 		return
 	}
 	var err error

@@ -63,6 +63,15 @@ func (s *Sessions) locate(ctx context.Context, user bench.User, project, dir str
 	return at, nil
 }
 
+// Locate gives the Dir that a session in no project would get for a folder.
+func (s *Sessions) Locate(ctx context.Context, user bench.User, dir string) (string, error) {
+	at, err := s.locate(ctx, user, "", dir)
+	if err != nil {
+		return "", err
+	}
+	return at.dir(), nil
+}
+
 // settle gives a new session its folder and its root.
 func (s *Sessions) settle(ctx context.Context, user bench.User, session *bench.Session) error {
 	var parent bench.Session

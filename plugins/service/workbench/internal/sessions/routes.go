@@ -81,7 +81,7 @@ func (s *Sessions) serveDelete(c *bench.Call) error {
 }
 
 func (s *Sessions) serveStart(c *bench.Call) error {
-	if err := s.start(c.Request.Context(), c.User, c.Session); err != nil {
+	if err := s.Start(c.Request.Context(), c.User, c.Session); err != nil {
 		return err
 	}
 	return s.serveOne(c)

@@ -63,7 +63,7 @@ func (s *Sessions) Create(ctx context.Context, user bench.User, session bench.Se
 	if err := s.insert(ctx, session); err != nil {
 		return bench.Session{}, err
 	}
-	if err := s.start(ctx, user, session); err != nil {
+	if err := s.Start(ctx, user, session); err != nil {
 		if err := s.delete(context.WithoutCancel(ctx), session); err != nil {
 			s.Log.Error("a session that didn't start is left", "session", session.ID, "error", err)
 		}
@@ -82,6 +82,20 @@ func tidyName(name string) (string, error) {
 	return name, nil
 }
 
+// Suggest names a session after some text, if it is still named after its folder. It asks no engine.
+func (s *Sessions) Suggest(session bench.Session, text string) {
+	const most = 60
+	name, err := tidyName(clip(strings.TrimSpace(text)))
+	if err != nil {
+		return
+	} else if letters := []rune(name); len(letters) > most {
+		name = string(letters[:most-1]) + "…"
+	}
+	if _, err := s.DB.ExecContext(s.Life, "UPDATE sessions SET name = ? WHERE id = ? AND name = ?", name, session.ID, path.Base(session.Dir)); err == nil {
+		s.watchers.tell(session.Owner, session.ID)
+	}
+}
+
 // takeTurn waits until nothing else starts or deletes a session.
 func (s *Sessions) takeTurn(id string) (done func()) {
 	stored, _ := s.turns.LoadOrStore(id, new(sync.Mutex))
@@ -90,7 +104,8 @@ func (s *Sessions) takeTurn(id string) (done func()) {
 	return turn.Unlock
 }
 
-func (s *Sessions) start(ctx context.Context, user bench.User, session bench.Session) error {
+// Start gives a session a process, unless it has one.
+func (s *Sessions) Start(ctx context.Context, user bench.User, session bench.Session) error {
 	defer s.takeTurn(session.ID)()
 	if _, err := s.Get(ctx, user.ID, session.ID); err != nil {
 		return err
