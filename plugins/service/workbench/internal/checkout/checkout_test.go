@@ -36,9 +36,9 @@ func cloned(t *testing.T) *fixture {
 	return f
 }
 
-func (f *fixture) shell(script string) string {
+func (f *fixture) shell(script string) {
 	f.Helper()
-	return forge.Shell(f, f.job.Root+"/app", "FORGE='"+f.Dir+"' HOME='"+f.job.Home+"'\n"+script)
+	forge.Shell(f, f.job.Root+"/app", "FORGE='"+f.Dir+"' HOME='"+f.job.Home+"'\n"+script)
 }
 
 // preserve also shows that no byte of the project has changed.
@@ -56,7 +56,7 @@ func (f *fixture) preserve() ([]Saved, error) {
 
 // history is every line that the forge's WIP branches add or remove.
 func (f *fixture) history() string {
-	return forge.Shell(f, f.Dir, "git log --glob=refs/heads/cc-web/wip --not main --format= -p -m -U0 | grep '^[-+][a-z]' | LC_ALL=C sort -u | xargs")
+	return forge.Shell(f, f.Dir, "git log --glob=refs/heads/cc-web/wip --not main --format= -p --diff-merges=first-parent -U0 | grep '^[-+][a-z]' | LC_ALL=C sort -u | xargs")
 }
 
 func TestAllWorkIsSaved(t *testing.T) {
@@ -74,7 +74,8 @@ func TestAllWorkIsSaved(t *testing.T) {
 			`echo assumed >file; echo skipped >>.gitignore; git update-index --assume-unchanged file; git update-index --skip-worktree .gitignore; git update-index --split-index`,
 			"+assumed +skipped -one", 1,
 		},
-		"an unborn branch": {`git switch -q --orphan fresh; echo born >b`, "+born", 1},
+		"an empty checkout": {`git switch -q --orphan fresh; git branch -qD main`, "", 0},
+		"an unborn branch":  {`git switch -q --orphan fresh; echo born >b`, "+born", 1},
 		"a rebase's own stash": {
 			`echo aside >file; GIT_SEQUENCE_EDITOR='sed -i s/^pick/edit/' git rebase -qi --autostash --root 2>/dev/null`, "+aside -one", 1,
 		},
@@ -92,19 +93,19 @@ func TestAllWorkIsSaved(t *testing.T) {
 
 func TestWhatCannotBeSavedBlocks(t *testing.T) {
 	for script, want := range map[string]string{
-		`git init -q ignored`:                                        "app/ignored is a repository of its own",
-		`git init -q ../other`:                                       "other is a repository of its own",
-		`git worktree add -q $HOME/tree`:                             "the worktree tree",
-		`rm -rf .git`:                                                "damaged",
-		`echo junk >.git/HEAD`:                                       "damaged",
-		`echo junk >.git/index`:                                      "damaged",
-		`rm .git/index`:                                              "damaged",
-		`echo junk >.git/refs/heads/side`:                            "damaged",
-		`rm -rf .git/objects/*`:                                      "damaged",
-		`mv .git/objects $HOME; ln -s $HOME/objects .git`:            "no plain file",
-		`echo $FORGE/objects >.git/objects/info/alternates`:          "alternates",
-		`echo 'key filter=crypt' >.gitattributes; echo secret >key`:  `needs the filter "crypt"`,
-		`mkdir -p .git/lfs/objects/ab; echo two >file`:               "LFS",
+		`git init -q ignored`:                                         "app/ignored is a repository of its own",
+		`git init -q ../other`:                                        "other is a repository of its own",
+		`git worktree add -q $HOME/tree`:                              "the worktree tree",
+		`rm -rf .git`:                                                 "damaged",
+		`echo junk >.git/HEAD`:                                        "damaged",
+		`echo junk >.git/index`:                                       "damaged",
+		`rm .git/index`:                                               "damaged",
+		`echo junk >.git/refs/heads/side`:                             "damaged",
+		`rm -rf .git/objects/*`:                                       "damaged",
+		`mv .git/objects $HOME; ln -s $HOME/objects .git`:             "no plain file",
+		`echo $FORGE/objects >.git/objects/info/alternates`:           "alternates",
+		`echo 'key filter=crypt' >.gitattributes; echo secret >key`:   `needs the filter "crypt"`,
+		`mkdir -p .git/lfs/objects/ab; echo two >file`:                "LFS",
 		`git -C $FORGE config http.receivepack false; echo two >file`: "git push",
 	} {
 		t.Run("", func(t *testing.T) {
@@ -196,11 +197,11 @@ func TestTheTokenIsOnlyInItsPipe(t *testing.T) {
 
 func TestAddresses(t *testing.T) {
 	for typed, want := range map[string]string{
-		" https://Example.com:443/ann/app/ ": "https://example.com/ann/app", "example.com/ann/app": "https://example.com/ann/app",
-		"git@example.com:ann/app.git": "https://example.com/ann/app.git",
+		"https://Example.com:443/ann/app/": "https://example.com/ann/app", "example.com/ann/app": "https://example.com/ann/app",
+		"git@example.com:ann/app.git":  "https://example.com/ann/app.git",
 		"https://ann:pw@example.com/a": "", "file:///etc": "", "/etc": "", "ext::sh": "", "--upload-pack=x": "", "https://example.com/a?b": "",
 	} {
-		if u, err := ParseURL(typed); (err != nil) != (want == "") || err == nil && u.String() != want {
+		if u, err := ParseURL(" " + typed + "\n"); (err != nil) != (want == "") || err == nil && u.String() != want {
 			t.Errorf("%q is %v: %v", typed, u, err)
 		}
 	}

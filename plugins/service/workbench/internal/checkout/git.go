@@ -22,8 +22,8 @@ type git struct {
 	env    []string
 }
 
-// credentialHelper reads the token from a pipe, so that it is in no file, variable or command line.
-const credentialHelper = `!answer() { if [ "$1" = get ]; then cat <&3; fi; }; answer`
+// fromPipe is a credential helper that reads the token from a pipe, so that it is in no file, variable or command line.
+const fromPipe = `!answer() { if [ "$1" = get ]; then cat <&3; fi; }; answer`
 
 func newGit(remote Remote) *git {
 	g := &git{remote: remote, dir: "/", env: []string{
@@ -48,7 +48,7 @@ func (g *git) run(ctx context.Context, input string, args ...string) (string, er
 func (g *git) hear(ctx context.Context, input string, args ...string) (out, warnings string, err error) {
 	var options []string
 	for _, setting := range []string{
-		"credential.helper=" + credentialHelper, "http.followRedirects=false", "core.hooksPath=" + os.DevNull, "core.fsmonitor=false",
+		"credential.helper=" + fromPipe, "http.followRedirects=false", "core.hooksPath=" + os.DevNull, "core.fsmonitor=false",
 		"core.untrackedCache=false", "core.splitIndex=false", "core.commitGraph=false", "gc.auto=0", "maintenance.auto=false",
 	} {
 		options = append(options, "-c", setting)

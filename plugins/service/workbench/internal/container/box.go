@@ -127,11 +127,11 @@ func (p *Place) resume(ctx context.Context, running bool, labels []string) (bool
 // probe shows that the container has this machine's folder, and not an empty one of the same name elsewhere.
 func (p *Place) probe(ctx context.Context) error {
 	name := ".reef-probe-" + rand.Text()
-	_, err := p.script(ctx, "", `command -v grep >/dev/null || { echo the image has no grep >&2; exit 1; }; : >"$1"`, path.Join(p.Base(), name))
+	_, err := p.script(ctx, "", `cat /proc/self/stat >"$1"`, path.Join(p.Base(), name))
 	if err == nil && os.Remove(filepath.Join(p.spec.Base.Host, name)) != nil {
 		return errors.New("it doesn't share this machine's folder of environments")
 	} else if err != nil {
-		return fmt.Errorf("it can't run sh, or write %s: %w", p.Base(), err)
+		return fmt.Errorf("it can't run sh and cat, read /proc, or write %s: %w", p.Base(), err)
 	}
 	return nil
 }

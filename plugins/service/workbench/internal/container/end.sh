@@ -9,11 +9,14 @@ inspect() {
 	state=$1 session=$4
 }
 inspect /proc/$$
-own=$session sessions=' '
+own=" $session" sessions=' '
 
 signal() {
-	for file in $(grep -lsF "$mark" /proc/[0-9]*/cmdline /proc/[0-9]*/environ); do
-		inspect "${file%/*}" && [ "$session" -gt 1 ] && [ "$session" != "$own" ] && sessions="$sessions$session "
+	for process in /proc/[0-9]*; do
+		inspect "$process" && [ "$session" -gt 1 ] || continue
+		case "$own$sessions" in *" $session "*) continue; esac
+		# BusyBox's grep may not see past a NUL. The shell drops them.
+		case $(cat "$process/cmdline" "$process/environ" 2>/dev/null) in *"$mark"*) sessions="$sessions$session "; esac
 	done
 	none=true
 	for process in /proc/[0-9]*; do

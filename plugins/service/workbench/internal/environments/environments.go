@@ -49,7 +49,7 @@ func (e *Environments) lock(name string) *box {
 
 func (e *Environments) box(name string) *box {
 	stored, _ := e.boxes.LoadOrStore(name, new(box))
-	return stored.(*box) //nolint:errcheck // Nothing else is stored.
+	return stored.(*box)
 }
 
 // Home gives a user's, which their projects' containers share.

@@ -74,7 +74,7 @@ func useTerminal(t *testing.T, s *benchtest.Server, a *benchtest.Account) {
 	conn := a.Dial("/api/sessions/" + session.ID + "/terminal")
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	defer cancel()
-	_ = conn.Write(ctx, websocket.MessageBinary, []byte("nohup env -i sleep 771 & setsid sleep 772; echo $TERM-$(tty | cut -c-8)-$PWD; sleep 773\r"))
+	_ = conn.Write(ctx, websocket.MessageBinary, []byte("(trap '' HUP; exec env -i sleep 771) & setsid sleep 772; echo $TERM-$(tty | cut -c-8)-$PWD; sleep 773\r"))
 	for seen := ""; !strings.Contains(seen, "xterm-256color-/dev/pts-"+session.Dir); {
 		_, more, err := conn.Read(ctx)
 		if seen += string(more); err != nil {

@@ -107,7 +107,7 @@ func TestKubernetesAcceptsThePod(t *testing.T) {
 		return name != ""
 	})
 	same(t, kubectl("", "get", name, "-o", "jsonpath={.spec.automountServiceAccountToken} {..claimName} {..subPath} {..mountPath} {..limits}"),
-		`false homes reef-bob-202 /home/bob-202 {"cpu":"500m","memory":"4Gi"}`)
+		`false homes reef-bob-202 /home/bob-202 {"cpu":"500m","memory":"4294967296"}`)
 	same(t, s.Ann.Do(http.MethodDelete, route, nil).Code(), "target_in_use")
 	// As it would be from a server that isn't root, it also meets the strictest standard.
 	pod := strings.NewReplacer(`"runAsUser": 0`, `"runAsUser": 1000`, `"runAsNonRoot": false`, `"runAsNonRoot": true`, `"name": "reef-`, `"name": "copy-`).

@@ -47,7 +47,7 @@ func TestTheArchiveSurvivesACrashBeforeEachStep(t *testing.T) {
 			f.is(projects.Stopped)
 			f.hasArchive(before)
 			f.same(forge.Shell(t, f.root, "ls -A .."), f.id)
-			f.same(f.saved("file"), "dirty")
+			f.same(f.saved(), "dirty")
 			f.inside("git -C app fsck; chmod -R u+w .")
 		})
 	}

@@ -33,7 +33,9 @@ func (ps *Projects) admit(p Project) error {
 	}
 	if len(running) >= limits.MaxRunning {
 		now := time.Now()
-		slices.SortStableFunc(running, func(a, b Project) int { return cmp.Compare(ps.liveOf(b.ID).box.Idle(now), ps.liveOf(a.ID).box.Idle(now)) })
+		slices.SortStableFunc(running, func(a, b Project) int {
+			return cmp.Compare(ps.liveOf(b.ID).box.Idle(now), ps.liveOf(a.ID).box.Idle(now))
+		})
 		refusal := conflict("run_limit", "as many of your projects are running as may (%d); stop one first", limits.MaxRunning)
 		refusal.Detail = running // The longest idle is first.
 		return refusal

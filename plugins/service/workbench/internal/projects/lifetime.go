@@ -124,8 +124,8 @@ func (ps *Projects) Sweep(now time.Time) {
 
 // Close waits for all work, which the end of the server's life cuts short, and stops all projects.
 func (ps *Projects) Close() error {
-	ps.mu.Lock() // Whatever has begun is counted once this is had.
-	ps.mu.Unlock() //nolint:staticcheck,gocritic // See above.
+	ps.mu.Lock()   // Whatever has begun is counted once this is had.
+	ps.mu.Unlock() //nolint:staticcheck // See above.
 	ps.working.Wait()
 	running, err := ps.find(context.Background(), "state = ?", Running)
 	ps.each(running, ps.stop)

@@ -58,7 +58,7 @@ func New(b *bench.Bench, all *targets.Targets, homes *environments.Environments,
 
 func (ps *Projects) liveOf(id string) *live {
 	stored, _ := ps.lives.LoadOrStore(id, new(live))
-	return stored.(*live) //nolint:errcheck // Nothing else is stored.
+	return stored.(*live)
 }
 
 func (l *live) progress() string {

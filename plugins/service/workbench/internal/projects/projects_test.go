@@ -98,8 +98,9 @@ func (f *fixture) session() bench.Session {
 	return f.s.Bob.Create(bench.Session{Kind: bench.Terminal, Runtime: "shell", Project: f.id, Dir: "app", Command: "sleep 600"})
 }
 
-func (f *fixture) saved(file string) string {
-	return forge.Shell(f, f.forge.Dir, "git for-each-ref --format='%(refname)' refs/heads/cc-web | while read ref; do git show $ref:"+file+"; done | sort | xargs")
+// saved is what the WIP branches have in "file".
+func (f *fixture) saved() string {
+	return forge.Shell(f, f.forge.Dir, "git for-each-ref --format='%(refname)' refs/heads/cc-web | while read ref; do git show $ref:file; done | sort | xargs")
 }
 
 func TestAProjectsLifeOnPodman(t *testing.T) {
@@ -124,7 +125,7 @@ func TestAProjectsLifeOnPodman(t *testing.T) {
 	if p := f.is(projects.Reclaimed); len(p.Saved) != 2 {
 		t.Errorf("it saved %v", p.Saved)
 	}
-	f.same(f.saved("file"), "committed dirty")
+	f.same(f.saved(), "committed dirty")
 	f.same(forge.Shell(t, f.root, "ls -A . .. | xargs"), ".: .cc-web ..: "+f.id)
 	if now, _ := os.Stat(f.root + "/.cc-web"); !os.SameFile(archive, now) {
 		t.Error("the archive is another")
@@ -136,7 +137,7 @@ func TestAProjectsLifeOnPodman(t *testing.T) {
 	f.same(f.s.Ann.Do(http.MethodDelete, "/api/deploy-targets/default", nil).Code(), "target_in_use")
 	f.same(f.s.Ann.Do(http.MethodDelete, "/api/projects/"+f.id, nil).Code(), "not_found")
 	f.do(http.MethodDelete, "", "")
-	f.same(f.saved("file"), "committed dirty last")
+	f.same(f.saved(), "committed dirty last")
 	f.same(forge.Shell(t, filepath.Dir(f.root), "ls -A; podman ps -aq --filter name="+f.id), "")
 	f.same(f.s.Bob.Do(http.MethodGet, "/api/sessions/"+session.ID, nil).Code(), "not_found")
 }
@@ -157,7 +158,7 @@ func TestWorkThatIsNotSavedBlocks(t *testing.T) {
 
 	forge.Shell(t, f.forge.Dir, "git config http.receivepack true")
 	f.do(http.MethodPost, "/rebuild", "")
-	f.same(f.saved("file")+" "+f.inside("cat app/file; git init -q app/nested"), "dirty one")
+	f.same(f.saved()+" "+f.inside("cat app/file; git init -q app/nested"), "dirty one")
 	f.do(http.MethodPost, "/reclaim", "preserve_failed")
 	f.do(http.MethodPost, "/reclaim?discard=true", "")
 

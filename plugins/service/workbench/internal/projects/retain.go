@@ -79,7 +79,7 @@ func inodeOf(dir string) (int64, error) {
 	} else if err != nil {
 		return 0, err
 	}
-	return int64(info.Sys().(*syscall.Stat_t).Ino), nil //nolint:errcheck // So it is on Unix.
+	return int64(info.Sys().(*syscall.Stat_t).Ino), nil
 }
 
 // restore succeeds once the archive in the root is the very folder that was there.

@@ -18,7 +18,7 @@ import (
 )
 
 // Token opens every repository.
-const Token = "forge-s3cret-t0ken" //nolint:gosec // It is made up.
+const Token = "forge-s3cret-t0ken"
 
 // Forge has one repository, whose main branch has the files "file" and ".gitignore".
 type Forge struct {

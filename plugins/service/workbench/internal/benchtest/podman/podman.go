@@ -53,6 +53,7 @@ events_logger = "none"
 tmp_dir = "%s/tmp"
 `, dir), 0o600),
 		os.WriteFile(dir+"/storage.conf", fmt.Appendf(nil, "[storage]\ndriver = 'vfs'\ngraphroot = '%s/images'\nrunroot = '%[1]s/run'\n", dir), 0o600),
+		os.WriteFile(dir+"/config.json", []byte("{}"), 0o600),
 		os.Setenv("CONTAINERS_CONF", dir+"/containers.conf"), os.Setenv("CONTAINERS_STORAGE_CONF", dir+"/storage.conf"),
 		os.Unsetenv("CONTAINER_HOST"), os.Unsetenv("CONTAINER_CONNECTION"), os.Unsetenv("DOCKER_CONTEXT"), os.Unsetenv("KUBERNETES_SERVICE_HOST"),
 		os.Setenv("DOCKER_HOST", "unix://"+dir+"/none"), os.Setenv("DOCKER_CONFIG", dir), os.Setenv("KUBECONFIG", dir+"/none"),
@@ -62,20 +63,19 @@ tmp_dir = "%s/tmp"
 	}
 	defer func() {
 		if _, err := os.Stat(dir + "/images"); err == nil {
-			_, _ = shell("podman rm --all --force --time 0")
+			_ = shell("podman rm --all --force --time 0")
 		}
 	}()
 	return m.Run()
 }
 
-func shell(script string) (string, error) {
+func shell(script string) error {
 	cmd := exec.Command("sh", "-ec", script)
 	cmd.Dir = dir
-	out, err := cmd.CombinedOutput()
-	if err != nil {
-		err = fmt.Errorf("%w: %s", err, out)
+	if out, err := cmd.CombinedOutput(); err != nil {
+		return fmt.Errorf("%w: %s", err, out)
 	}
-	return strings.TrimSpace(string(out)), err
+	return nil
 }
 
 // Need skips a test if Podman is missing, and gives the change for a server whose flags ask for environments on it.
@@ -86,7 +86,7 @@ func Need(t testing.TB) func(*app.Options) {
 			t.Skip(err)
 		}
 	}
-	if importing.Do(func() { _, errImport = shell(importImage) }); errImport != nil {
+	if importing.Do(func() { errImport = shell(importImage) }); errImport != nil {
 		t.Fatal(errImport)
 	}
 	return func(o *app.Options) {
