@@ -82,6 +82,7 @@ func useTerminal(t *testing.T, s *benchtest.Server, a *benchtest.Account) {
 		}
 	}
 	place := placeOf(t, s, a)
+	same(t, podman.Shell(t, place, "ls /sys/class/net"), "lo")
 	const count = "ps -o args | grep -c '^[s]leep 77' || :"
 	benchtest.Eventually(t, "all three sleep", func() bool { return podman.Shell(t, place, count) == "3" })
 	all(s).Sweep(time.Now().Add(24 * time.Hour)) // It isn't idle.
@@ -99,8 +100,8 @@ func TestAnEnvironmentsLife(t *testing.T) {
 		}
 	})
 	place := placeOf(t, s, s.Ann)
-	same(t, podman.Shell(t, place, `echo $HOME $(ls /home) $(grep -E 'CapBnd|NoNewPrivs' /proc/self/status) $(ls /sys/class/net); touch /tmp/kept`),
-		"/home/ann-101 ann-101 CapBnd: 0000000000000000 NoNewPrivs: 1 lo")
+	same(t, podman.Shell(t, place, `echo $HOME $(ls /home) $(grep -E 'CapBnd|NoNewPrivs' /proc/self/status); touch /tmp/kept`),
+		"/home/ann-101 ann-101 CapBnd: 0000000000000000 NoNewPrivs: 1")
 	if os.Getuid() == 0 {
 		same(t, podman.Shell(t, place, `cd /sys/fs/cgroup; cat memory.max cpu.max memory/memory.limit_in_bytes cpu/cpu.cfs_quota_us 2>/dev/null | cut -d' ' -f1 | xargs`), "67108864 150000")
 	}

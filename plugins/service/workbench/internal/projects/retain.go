@@ -65,7 +65,7 @@ func (ps *Projects) mend(p Project) error {
 			return err
 		}
 	}
-	if err := container.Purge(beside(p, "trash")); err != nil {
+	if err := errors.Join(container.Purge(beside(p, "trash")), container.Purge(beside(p, "scratch"))); err != nil {
 		ps.Log.Warn("a project's old files are left", "project", p.ID, "error", err)
 	}
 	return nil

@@ -72,7 +72,10 @@ export function run(project, action, changed, discard = false) {
   const work = action === 'delete' ? call('DELETE', route(project, query)) : call('POST', route(project, `/${action}${query}`));
   work.then(({ saved }) => {
     if (action === 'delete' && saved.length > 0) dialog(`The work in ${project.name} is saved`, h('div', 'project', h('p', '', 'It is on these new branches:'), branches(saved)));
-  }, (error) => refused(error, 'preserve_failed') || refused(error, 'project_unavailable') || complain(error)).finally(changed);
+  }, async (error) => {
+    if (refused(error, 'run_limit')) await start(project, changed);
+    else if (!['preserve_failed', 'project_unavailable'].includes(error.code)) throw error; // The card tells of those.
+  }).catch(complain).finally(changed);
   setTimeout(changed, 150);
 }
 

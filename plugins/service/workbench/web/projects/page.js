@@ -50,7 +50,7 @@ function card(project, changed) {
   return h('article', { class: 'card stack project', 'aria-label': name },
     h('header', '', h('span', 'tile', icon('folder')),
       h('div', 'grow', h('h2', '', name), badge(capital(state), tones[state]),
-        h('p', 'hint', repository.replace(/^https:\/\//, '') || 'No repository', ` · ${target ? 'In a container' : 'On the server'}`, state === 'stopped' && [' · Stopped ', when(project.active_at)])),
+        h('p', 'hint', repository.replace(/^https:\/\//, '') || 'No repository', ` · ${target ? 'In a container' : 'On the server'}`, state === 'stopped' && [' · Last ran ', when(project.active_at)])),
       h('div', 'row', controls(project, changed))),
     trouble(project, changed),
     saved.length > 0 && h('details', '', h('summary', 'hint', `Work was saved to ${plural(saved.length, 'branch', 'branches')}`), branches(saved)));

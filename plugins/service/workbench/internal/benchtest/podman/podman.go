@@ -57,6 +57,7 @@ tmp_dir = "%s/tmp"
 		os.Setenv("CONTAINERS_CONF", dir+"/containers.conf"), os.Setenv("CONTAINERS_STORAGE_CONF", dir+"/storage.conf"),
 		os.Unsetenv("CONTAINER_HOST"), os.Unsetenv("CONTAINER_CONNECTION"), os.Unsetenv("DOCKER_CONTEXT"), os.Unsetenv("KUBERNETES_SERVICE_HOST"),
 		os.Setenv("DOCKER_HOST", "unix://"+dir+"/none"), os.Setenv("DOCKER_CONFIG", dir), os.Setenv("KUBECONFIG", dir+"/none"),
+		wrapDocker(),
 	)
 	if err != nil {
 		panic(err)
@@ -67,6 +68,16 @@ tmp_dir = "%s/tmp"
 		}
 	}()
 	return m.Run()
+}
+
+// wrapDocker has Docker's command line ask for no network. Podman's API would give it a bridge, whatever its config says.
+func wrapDocker() error {
+	docker, _ := exec.LookPath("docker")
+	if docker == "" {
+		return nil
+	}
+	script := fmt.Sprintf("#!/bin/sh\nif [ \"$1\" = run ]; then shift; set -- run --network none \"$@\"; fi\nexec '%s' \"$@\"\n", docker)
+	return errors.Join(os.WriteFile(dir+"/docker", []byte(script), 0o700), os.Setenv("PATH", dir+":"+os.Getenv("PATH"))) //nolint:gosec // It is a program.
 }
 
 func shell(script string) error {
