@@ -125,7 +125,7 @@ func (a *agent) run(releasePlace, wait func()) {
 		}
 	}
 	a.log.close()
-	a.chat.agent = nil
+	a.agent = nil
 	a.alive.Store(false)
 	a.announce()
 	a.mu.Unlock()

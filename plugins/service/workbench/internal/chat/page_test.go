@@ -153,7 +153,7 @@ func (v visit) chatsWithQwen() {
 	v.Click("Add")
 	v.Enter("Name", "Scripted")
 	v.Choose("Runtime", "Qwen")
-	v.Enter("Variables", "OPENAI_BASE_URL="+model.URL+"\nOPENAI_API_KEY=not-a-key\nOPENAI_MODEL=scripted\nQWEN_CODE_NO_RELAUNCH=true")
+	v.Enter("Variables", "OPENAI_BASE_URL="+model.URL+"\nOPENAI_API_KEY=not-a-key\nOPENAI_MODEL=scripted")
 	v.Shoot("profile")
 	v.Click("Save")
 	v.Sees("OPENAI_BASE_URL OPENAI_API_KEY")

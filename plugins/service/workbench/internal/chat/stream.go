@@ -45,7 +45,7 @@ func (c *chat) serveStream(call *bench.Call) error {
 		call.Header().Set("X-Accel-Buffering", "no")
 		fmt.Fprintf(call, "data: %s\n\n", encode(next))
 		if http.NewResponseController(call).Flush() != nil {
-			return nil //nolint:nilerr // The page has left.
+			return nil // The page has left.
 		}
 		time.Sleep(framePause)
 		if next.To > next.From && f.to < f.seen.Size() {

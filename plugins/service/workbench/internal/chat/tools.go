@@ -84,12 +84,22 @@ func contentOf(content []acp.ToolCallContent) (output, diff string) {
 	var texts, diffs []string
 	for _, item := range content {
 		if item.Content != nil {
-			texts = append(texts, textOf(item.Content.Content))
+			texts = append(texts, unfenced(textOf(item.Content.Content)))
 		} else if item.Diff != nil {
 			diffs = append(diffs, diffOf(item.Diff))
 		}
 	}
 	return strings.Join(texts, "\n"), strings.Join(diffs, "")
+}
+
+// unfenced is the content of a text that is one block of code. All output is shown as one anyway.
+func unfenced(text string) string {
+	fence, rest, _ := strings.Cut(text, "\n")
+	inside, closed := strings.CutSuffix(strings.TrimSuffix(rest, "\n"), "\n"+fence)
+	if !closed || len(fence) < 3 || strings.Trim(fence, "`") != "" || strings.Contains(inside, fence) {
+		return text
+	}
+	return inside
 }
 
 func diffOf(d *acp.ToolCallContentDiff) string {

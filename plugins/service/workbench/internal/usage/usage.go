@@ -84,28 +84,28 @@ func stepsOf(query url.Values, now time.Time, window time.Duration) (steps []tim
 		return nil, bench.Refuse(http.StatusBadRequest, "validation", "there is no time zone %q", query.Get("zone"))
 	}
 	year, month, day := now.In(zone).Date()
-	each := func(count int, step func(i int) time.Time) ([]time.Time, error) {
+	each := func(count int, step func(i int) time.Time) []time.Time {
 		for i := range count {
 			steps = append(steps, step(i))
 		}
-		return steps, nil
+		return steps
 	}
-	days := func(count int) ([]time.Time, error) {
+	days := func(count int) []time.Time {
 		return each(count, func(i int) time.Time { return time.Date(year, month, day-count+1+i, 0, 0, 0, 0, zone) })
 	}
 	switch query.Get("period") {
 	case "window":
-		return each(20, func(i int) time.Time { return now.Add(window/20*time.Duration(i) - window) })
+		return each(20, func(i int) time.Time { return now.Add(window/20*time.Duration(i) - window) }), nil
 	case "day":
 		midnight := time.Date(year, month, day, 0, 0, 0, 0, zone)
 		hours := time.Date(year, month, day+1, 0, 0, 0, 0, zone).Sub(midnight) / time.Hour
-		return each(int(hours), func(i int) time.Time { return midnight.Add(time.Duration(i) * time.Hour) })
+		return each(int(hours), func(i int) time.Time { return midnight.Add(time.Duration(i) * time.Hour) }), nil
 	case "week", "":
-		return days(7)
+		return days(7), nil
 	case "month":
-		return days(30)
+		return days(30), nil
 	case "year":
-		return each(12, func(i int) time.Time { return time.Date(year, month-11+time.Month(i), 1, 0, 0, 0, 0, zone) })
+		return each(12, func(i int) time.Time { return time.Date(year, month-11+time.Month(i), 1, 0, 0, 0, 0, zone) }), nil
 	}
 	return nil, bench.Refuse(http.StatusBadRequest, "validation", "a period is window, day, week, month or year")
 }

@@ -1,11 +1,11 @@
 import { lines } from '../kit/chat/approval.js';
-import { ToolCard } from '../kit/chat/messages.js';
+import { argumentsOf, ToolCard } from '../kit/chat/messages.js';
 import { h, visible } from '../kit/dom.js';
 import { capital } from '../kit/format.js';
 import { icon } from '../kit/icons.js';
 import { button } from '../kit/ui.js';
 
-/** A change stands unfolded, unless it is longer than this. */
+/** A change that was made stands unfolded, unless it is longer than this. */
 const shortDiff = 2000;
 
 /** @param {Chat.Tool} tool @param {boolean} live Its turn goes on. */
@@ -19,7 +19,7 @@ export function toolCard({ title, kind, status, input = '', output = '', diff },
   if (!diff) return card.element;
   if (!output) inside?.replaceChildren();
   inside?.prepend(h('pre', { class: 'diff', tabindex: 0 }, lines(diff)));
-  return Object.assign(card.element, { open: diff.length < shortDiff });
+  return Object.assign(card.element, { open: status === 'completed' && diff.length < shortDiff });
 }
 
 /** @param {NonNullable<Chat.Event['plan']>} steps */
@@ -35,26 +35,19 @@ export function planCard(steps) {
     })));
 }
 
-/** @param {string} input @returns {string} */
-function spelledOut(input) {
-  try {
-    return Object.entries(JSON.parse(input)).map(([name, value]) => `${name}: ${typeof value === 'string' ? value : JSON.stringify(value)}`).join('\n');
-  } catch {
-    return input;
-  }
-}
-
 /** Shows all that the runtime has said of the call. @param {Chat.Question} question @param {(option: string) => Promise<unknown>} answer */
 export function questionCard({ tool, options }, answer) {
   const [heading, ...rest] = (tool.title || 'The agent asks for permission').split('\n');
-  const input = spelledOut(tool.input ?? '');
+  const given = argumentsOf(tool.input ?? '');
+  const whole = [...rest, ...given.map(([name, value]) => `${name}: ${value}`)].join('\n');
+  // It is folded only where what stands open says the same.
+  const repeats = tool.diff || (tool.output && given.every(([, value]) => `${heading}\n${tool.output}`.includes(value)));
   const main = options.find((option) => option.kind === 'allow_once');
   const detail = (/** @type {string | undefined} */ text) => text && h('pre', { class: 'detail', tabindex: 0 }, lines(text));
-  const folded = (/** @type {string} */ label, /** @type {string} */ text) => text && h('details', '', h('summary', 'hint', label), detail(text));
   return h('div', { class: 'approval', role: 'group', 'aria-label': 'Approval' },
     h('header', '', icon('shield'), h('strong', { role: 'alert' }, visible(heading))),
     detail(tool.diff), detail(tool.output),
-    tool.diff || tool.output ? folded('The whole request', [...rest, input].join('\n').trim()) : [detail(rest.join('\n')), detail(input)],
+    repeats && whole ? h('details', '', h('summary', 'hint', 'The whole request'), detail(whole)) : detail(whole),
     h('div', 'row', options.toSorted((a, b) => Number(b === main) - Number(a === main))
       .map((option) => button(option.name, () => answer(option.id), option === main ? 'primary' : ''))));
 }

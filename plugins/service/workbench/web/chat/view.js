@@ -108,7 +108,7 @@ class ChatView {
     if (running !== this.#running) this.composer.setRunning((this.#running = running));
     this.#working.hidden = state !== 'working';
     this.composer.box.placeholder = running ? 'Queue a message' : `Write to ${runtime}`;
-    fill(this.#greeting, empty('chat', `${runtime} in ${baseName(this.view.session.dir)}`, 'It works on when you leave this page. Type `/` for its commands.'));
+    fill(this.#greeting, empty('chat', `${runtime} in ${baseName(this.view.session.dir)}`, 'It keeps working when you leave this page. Type `/` for its commands.'));
     this.#banner.show(state === 'ended' ? status.trouble || `${runtime} isn't running.` : '');
     this.#queue.show(status.queue);
     this.#pickers.show(status.pickers ?? []);

@@ -15,7 +15,7 @@ function edit(profile, runtimes, saved) {
   const name = input({ value: profile.name, required: true, maxlength: 60 });
   const runtime = select(Object.entries(runtimes).sort((a, b) => a[1].localeCompare(b[1])), { value: profile.runtime });
   const model = input({ value: profile.model, maxlength: 200 });
-  const [args, env] = [profile.args, profile.env].map((lines) => textarea({ class: 'mono', rows: 3, spellcheck: 'false', autocapitalize: 'off', value: lines?.join('\n') }));
+  const [args, env] = [profile.args, profile.env].map((lines) => textarea({ class: 'mono', spellcheck: 'false', autocapitalize: 'off', value: lines?.join('\n') }));
   const active = toggle({ checked: profile.active ?? true });
   formDialog(profile.id ? 'Change the profile' : 'Add a profile', 'Save', [
     field('Name', name), field('Runtime', runtime), field('Model', model, "When empty, the runtime's own choice."),

@@ -33,7 +33,7 @@ export function thought() {
 }
 
 /** @param {string} written What the model wrote. @returns {[string, string][]} */
-function argumentsOf(written) {
+export function argumentsOf(written) {
   try {
     return Object.entries(JSON.parse(written)).map(([name, value]) => [name, typeof value === 'string' ? value : JSON.stringify(value, null, 2)]);
   } catch {

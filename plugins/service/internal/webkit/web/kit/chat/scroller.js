@@ -5,17 +5,21 @@ import { iconButton } from '../ui.js';
 export function scroller(content, signal) {
   let following = true;
   let lastTop = 0;
+  /** How far it could scroll when it last went to the end. A change of that moves it too, without the reader. */
+  let lastRange = 0;
   const toEnd = () => {
     following = true;
     jump.hidden = true;
     pane.scrollTop = pane.scrollHeight;
+    lastRange = pane.scrollHeight - pane.clientHeight;
+    lastTop = pane.scrollTop;
   };
   const jump = Object.assign(iconButton('down', 'Go to the end', toEnd, 'round jump'), { hidden: true });
   const pane = h('div', {
     class: 'pane', tabindex: 0, role: 'region', 'aria-label': 'Messages',
     onscroll() {
       const atEnd = pane.scrollHeight - pane.scrollTop - pane.clientHeight < 24;
-      following = atEnd || (following && pane.scrollTop >= lastTop);
+      following = atEnd || (following && (pane.scrollTop >= lastTop || pane.scrollHeight - pane.clientHeight !== lastRange));
       lastTop = pane.scrollTop;
       jump.hidden = following;
     },
