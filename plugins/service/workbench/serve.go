@@ -66,7 +66,9 @@ func serve(ctx context.Context, in *invocation) error {
 	return err
 }
 
-func atTerminal() bool { return term.IsTerminal(int(os.Stdin.Fd())) && term.IsTerminal(int(os.Stdout.Fd())) }
+func atTerminal() bool {
+	return term.IsTerminal(int(os.Stdin.Fd())) && term.IsTerminal(int(os.Stdout.Fd()))
+}
 
 func (in *invocation) options(s *settings.Settings) (o app.Options, err error) {
 	level := slog.LevelInfo

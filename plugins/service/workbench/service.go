@@ -52,7 +52,7 @@ func (in *invocation) install(ctx context.Context, s *settings.Settings, request
 	} else if err != nil {
 		return err
 	}
-	tell("It serves folders in %s at %s. `host service logs --for workbench` shows its log.", s.WorkingDir, s.BaseURL(s.Port))
+	tell("Its folder is %s, and its address %s. `host service logs --for workbench` shows its log.", s.WorkingDir, s.BaseURL(s.Port))
 	if before.GetRunning() {
 		tell("It was running already. `host workbench service restart` applies new settings, and ends its terminals.")
 	}

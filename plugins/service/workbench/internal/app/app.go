@@ -106,7 +106,7 @@ func (a *App) openStore() (err error) {
 	if err != nil {
 		return err
 	}
-	keeping, release := context.WithCancel(context.Background())
+	keeping, release := context.WithCancel(context.Background()) //nolint:gosec // It is among the closers.
 	go func() {
 		if err := lease.Keep(keeping); err != nil {
 			a.stop(err)

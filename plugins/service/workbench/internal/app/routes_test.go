@@ -173,7 +173,7 @@ func TestListsShowNothingOfAnothers(t *testing.T) {
 	anns := furnish(t, s, s.Ann)
 	furnish(t, s, s.Bob)
 	s.Bob.Call(http.MethodPut, "/api/tabs", map[string]any{"order": anns.private, "splits": anns.private}, nil)
-	shownToAnn := ""
+	var shownToAnn strings.Builder
 	for _, route := range s.Routes {
 		if method, path := fill(route.Pattern, "missing", "missing"); method == http.MethodGet && route.Access != bench.Anyone {
 			path += "?q=private&scope=everyone&user=101&owner=101&session=" + anns.sessions[0].ID
@@ -183,11 +183,11 @@ func TestListsShowNothingOfAnothers(t *testing.T) {
 					t.Errorf("%s shows bob %q: %s", route.Pattern, word, shown)
 				}
 			}
-			shownToAnn += firstAnswer(t, s.Ann, s.URL+path)
+			shownToAnn.WriteString(firstAnswer(t, s.Ann, s.URL+path))
 		}
 	}
 	for _, word := range anns.private {
-		if !strings.Contains(shownToAnn, word) {
+		if !strings.Contains(shownToAnn.String(), word) {
 			t.Errorf("no list shows ann her own %q, so none could have shown it to bob", word)
 		}
 	}

@@ -39,7 +39,10 @@ func openRoot(root string) (*Folder, error) {
 
 // Below opens a folder under this one, by at least one name. All on the way are made private.
 func (f *Folder) Below(create bool, names ...string) (*Folder, error) {
-	name := names[0]
+	if len(names) == 0 {
+		return nil, errors.New("no folder was named")
+	}
+	name, rest := names[0], names[1:]
 	if create {
 		if err := f.at(name, func(fd int) error { return unix.Mkdirat(fd, name, 0o700) }); err != nil && !errors.Is(err, fs.ErrExist) {
 			return nil, err
@@ -50,11 +53,11 @@ func (f *Folder) Below(create bool, names ...string) (*Folder, error) {
 		return nil, err
 	}
 	next := &Folder{dir, f.root}
-	if len(names) == 1 {
+	if len(rest) == 0 {
 		return next, nil
 	}
 	defer next.Close()
-	return next.Below(create, names[1:]...)
+	return next.Below(create, rest...)
 }
 
 // Open is as [os.OpenFile], for a regular file with a single link and the mode 0600.
@@ -86,7 +89,7 @@ func harden(file *os.File, mode fs.FileMode) error {
 	if err != nil {
 		return err
 	}
-	switch links := info.Sys().(*syscall.Stat_t).Nlink; { //nolint:errcheck // So it is on every Unix.
+	switch links := info.Sys().(*syscall.Stat_t).Nlink; {
 	case info.Mode().Type() != mode.Type():
 		return fmt.Errorf("%w: %s is no regular file", ErrUnsafe, file.Name())
 	case !info.IsDir() && links > 1:

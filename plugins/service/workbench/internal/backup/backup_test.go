@@ -101,6 +101,16 @@ func TestAProjectOnTheHostComesBackWholeOrIsLeftAlone(t *testing.T) {
 	}
 }
 
+func TestADataDirectoryThatHoldsWorkspacesDoesNotMove(t *testing.T) {
+	w := start(t)
+	_, err := w.Bench.DB.Exec("INSERT INTO roots VALUES (?, ?)", w.data+"/environments/ann", w.Ann.ID)
+	_, failure := backup.Save(t.Context(), w.data, w.file)
+	check(t, err, failure)
+	if _, err := backup.Restore(t.Context(), t.TempDir(), w.file); err == nil || !strings.Contains(err.Error(), "must be "+w.data) {
+		t.Errorf("it gave %v", err)
+	}
+}
+
 func TestAnIndexNeverOutrunsItsLog(t *testing.T) {
 	w := start(t)
 	done := make(chan struct{})

@@ -35,11 +35,14 @@ func (s *saver) plan(dataDir, scratch string) (m manifest, err error) {
 		s.gap(fmt.Errorf("a settled state of the project %s, which is being rebuilt or reclaimed; back up again once that is done", root))
 	}
 	for _, root := range paths("SELECT root FROM projects") {
-		if !inside(dataDir, root) && exists(root) {
+		if inside(dataDir, root) {
+			m.Pinned = true
+		} else if exists(root) {
 			m.Projects = append(m.Projects, root)
 		}
 	}
 	for _, root := range paths("SELECT path FROM roots UNION SELECT root FROM sessions") {
+		m.Pinned = m.Pinned || inside(dataDir, root)
 		if top, err := archive.Top(root, false); err != nil {
 			s.gap(err)
 		} else {

@@ -106,15 +106,15 @@ func (r *restorer) check(dataDir string) error {
 	if err != nil {
 		return err
 	}
-	if found, _ := filepath.Glob(filepath.Join(dataDir, store.Database+"-*")); exists(filepath.Join(dataDir, store.Database)) || len(found) > 0 {
+	if database := filepath.Join(dataDir, store.Database); exists(database) || exists(database+"-wal") {
 		return fmt.Errorf("%s has a database already; move that folder aside, or name a new one with --data-dir", dataDir)
+	}
+	if r.Pinned && dataDir != r.DataDir {
+		return fmt.Errorf("the backup has workspaces inside its data directory, so that must be %s again", r.DataDir)
 	}
 	var problems []error
 	for _, root := range r.Roots {
-		switch own := inside(r.DataDir, root); {
-		case own && dataDir != r.DataDir:
-			return fmt.Errorf("the backup has workspaces inside its data directory, so that must be %s again", r.DataDir)
-		case !own && !slices.Contains(r.Projects, root):
+		if !inside(r.DataDir, root) && !slices.Contains(r.Projects, root) {
 			problems = append(problems, archive.Check(root))
 		}
 	}

@@ -34,6 +34,8 @@ const (
 type manifest struct {
 	Format  int    `json:"format"`
 	DataDir string `json:"data_dir"`
+	// Pinned says that the database names folders inside the data directory, which therefore can't move.
+	Pinned bool `json:"pinned"`
 	// Projects are the folders of those outside the data directory, and Roots are the workspaces that have an archive.
 	Projects []string `json:"projects"`
 	Roots    []string `json:"roots"`

@@ -72,7 +72,7 @@ func (g *GitHub) authorize(w http.ResponseWriter, r *http.Request) {
 	}
 	code, back := rand.Text(), r.FormValue("redirect_uri")
 	g.codes[code] = grant{g.next, r.FormValue("code_challenge"), back}
-	http.Redirect(w, r, back+"?"+url.Values{"code": {code}, "state": {r.FormValue("state")}}.Encode(), http.StatusFound)
+	http.Redirect(w, r, back+"?"+url.Values{"code": {code}, "state": {r.FormValue("state")}}.Encode(), http.StatusFound) //nolint:gosec // That is its job.
 }
 
 // exchange answers with a form, and with 200 even for an error, as GitHub does.

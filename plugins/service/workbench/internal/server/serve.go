@@ -27,7 +27,9 @@ func Serve(ctx context.Context, listener net.Listener, certificate func(*tls.Cli
 		HTTP2:       &http.HTTP2Config{SendPingTimeout: time.Minute},
 		ErrorLog:    slog.NewLogLogger(log.Handler(), slog.LevelDebug), // Each browser that doesn't trust the certificate yet makes a line.
 		BaseContext: func(net.Listener) context.Context { return ctx },
-		ConnContext: func(ctx context.Context, conn net.Conn) context.Context { return context.WithValue(ctx, connKey{}, conn) },
+		ConnContext: func(ctx context.Context, conn net.Conn) context.Context {
+			return context.WithValue(ctx, connKey{}, conn)
+		},
 	}
 	ended := make(chan error, 1)
 	go func() { ended <- server.Serve(sortConnections(listener, secure)) }()
@@ -51,7 +53,7 @@ func httpsOnly(next http.Handler) http.Handler {
 			return
 		}
 		w.Header().Set("Connection", "close")
-		http.Redirect(w, r, "https://"+r.Host+r.URL.RequestURI(), http.StatusPermanentRedirect)
+		http.Redirect(w, r, "https://"+r.Host+r.URL.RequestURI(), http.StatusPermanentRedirect) //nolint:gosec // It is the host that was asked for.
 	})
 }
 

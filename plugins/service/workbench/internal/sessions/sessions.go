@@ -72,7 +72,9 @@ func (s *Sessions) Create(ctx context.Context, user bench.User, session bench.Se
 	return session, nil
 }
 
-func clip(name string) string { return string([]rune(name)[:min(maxName, utf8.RuneCountInString(name))]) }
+func clip(name string) string {
+	return string([]rune(name)[:min(maxName, utf8.RuneCountInString(name))])
+}
 
 func tidyName(name string) (string, error) {
 	name = strings.Join(strings.FieldsFunc(name, func(r rune) bool { return r == ' ' || unicode.IsControl(r) }), " ")
@@ -99,7 +101,7 @@ func (s *Sessions) Suggest(session bench.Session, text string) {
 // takeTurn waits until nothing else starts or deletes a session.
 func (s *Sessions) takeTurn(id string) (done func()) {
 	stored, _ := s.turns.LoadOrStore(id, new(sync.Mutex))
-	turn := stored.(*sync.Mutex) //nolint:errcheck // Nothing else is stored.
+	turn := stored.(*sync.Mutex)
 	turn.Lock()
 	return turn.Unlock
 }

@@ -167,9 +167,12 @@ func TestPagesHearOfTheirOwnChangesOnly(t *testing.T) {
 		must(t, err)
 		lines := bufio.NewScanner(response.Body)
 		return func() string {
-			for lines.Scan() && !strings.HasPrefix(lines.Text(), "data:") {
+			for lines.Scan() {
+				if strings.HasPrefix(lines.Text(), "data:") {
+					return lines.Text()
+				}
 			}
-			return lines.Text()
+			return ""
 		}
 	}
 	expect := func(event, has string) {

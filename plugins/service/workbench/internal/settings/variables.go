@@ -18,7 +18,7 @@ func variables(flag string) []string {
 	case flag == "data-dir", flag == "encryption-key", flag == "deploy-targets-enabled", strings.HasPrefix(flag, "container"):
 		return append(names, "CODE_AGENTS_WEBCLI_"+name)
 	}
-	if other, ok := map[string]string{
+	if other, ok := map[string]string{ //nolint:gosec // They are names.
 		"github-client-id":      "GITHUB_OAUTH_CLIENT_ID",
 		"github-client-secret":  "GITHUB_OAUTH_CLIENT_SECRET",
 		"allowed-github-ids":    "GITHUB_ALLOWED_USER_IDS",

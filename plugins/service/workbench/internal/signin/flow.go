@@ -102,7 +102,8 @@ func notice(c *bench.Call, status int, title, text string) error {
 	c.Header().Set("Content-Security-Policy", webkit.Policy)
 	c.WriteHeader(status)
 	fmt.Fprintf(c, `<!doctype html><html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">`+
-		`<title>%[1]s</title><link rel="icon" href="data:,"><link rel="stylesheet" href="/kit/kit.css">`+
-		`<main class="empty"><h1>%[1]s</h1><p>%s</p><a class="button" href="/">Back to the workbench</a></main>`, html.EscapeString(title), html.EscapeString(text))
+		`<title>%[1]s</title><link rel="icon" href="/icon.svg"><link rel="stylesheet" href="/kit/kit.css"><link rel="stylesheet" href="/shell/shell.css">`+
+		`<main class="gate"><div class="stack"><img class="logo" src="/icon.svg" alt=""><h1>%[1]s</h1><p class="hint">%s</p>`+
+		`<a class="button" href="/">Back to the workbench</a></div></main>`, html.EscapeString(title), html.EscapeString(text))
 	return nil
 }

@@ -69,8 +69,10 @@ func TakeLease(ctx context.Context, dataDir string) (*Lease, error) {
 // awaitSilence reports whether the last owner's heartbeat, if there is one, has stopped.
 func (l *Lease) awaitSilence(ctx context.Context) (bool, error) {
 	last, err := os.Stat(l.file)
-	if err != nil {
-		return true, nil //nolint:nilerr // It has left, or there was none.
+	if errors.Is(err, os.ErrNotExist) {
+		return true, nil
+	} else if err != nil {
+		return false, err
 	}
 	select {
 	case <-ctx.Done():
@@ -78,7 +80,10 @@ func (l *Lease) awaitSilence(ctx context.Context) (bool, error) {
 	case <-time.After(min(stale, stale-time.Since(last.ModTime()))):
 	}
 	now, err := os.Stat(l.file)
-	return err != nil || now.ModTime().Equal(last.ModTime()), nil
+	if errors.Is(err, os.ErrNotExist) {
+		return true, nil
+	}
+	return err == nil && now.ModTime().Equal(last.ModTime()), err
 }
 
 // Keep beats until the context ends, or fails with [ErrLeaseLost].
