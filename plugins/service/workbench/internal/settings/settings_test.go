@@ -36,15 +36,25 @@ func TestAFlagOutranksAVariableWhichOutranksTheConfig(t *testing.T) {
 func TestEachVariableIsItsFlagAndIsKeptFromChildren(t *testing.T) {
 	const other = "CODE_AGENTS_WEBCLI_"
 	for _, test := range [][3]string{
-		{"PUBLIC_BASE_URL", "public-base-url", "https://a.example"}, {"GITHUB_OAUTH_CLIENT_ID", "github-client-id", "a"},
-		{"GITHUB_OAUTH_CLIENT_SECRET", "github-client-secret", "a"}, {"GITHUB_APP_TOKEN", "github-app-token", "a"},
-		{"GITHUB_ALLOWED_USER_IDS", "allowed-github-ids", "1,2"}, {"GITHUB_ALLOW_ANY_USER", "allow-any-github-user", "true"},
-		{other + "DATA_DIR", "data-dir", "/a"}, {other + "CONTAINERS", "containers", "true"},
-		{other + "CONTAINER_ENGINE", "container-engine", "podman"}, {other + "CONTAINER_IMAGE", "container-image", "a"},
-		{other + "CONTAINER_CPUS", "container-cpus", "1.5"}, {other + "CONTAINER_MEMORY", "container-memory", "4g"},
-		{other + "CONTAINER_IDLE_MINUTES", "container-idle-minutes", "3"}, {other + "CONTAINER_SETUP", "container-setup", "a"},
-		{other + "ENCRYPTION_KEY", "encryption-key", "a"}, {other + "DEPLOY_TARGETS_ENABLED", "deploy-targets-enabled", "true"},
-		{"CLAUDE_ALIAS", "claude-alias", "a"}, {"ANTIGRAVITY_ALIAS", "antigravity-alias", "a"}, {"CLAUDE_SESSION_HOURS", "usage-window-hours", "2"},
+		{"PUBLIC_BASE_URL", "public-base-url", "https://a.example"},
+		{"GITHUB_OAUTH_CLIENT_ID", "github-client-id", "a"},
+		{"GITHUB_OAUTH_CLIENT_SECRET", "github-client-secret", "a"},
+		{"GITHUB_APP_TOKEN", "github-app-token", "a"},
+		{"GITHUB_ALLOWED_USER_IDS", "allowed-github-ids", "1,2"},
+		{"GITHUB_ALLOW_ANY_USER", "allow-any-github-user", "true"},
+		{other + "DATA_DIR", "data-dir", "/a"},
+		{other + "CONTAINERS", "containers", "true"},
+		{other + "CONTAINER_ENGINE", "container-engine", "podman"},
+		{other + "CONTAINER_IMAGE", "container-image", "a"},
+		{other + "CONTAINER_CPUS", "container-cpus", "1.5"},
+		{other + "CONTAINER_MEMORY", "container-memory", "4g"},
+		{other + "CONTAINER_IDLE_MINUTES", "container-idle-minutes", "3"},
+		{other + "CONTAINER_SETUP", "container-setup", "a"},
+		{other + "ENCRYPTION_KEY", "encryption-key", "a"},
+		{other + "DEPLOY_TARGETS_ENABLED", "deploy-targets-enabled", "true"},
+		{"CLAUDE_ALIAS", "claude-alias", "a"},
+		{"ANTIGRAVITY_ALIAS", "antigravity-alias", "a"},
+		{"CLAUDE_SESSION_HOURS", "usage-window-hours", "2"},
 	} {
 		t.Setenv("DEBUG", "")
 		t.Setenv(test[0], test[2])
