@@ -62,6 +62,7 @@ func TestWithLibreOffice(t *testing.T) {
 	d.put("pictures/small.png", gradient(d, "png", 80, 40))
 	d.write("ours.docx", report)
 	d.write("deck.pptx", report)
+	d.write("paper.pdf", report)
 	d.edit("book.xlsx", args{"name": "Types", "header": true, "rows": rows{
 		{"=1+1", "007", "12345678901234567890", " a\n_x0041_ "},
 		{2.5, true, args{"date": "2026-03-31"}, args{"formula": "=A2*2"}, args{"value": 0.25, "format": "0%"}},
@@ -72,7 +73,7 @@ func TestWithLibreOffice(t *testing.T) {
 	d.convert("xlsx", "sheets.fods", "book.xlsx")
 	d.put("edited.xlsx", string(d.get("saved/sheets.xlsx")))
 	d.edit("edited.xlsx", args{"start": "D1", "rows": rows{{10}}}, args{"rows": rows{{"Added"}}}, args{"name": "New", "rows": rows{{"Fresh"}}})
-	d.convert("pdf", "text.fodt", "ours.docx", "deck.pptx", "edited.xlsx")
+	d.convert("pdf", "text.fodt", "ours.docx", "deck.pptx", "edited.xlsx", "paper.pdf")
 	d.withPDFium()
 
 	check("its DOCX is read", func(d *desk) {
@@ -100,6 +101,9 @@ func TestWithLibreOffice(t *testing.T) {
 				d.Errorf("%s has no picture", name)
 			}
 		}
+	})
+	check("it opens a PDF", func(d *desk) {
+		d.holds(d.call("pdf_read", "saved/paper.pdf", nil), "Field report", "Findings", "Goby")
 	})
 	check("it keeps the cells' types", func(d *desk) {
 		book, err := excelize.OpenReader(bytes.NewReader(d.get("saved/book.xlsx")))

@@ -124,7 +124,8 @@ func (e *editor) addPart(kind, stem, content string) (part, relation string) {
 	}
 	relations, target := e.part(ooxml.RelationsPart(e.main)), ""
 	for n := 1; target == "" || e.Has(part) || e.parts[part] != nil || bytes.Contains(relations, []byte(relation)); n++ {
-		target, relation = fmt.Sprint(stem, n, ".xml"), fmt.Sprint(kind, n)
+		// Some programs look for the styles under their usual name only.
+		target, relation = stem+ooxml.If(n > 1 || kind != "styles", fmt.Sprint(n))+".xml", fmt.Sprint(kind, n)
 		part = path.Join(path.Dir(e.main), target)
 	}
 	e.parts[part] = []byte(ooxml.Declaration + content)
