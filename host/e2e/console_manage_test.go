@@ -133,7 +133,7 @@ func TestConsoleManages(t *testing.T) {
 	b.click("Save")
 	b.click("Save anyway")
 	b.counts("[data-unsaved]", 0)
-	b.fileHas("workspace/SOUL.md", "^Be brief.\n$")
+	b.fileHas("workspace/SOUL.md", "^Be brief.\r\n$")
 
 	b.visit("environment")
 	b.click("Add a variable")

@@ -73,11 +73,12 @@ func (c *Config) Editable(catalog *registry.Catalog, name string, secrets *redac
 func (e *Editor) Assign(parts []string, encoded string) error {
 	k := key(parts)
 	s, secret := lookupKey(e.root, k)
-	if len(k) == 0 {
+	switch {
+	case len(k) == 0:
 		return errors.New("a change needs a key")
-	} else if encoded == "" {
+	case encoded == "":
 		return e.Unset(k.String())
-	} else if s == nil {
+	case s == nil:
 		_, message := judgeUnknown(e.root, k, nil)
 		return errors.New(message)
 	}

@@ -138,7 +138,7 @@ func TestATablesValuesCountTowardsTheLimit(t *testing.T) {
 }
 
 func TestNoWayOfWritingSavesAMask(t *testing.T) {
-	at := must(load(t, editable[:strings.Index(editable, "[agent]")])).Location
+	at := must(load(t, "api_key = 'a-real-key'")).Location
 	for i, write := range []func(*Editor) error{
 		func(e *Editor) error { return e.Set("api_key", redact.Mask) },
 		func(e *Editor) error { return e.Set("api_url", "https://ann:"+redact.Mask+"@models.example") },

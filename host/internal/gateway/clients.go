@@ -25,7 +25,7 @@ const (
 	// anonymous is the id of every program on this machine that is let in without a token.
 	anonymous = "local"
 
-	tokenHeader = "X-Reef-Token"
+	tokenHeader = "X-Reef-Token" //nolint:gosec // It is a header's name.
 )
 
 type client struct {
