@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 
@@ -67,10 +68,7 @@ func relayArguments(tool registry.Tool, raw map[string]json.RawMessage) (argumen
 	_ = json.Unmarshal([]byte(tool.Parameters), &outline) // It skips whatever has another shape.
 	args := arguments{}
 	for name, encoded := range raw {
-		var value any
-		decoder := json.NewDecoder(bytes.NewReader(encoded))
-		decoder.UseNumber()
-		_ = decoder.Decode(&value) // It was cut from valid JSON.
+		value := exactly(encoded)
 		kind := outline.Properties[name].Type
 		if text, quoted := value.(string); quoted && kind != "array" && kind != "object" {
 			value = schema.Parse(&schema.Schema{Type: kind}, text)
@@ -105,7 +103,37 @@ func parseArgument(s *schema.Schema, raw json.RawMessage) (value any, err error)
 			}
 		}
 	}
-	return value, schema.Check(s, value)
+	if err := schema.Check(s, value); err != nil || raw[0] == '"' {
+		return value, err
+	}
+	return keepDigits(value, exactly(raw)), nil
+}
+
+// exactly decodes valid JSON without rounding its numbers.
+func exactly(raw json.RawMessage) (value any) {
+	decoder := json.NewDecoder(bytes.NewReader(raw))
+	decoder.UseNumber()
+	_ = decoder.Decode(&value)
+	return value
+}
+
+// keepDigits puts back the whole numbers that a float64 has rounded, such as ids in a list.
+func keepDigits(rounded, exact any) any {
+	switch v := rounded.(type) {
+	case float64:
+		if written := exact.(json.Number); math.Abs(v) >= 1<<53 && !strings.ContainsAny(string(written), ".eE") {
+			return written
+		}
+	case []any:
+		for i, item := range exact.([]any) {
+			v[i] = keepDigits(v[i], item)
+		}
+	case map[string]any:
+		for name, item := range exact.(map[string]any) {
+			v[name] = keepDigits(v[name], item)
+		}
+	}
+	return rounded
 }
 
 func (a *Agent) parametersOf(tool registry.Tool) (*schema.Schema, error) {
