@@ -46,7 +46,6 @@ test:
 	CGO_ENABLED=$(if $(filter -race,$(TESTFLAGS)),1,0) RAPID_SEED=$${RAPID_SEED:-1} RAPID_NOFAILFILE=true go test $(TAGS) -count=1 $(TESTFLAGS) ./...
 
 lint:
-	CGO_ENABLED=0 go vet $(TAGS) ./...
 	CGO_ENABLED=0 $(GOLANGCI_LINT) run --build-tags grpcnotrace,goolm
 	cd proto && $(BUF) lint && $(BUF) format --diff --exit-code
 
