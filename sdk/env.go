@@ -22,6 +22,8 @@ type Env struct {
 	Site *reefv1.Site
 	// Datasheets are the folders that hold them, for a process with Permissions.Datasheets.
 	Datasheets []Path
+	// BoardTypes has the type of each configured board by its name, for a skill with that permission.
+	BoardTypes map[string]string
 	// Log writes to the host's log.
 	Log hclog.Logger
 	// Host offers the methods that the plugin's permissions name.

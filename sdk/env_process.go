@@ -31,6 +31,7 @@ func (s *server) connect(req *reefv1.ConfigureRequest) error {
 	db := kv.Open(req.GetDataDir())
 	s.store = func(scope string) Store { return db.Scope(scope) }
 	s.env.DataDir, s.env.folders, s.env.HTTP = req.GetDataDir(), req.GetFolders(), &http.Client{}
+	s.env.BoardTypes = req.GetBoardTypes()
 	for _, dir := range req.GetDatasheets() {
 		s.env.Datasheets = append(s.env.Datasheets, PathOf(manifest.ResolvedPath{Root: dir, Relative: ".", Name: dir}))
 	}

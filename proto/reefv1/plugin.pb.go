@@ -152,7 +152,9 @@ type ConfigureRequest struct {
 	// Where each of its `permissions.folders` is, by the path as that has it.
 	Folders map[string]string `protobuf:"bytes,6,rep,name=folders,proto3" json:"folders,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	// The folders of datasheets, absolute. Set if the manifest asks for `datasheets`.
-	Datasheets    []string `protobuf:"bytes,7,rep,name=datasheets,proto3" json:"datasheets,omitempty"`
+	Datasheets []string `protobuf:"bytes,7,rep,name=datasheets,proto3" json:"datasheets,omitempty"`
+	// The type of each configured board, by its name. Set for a skill that asks for `datasheets`.
+	BoardTypes    map[string]string `protobuf:"bytes,8,rep,name=board_types,json=boardTypes,proto3" json:"board_types,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -232,6 +234,13 @@ func (x *ConfigureRequest) GetFolders() map[string]string {
 func (x *ConfigureRequest) GetDatasheets() []string {
 	if x != nil {
 		return x.Datasheets
+	}
+	return nil
+}
+
+func (x *ConfigureRequest) GetBoardTypes() map[string]string {
+	if x != nil {
+		return x.BoardTypes
 	}
 	return nil
 }
@@ -636,7 +645,7 @@ var File_reef_v1_plugin_proto protoreflect.FileDescriptor
 const file_reef_v1_plugin_proto_rawDesc = "" +
 	"\n" +
 	"\x14reef/v1/plugin.proto\x12\areef.v1\"\a\n" +
-	"\x05Empty\"\xcf\x02\n" +
+	"\x05Empty\"\xda\x03\n" +
 	"\x10ConfigureRequest\x12\x16\n" +
 	"\x06config\x18\x01 \x01(\tR\x06config\x12\x19\n" +
 	"\bdata_dir\x18\x02 \x01(\tR\adataDir\x12\x1f\n" +
@@ -647,8 +656,13 @@ const file_reef_v1_plugin_proto_rawDesc = "" +
 	"\afolders\x18\x06 \x03(\v2&.reef.v1.ConfigureRequest.FoldersEntryR\afolders\x12\x1e\n" +
 	"\n" +
 	"datasheets\x18\a \x03(\tR\n" +
-	"datasheets\x1a:\n" +
+	"datasheets\x12J\n" +
+	"\vboard_types\x18\b \x03(\v2).reef.v1.ConfigureRequest.BoardTypesEntryR\n" +
+	"boardTypes\x1a:\n" +
 	"\fFoldersEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\x1a=\n" +
+	"\x0fBoardTypesEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"|\n" +
 	"\x04Site\x12\x1c\n" +
@@ -713,7 +727,7 @@ func file_reef_v1_plugin_proto_rawDescGZIP() []byte {
 }
 
 var file_reef_v1_plugin_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_reef_v1_plugin_proto_msgTypes = make([]protoimpl.MessageInfo, 8)
+var file_reef_v1_plugin_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
 var file_reef_v1_plugin_proto_goTypes = []any{
 	(FailureKind)(0),         // 0: reef.v1.FailureKind
 	(*Empty)(nil),            // 1: reef.v1.Empty
@@ -724,21 +738,23 @@ var file_reef_v1_plugin_proto_goTypes = []any{
 	(*WasmFolder)(nil),       // 6: reef.v1.WasmFolder
 	(*Failure)(nil),          // 7: reef.v1.Failure
 	nil,                      // 8: reef.v1.ConfigureRequest.FoldersEntry
+	nil,                      // 9: reef.v1.ConfigureRequest.BoardTypesEntry
 }
 var file_reef_v1_plugin_proto_depIdxs = []int32{
 	4, // 0: reef.v1.ConfigureRequest.wasm:type_name -> reef.v1.WasmGrant
 	3, // 1: reef.v1.ConfigureRequest.site:type_name -> reef.v1.Site
 	8, // 2: reef.v1.ConfigureRequest.folders:type_name -> reef.v1.ConfigureRequest.FoldersEntry
-	5, // 3: reef.v1.WasmGrant.secrets:type_name -> reef.v1.WasmSecret
-	6, // 4: reef.v1.WasmGrant.folders:type_name -> reef.v1.WasmFolder
-	0, // 5: reef.v1.Failure.kind:type_name -> reef.v1.FailureKind
-	2, // 6: reef.v1.Plugin.Configure:input_type -> reef.v1.ConfigureRequest
-	1, // 7: reef.v1.Plugin.Configure:output_type -> reef.v1.Empty
-	7, // [7:8] is the sub-list for method output_type
-	6, // [6:7] is the sub-list for method input_type
-	6, // [6:6] is the sub-list for extension type_name
-	6, // [6:6] is the sub-list for extension extendee
-	0, // [0:6] is the sub-list for field type_name
+	9, // 3: reef.v1.ConfigureRequest.board_types:type_name -> reef.v1.ConfigureRequest.BoardTypesEntry
+	5, // 4: reef.v1.WasmGrant.secrets:type_name -> reef.v1.WasmSecret
+	6, // 5: reef.v1.WasmGrant.folders:type_name -> reef.v1.WasmFolder
+	0, // 6: reef.v1.Failure.kind:type_name -> reef.v1.FailureKind
+	2, // 7: reef.v1.Plugin.Configure:input_type -> reef.v1.ConfigureRequest
+	1, // 8: reef.v1.Plugin.Configure:output_type -> reef.v1.Empty
+	8, // [8:9] is the sub-list for method output_type
+	7, // [7:8] is the sub-list for method input_type
+	7, // [7:7] is the sub-list for extension type_name
+	7, // [7:7] is the sub-list for extension extendee
+	0, // [0:7] is the sub-list for field type_name
 }
 
 func init() { file_reef_v1_plugin_proto_init() }
@@ -752,7 +768,7 @@ func file_reef_v1_plugin_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_reef_v1_plugin_proto_rawDesc), len(file_reef_v1_plugin_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   8,
+			NumMessages:   9,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

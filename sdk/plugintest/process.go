@@ -42,6 +42,8 @@ type Options struct {
 	Site *reefv1.Site
 	// Datasheets are the folders that hold them.
 	Datasheets []string
+	// BoardTypes has the type of each board, by its name.
+	BoardTypes map[string]string
 	// Vectors has the [Memory] suite require them, as a manifest's `vectors` does. Otherwise they are checked if the plugin has them.
 	Vectors bool
 	// Host answers its calls to the host.
@@ -111,6 +113,7 @@ func Start(tb testing.TB, opts Options) *Process {
 		Wasm:       opts.Wasm,
 		Site:       opts.Site,
 		Datasheets: opts.Datasheets,
+		BoardTypes: opts.BoardTypes,
 	})
 	check(tb, err)
 	return process

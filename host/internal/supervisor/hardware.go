@@ -17,6 +17,7 @@ import (
 type hardware struct {
 	device               string
 	programs, datasheets []string
+	boardTypes           map[string]string
 	// stamp changes when one of these is replaced. The kernel grants an inode, and a device that is plugged in again is a new one.
 	stamp string
 }
@@ -40,6 +41,13 @@ func (s *Supervisor) hardwareFor(p *registry.Plugin) (h hardware, err error) {
 	if p.Permissions.Datasheets {
 		h.datasheets, err = s.opts.Datasheets()
 	}
+	if p.Permissions.Datasheets && p.Kind == manifest.Skill {
+		h.boardTypes = map[string]string{}
+		for _, board := range s.opts.Boards() {
+			h.boardTypes[board.Name] = board.Board
+		}
+		h.stamp += fmt.Sprintln(h.boardTypes)
+	}
 	for _, path := range slices.Concat(h.programs, h.datasheets) {
 		if unix.Stat(path, &stat) == nil {
 			h.stamp += fmt.Sprintln(path, stat.Ino)
@@ -52,7 +60,7 @@ func (l *launch) allowHardware(p *registry.Plugin, h hardware) {
 	l.allow(manifest.Write, h.device)
 	l.allow(manifest.Read, h.programs...)
 	l.allow(manifest.Read, h.datasheets...)
-	l.request.Datasheets = h.datasheets
+	l.request.Datasheets, l.request.BoardTypes = h.datasheets, h.boardTypes
 	for _, folder := range p.Transport.System {
 		l.allow(folder.Access, folder.Path)
 	}
