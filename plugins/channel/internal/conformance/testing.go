@@ -28,4 +28,3 @@ func check(t testing.TB, err error) {
 		t.Fatal(err)
 	}
 }
-
