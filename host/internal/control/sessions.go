@@ -63,7 +63,7 @@ func (s *Service) describeSession(tx *journal.Tx, c *core, one journal.Listing) 
 		return session, err
 	}
 	return session, tx.Transcript(one.Name, 0, func(first journal.Line) bool {
-		session.Title = clip.Line(s.Mask(transcript.Said(first.GetText())), 60)
+		session.Title = clip.Line(s.Mask(transcript.WithFileNames(transcript.Said(first.GetText()))), 60)
 		return false
 	})
 }

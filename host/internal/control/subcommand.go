@@ -19,6 +19,10 @@ func (s *Service) RunSubcommand(ctx context.Context, name string, args ...string
 	if p == nil {
 		return fmt.Errorf("no usable plugin provides the %s command; see `host plugins list`", name)
 	}
+	self, err := os.Executable()
+	if err != nil {
+		return err
+	}
 	access, err := s.plugins.AdmitCommand(p)
 	if err != nil {
 		return err
@@ -27,7 +31,8 @@ func (s *Service) RunSubcommand(ctx context.Context, name string, args ...string
 
 	cmd := exec.CommandContext(ctx, p.Program(), slices.Concat(p.Exec[1:], []string{"command", name}, args)...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
-	cmd.Env = append(os.Environ(), reefv1.EnvControl+"="+access.Socket, reefv1.EnvToken+"="+access.Token, "REEF_HOME="+s.at.Home, "REEF_AGENT_ID="+s.at.ID())
+	cmd.Env = append(os.Environ(), reefv1.EnvControl+"="+access.Socket, reefv1.EnvToken+"="+access.Token,
+		"REEF_HOME="+s.at.Home, "REEF_AGENT_ID="+s.at.ID(), "REEF_HOST_PROGRAM="+self)
 	// It gets a moment to restore the terminal.
 	cmd.Cancel, cmd.WaitDelay = func() error { return cmd.Process.Signal(syscall.SIGTERM) }, 2*time.Second
 	return cmd.Run()

@@ -3,8 +3,10 @@ package transcript
 
 import (
 	"errors"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 	"unicode"
 	"unicode/utf8"
@@ -52,6 +54,13 @@ func Said(text string) string {
 	}
 	return text
 }
+
+var attached = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?m)^\[Attached: \S+/[0-9a-f]{10}-(\S+) \(.*\)\]$`)
+})
+
+// WithFileNames has a file's name stand for the line that tells the model of it.
+func WithFileNames(said string) string { return attached().ReplaceAllString(said, "$1") }
 
 // Search is a query: words that must all occur, in any case, and also within other words, as in text without spaces.
 type Search struct {
