@@ -59,6 +59,7 @@ func TestConsoleChats(t *testing.T) {
 	b.say("")
 	b.sees("Got both.")
 	b.counts(".user img", 1)
+	b.counts(".user .chip", 2)
 	saved, err := os.ReadFile(filepath.Join(f.workspace, f.matches(f.lastMessage(), `Attached: (.*notes\.txt)`)[1]))
 	f.must(err)
 	f.matches(string(saved), "^buy oats$")

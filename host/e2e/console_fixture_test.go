@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -29,14 +30,12 @@ type browser struct {
 	expected *regexp.Regexp
 }
 
-// browser starts one that may ask only the server at origin. expected are the ways in which a request may fail, such as "400|401".
-func (f *fixture) browser(origin, expected string) *browser {
-	f.Helper()
+// chromium is started once. Each test has a profile of its own in it.
+var chromium = sync.OnceValues(func() (context.Context, error) {
 	program, err := exec.LookPath("chromium")
-	if err != nil && os.Getenv("CI") != "true" {
-		f.Skip(err)
+	if err != nil {
+		return nil, err
 	}
-	f.must(err)
 	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(program), chromedp.DisableGPU,
 		chromedp.StartTimeout(2*patience), chromedp.Flag("no-sandbox", os.Geteuid() == 0),
 		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true), chromedp.Flag("no-proxy-server", true),
@@ -44,6 +43,24 @@ func (f *fixture) browser(origin, expected string) *browser {
 		chromedp.Flag("blink-settings", "primaryPointerType=4,availablePointerTypes=4"), chromedp.Flag("force-prefers-reduced-motion", true))
 	allocator, release := chromedp.NewExecAllocator(context.Background(), options...)
 	ctx, cancel := chromedp.NewContext(allocator)
+	closeChromium = func() {
+		cancel()
+		release()
+	}
+	return ctx, chromedp.Do(ctx)
+})
+
+var closeChromium = func() {}
+
+// browser opens a tab that may ask only the server at origin. expected are the ways in which a request may fail, such as "400|401".
+func (f *fixture) browser(origin, expected string) *browser {
+	f.Helper()
+	shared, err := chromium()
+	if errors.Is(err, exec.ErrNotFound) && os.Getenv("CI") != "true" {
+		f.Skip(err)
+	}
+	f.must(err)
+	ctx, cancel := chromedp.NewContext(shared, chromedp.WithNewBrowserContext(), chromedp.WithNewWindow(true))
 	b := &browser{fixture: f, ctx: ctx, expected: regexp.MustCompile(`Failed to load resource.*\b(` + cmp.Or(expected, "none") + `)`)}
 	f.Cleanup(func() {
 		b.mu.Lock()
@@ -52,7 +69,6 @@ func (f *fixture) browser(origin, expected string) *browser {
 		}
 		b.mu.Unlock()
 		cancel()
-		release()
 	})
 	b.watch(origin)
 	b.do(chromedp.EmulateViewport(1280, 860))

@@ -50,6 +50,8 @@ api_key = "sk-the-routes-secret"
 	b.click("Parallel tools")
 	b.choose("Tool dispatcher", "native")
 	b.enter("Search all settings", "allowed commands")
+	b.click("Replace the default of Allowed commands")
+	b.sees("every other command is refused")
 	b.click("Add to Allowed commands")
 	b.enter("An entry of Allowed commands", "make")
 	b.sees("5 unsaved changes")

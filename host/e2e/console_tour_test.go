@@ -107,7 +107,7 @@ func TestConsoleTour(t *testing.T) {
 	tidies.Text = tourReply
 	d.model.Add(calls("file_read", "path", "trip/costs.csv"), tidies, says(tourEnd))
 	b.say("How did the Lisbon trip compare with our budget? Tidy up the folder too.")
-	b.until(`return count('.markdown table') && named('button', 'Review') && named('button', 'Rename')`)
+	b.until(`return count('.markdown table') && named('button', 'Deny') && !named('button', 'Review') && named('button', 'Rename')`)
 	b.inspect("approval")
 	b.click("Always allow")
 	b.until(`return named('button', 'Copy the reply') && !named('button', 'Review')`)
@@ -124,7 +124,7 @@ func TestConsoleTour(t *testing.T) {
 			b.click(opener)
 			b.counts("dialog", 1)
 			b.inspect(page + "-dialog")
-			b.do(chromedp.KeyEvent("\x1b"))
+			b.pressEscape()
 			b.counts("dialog", 0)
 		}
 	}

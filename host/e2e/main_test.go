@@ -37,6 +37,7 @@ func TestMain(m *testing.M) {
 		noModels = httptest.NewServer(http.NotFoundHandler())
 		status = m.Run()
 		noModels.Close()
+		closeChromium()
 	} else {
 		fmt.Fprintln(os.Stderr, err)
 	}

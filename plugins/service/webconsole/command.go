@@ -5,6 +5,7 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"io"
 	"net"
 	"net/url"
 	"os"
@@ -23,10 +24,16 @@ Opens the web console in a browser, signed in. If no daemon runs, it runs one un
 `
 
 func console(ctx context.Context, control sdk.ControlClient, args []string) error {
-	flags := flag.NewFlagSet("console", flag.ExitOnError)
-	flags.Usage = func() { fmt.Fprint(os.Stderr, usage) }
+	flags := flag.NewFlagSet("console", flag.ContinueOnError)
+	flags.SetOutput(io.Discard)
 	printOnly := flags.Bool("print", false, "")
-	if _ = flags.Parse(args); flags.NArg() > 0 {
+	switch err := flags.Parse(args); {
+	case errors.Is(err, flag.ErrHelp):
+		fmt.Print(usage)
+		return nil
+	case err != nil:
+		return fmt.Errorf("%w; see `host console --help`", err)
+	case flags.NArg() > 0:
 		return errors.New("console takes no arguments; see `host console --help`")
 	}
 	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
@@ -52,7 +59,7 @@ func show(ctx context.Context, control sdk.ControlClient, printOnly bool) error 
 	if err != nil {
 		return err
 	}
-	link, err := signInLink(gateway, code.GetCode())
+	link, err := signInLink(gateway, code.GetCode(), os.Getenv(agentVariable))
 	if err != nil {
 		return err
 	}
@@ -71,7 +78,7 @@ func show(ctx context.Context, control sdk.ControlClient, printOnly bool) error 
 }
 
 // signInLink has the code in its fragment, which a browser sends to no server.
-func signInLink(gateway, code string) (string, error) {
+func signInLink(gateway, code, agent string) (string, error) {
 	link, err := url.Parse(gateway)
 	if err != nil {
 		return "", fmt.Errorf("the gateway's address can't be read: %w", err)
@@ -79,6 +86,6 @@ func signInLink(gateway, code string) (string, error) {
 	if net.ParseIP(link.Hostname()).IsUnspecified() {
 		link.Host = net.JoinHostPort("127.0.0.1", link.Port())
 	}
-	link.Path, link.Fragment = prefix, "pair="+code
+	link.Path, link.Fragment = prefix, "pair="+code+"&agent="+agent
 	return link.String(), nil
 }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
@@ -19,16 +18,15 @@ import (
 // gatewayStart is how long a daemon gets to open its gateway.
 const gatewayStart = 20 * time.Second
 
+// The host gives a command its own program, and the agent that the command is for.
+const hostVariable, agentVariable = "REEF_HOST_PROGRAM", "REEF_AGENT_ID"
+
 // withDaemon runs a daemon until the context ends, and calls meanwhile as it starts.
 func withDaemon(ctx context.Context, meanwhile func(context.Context) error) error {
-	self, err := os.Executable()
-	if err != nil {
-		return err
-	}
 	running, stop := context.WithCancel(ctx)
 	defer stop()
 	go whenOrphaned(running, stop)
-	cmd := exec.CommandContext(running, filepath.Join(self, "..", "..", "..", "host"), "daemon") // This is plugins/NAME/PROGRAM beside it.
+	cmd := exec.CommandContext(running, os.Getenv(hostVariable), "daemon")
 	cmd.Env, cmd.Stdout, cmd.Stderr = plainEnvironment(), os.Stderr, os.Stderr
 	// In a group of its own it gets one signal for Ctrl-C. A second would cut its turns short.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
@@ -66,12 +64,13 @@ func whenOrphaned(ctx context.Context, stop func()) {
 func plainEnvironment() []string {
 	return slices.DeleteFunc(os.Environ(), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
-		return name == reefv1.EnvToken || name == reefv1.EnvControl || name == "REEF_AGENT_ID"
+		return slices.Contains([]string{reefv1.EnvToken, reefv1.EnvControl, hostVariable, agentVariable}, name)
 	})
 }
 
 // awaitGateway gives the gateway's address, once it listens.
 func awaitGateway(ctx context.Context, control sdk.ControlClient) (string, error) {
+	failure := "no daemon has started within %v; run `host daemon` to see why"
 	for began := time.Now(); time.Since(began) < gatewayStart && pause(ctx); {
 		state, err := control.GetDaemon(ctx, &reefv1.Empty{})
 		if err != nil {
@@ -79,14 +78,18 @@ func awaitGateway(ctx context.Context, control sdk.ControlClient) (string, error
 		}
 		parts := state.GetComponents()
 		switch i := slices.IndexFunc(parts, func(c *reefv1.Component) bool { return c.GetName() == "gateway" }); {
+		case state.GetPid() == 0:
 		case i < 0:
+			failure = "the daemon has shown no gateway within %v, as under `host channel start`; stop it, and run `host daemon`"
 		case parts[i].GetStatus() == "ok":
 			return parts[i].GetDetail(), nil
 		case parts[i].GetStatus() == "error":
 			return "", errors.New("the gateway has failed: " + parts[i].GetLastError())
+		default:
+			failure = "the gateway is still starting after %v; see `host status`"
 		}
 	}
-	return "", errors.New("the daemon has no gateway, as under `host channel start`; stop it, and run `host daemon`")
+	return "", fmt.Errorf(failure, gatewayStart)
 }
 
 // pause waits before the next look, and says whether to go on.

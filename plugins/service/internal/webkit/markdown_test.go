@@ -28,6 +28,8 @@ func TestMarkdownBecomesATree(t *testing.T) {
 		"```go\nx := `<b>`\n```":                   "pre:go(x := `<b>`)",
 		"- [x] a\n- b":                             "ul(li:completed(p(a))li(p(b)))",
 		"|a|b|\n|-|-|\n|1|2|":                      "table(thead(th(a)th(b))tbody(tr(td(1)td(2))))",
+		"|a|b|\n|-|-|\n|`x|y`|kept|":               "pre(|a|b|\n|-|-|\n|`x|y`|kept|)",
+		"|a|b|\n|-|-|\n|`x\\|y`|":                  "table(thead(th(a)th(b))tbody(tr(td(code(x|y))td())))",
 		"see https://example.com/a.":               "p(see a:https://example.com/a(https://example.com/a).)",
 		"<ann@example.com>":                        "p(a:mailto:ann@example.com(ann@example.com))",
 		"![cat](https://example.com/c.png)":        "p(a:https://example.com/c.png(cat))",
@@ -42,7 +44,7 @@ func TestMarkdownBecomesATree(t *testing.T) {
 }
 
 func TestOnlyTheLastBlockStaysOpen(t *testing.T) {
-	for _, last := range []string{"text\nmore", "  ```go\na\n\nb", "1. a\n\n   b\n2. c", "|a|\n|-|\n|1|", "> a\n> b", "    code", "## é"} {
+	for _, last := range []string{"text\nmore", "  ```go\na\n\nb", "1. a\n\n   b\n2. c", "|a|\n|-|\n|1|", "|a|\n|-|\n|1|2|", "> a\n> b", "    code", "## é"} {
 		if got := read("# Título\n\nfirst\n\n" + last).Open; got != last {
 			t.Errorf("got %q, want %q", got, last)
 		}
@@ -83,6 +85,7 @@ func hostile(size int) map[string]string {
 		"nested emphasis": half("*a **a ") + half(" a** a*"),
 		"nested images":   half("![") + half("](b)"),
 		"nested brackets": half("[") + half("]"),
+		"short rows":      strings.Repeat("|a", maxColumns) + "\n" + strings.Repeat("|-", maxColumns) + "\n" + fill("x\n"),
 		"wide table":      half("|a")[:size/4] + "\n" + half("|-")[:size/4] + "\n" + half("a\n"),
 	}
 	for _, piece := range []string{">", "- ", "*a_ ", "a* _", "~a*", "[a](", "[a](<b", "[a](b \"", "[ (](", "[a]", "[a\n", "`a``", "<a", "<a:", "a@", "a_", "(a", "www.", " http://a", "a|\n-|\n", "a\n"} {

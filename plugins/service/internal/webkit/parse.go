@@ -1,7 +1,6 @@
 package webkit
 
 import (
-	"bytes"
 	"sync"
 
 	"github.com/yuin/goldmark/v2/ast"
@@ -11,30 +10,16 @@ import (
 	"github.com/yuin/goldmark/v2/util"
 )
 
-// The parser's work on a line grows with its depth, and on a table's row with the columns of its header.
-// Past these limits, the marks stay text.
-const (
-	maxDepth   = 16
-	maxColumns = 64
-)
+// The parser's work on a line grows with its depth. Past this, the marks stay text.
+const maxDepth = 16
 
-var (
-	withTables    = sync.OnceValue(func() parser.Parser { return newParser(extension.NewTableParser()) })
-	withoutTables = sync.OnceValue(func() parser.Parser { return newParser() })
-)
+var sharedParser = sync.OnceValue(newParser)
 
-func parse(source []byte) ast.Node {
-	for line := range bytes.Lines(source) {
-		if bytes.Count(line, []byte("|")) > maxColumns+1 && len(bytes.Trim(line, "|-:> \t\r\n")) == 0 {
-			return withoutTables().Parse(source)
-		}
-	}
-	return withTables().Parse(source)
-}
+func parse(source []byte) ast.Node { return sharedParser().Parse(source) }
 
 // newParser knows neither HTML nor link definitions, which would vanish from the page: both stay text.
 // Nor does it know underlined headings: in a chat, "---" under a line is meant as a rule.
-func newParser(extensions ...parser.Extension) parser.Parser {
+func newParser() parser.Parser {
 	return parser.New(
 		parser.WithDefaultParsers(false),
 		parser.WithBlockParsers(
@@ -54,7 +39,8 @@ func newParser(extensions ...parser.Extension) parser.Parser {
 			util.Prioritized(parser.NewEmphasisParser(), 500),
 		),
 		parser.WithExtensions(extension.NewStrikethroughParser(), extension.NewTaskListItemParser(), extension.NewLinkifyParser()),
-		parser.WithExtensions(extensions...),
+		parser.WithParagraphTransformers(util.Prioritized[parser.ParagraphTransformer](unevenTables{}, 100)),
+		parser.WithExtensions(extension.NewTableParser()),
 	)
 }
 

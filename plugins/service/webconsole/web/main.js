@@ -5,7 +5,7 @@ import { forget, pair, signInForm } from './kit/signin.js';
 import { stored } from './kit/storage.js';
 import { button, notice } from './kit/ui.js';
 import { Pulse } from './pulse.js';
-import { route } from './router.js';
+import { route, unsaved } from './router.js';
 import { logo, shell } from './shell.js';
 
 const chosenAgent = stored('agent');
@@ -20,11 +20,12 @@ function showGate(title, ...content) {
   document.querySelector('input')?.focus();
 }
 
-/** The code in a link from `host console`. It leaves the address and the history before it is used. */
-function takeCode() {
-  const code = /^#pair=(\d+)$/.exec(location.hash)?.[1];
-  if (code) history.replaceState(null, '', location.pathname);
-  return code;
+/** What a link from `host console` holds. It leaves the address and the history before it is used. */
+function takeLink() {
+  if (!location.hash.startsWith('#pair=')) return undefined;
+  const link = new URLSearchParams(location.hash.slice(1));
+  history.replaceState(null, '', location.pathname);
+  return link;
 }
 
 /** Asks without a token too, since a proxy may vouch for the user, or pairing may be off. */
@@ -42,8 +43,9 @@ async function listAgents() {
 async function start(agent) {
   session?.abort();
   session = undefined;
-  if (agent) chosenAgent.set(agent);
-  const code = takeCode();
+  const link = takeLink();
+  const [code, wanted] = [link?.get('pair'), agent ?? link?.get('agent')];
+  if (wanted) chosenAgent.set(wanted);
   const refusal = code && (await pair(code).then(() => '', messageOf));
   try {
     open((await listAgents()).agents.filter((one) => one.enabled));
@@ -67,9 +69,9 @@ function open(agents) {
 
 gateway.addEventListener('refused', () => {
   if (!session || document.querySelector('[autocomplete=one-time-code][required]')) return;
-  if (token.get()) {
+  if (token.get() && !unsaved()) {
     start();
-  } else { // With pairing off, only changes need a token. The page stays, with whatever was typed.
+  } else { // The page stays, with whatever was typed. With pairing off, only changes need a token.
     const asking = dialog('Sign in to do that', signInForm(() => asking.close()));
   }
 });

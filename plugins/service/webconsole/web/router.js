@@ -1,4 +1,4 @@
-import { confirm } from './kit/dialog.js';
+import { unlessUnsaved } from './kit/dialog.js';
 import { fill } from './kit/dom.js';
 import { button, notice } from './kit/ui.js';
 
@@ -36,15 +36,12 @@ export const pages = {
 /** @param {string} page @param {string} [argument] */
 export const href = (page, argument) => (argument ? `#/${page}?${new URLSearchParams({ name: argument })}` : `#/${page}`);
 
-const unsaved = () => document.querySelector('[data-unsaved]') !== null;
+export const unsaved = () => document.querySelector('[data-unsaved]') !== null;
 
 addEventListener('beforeunload', (event) => unsaved() && event.preventDefault());
 
-/** Asks first if a form has changes, which it says with the attribute data-unsaved. @param {() => unknown} go */
-export function leave(go) {
-  if (unsaved()) confirm('Discard your changes?', "They haven't been saved.", 'Discard', go);
-  else go();
-}
+/** @param {() => unknown} go */
+export const leave = (go) => unlessUnsaved(document, go);
 
 /** Shows the page that the address names, from now on. @param {App} app @param {HTMLElement} outlet */
 export function route(app, outlet) {

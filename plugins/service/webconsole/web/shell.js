@@ -7,6 +7,7 @@ import { capital, plural } from './kit/format.js';
 import { icon } from './kit/icons.js';
 import { signOut } from './kit/signin.js';
 import { themeSwitch } from './kit/theme.js';
+import { complain } from './kit/toast.js';
 import { button, iconButton, notice } from './kit/ui.js';
 import { href, leave, pages } from './router.js';
 
@@ -16,7 +17,8 @@ export const logo = () => h('span', 'logo', icon('reef'));
 export function shell(app, agents) {
   const outlet = h('main', { tabindex: -1 });
   const side = sidebar(app, agents);
-  const top = h('header', 'topbar', drawerButton(iconButton('menu', 'Menu', () => {}), side), brand());
+  const top = h('header', 'topbar', drawerButton(iconButton('menu', 'Menu', () => {}), side), brand(),
+    h('a', { class: 'button square plain', href: href('safety'), 'aria-label': 'Safety and emergency stop' }, icon('shield')));
   const skip = button('Skip to the page', () => outlet.focus(), 'skip');
   return { outlet, element: h('div', 'shell', skip, top, side, h('div', 'stage', banners(app), outlet)) };
 }
@@ -44,10 +46,7 @@ function sidebar(app, agents) {
       });
     },
   });
-  const exit = iconButton('leave', 'Sign out', async () => {
-    await signOut();
-    location.reload();
-  });
+  const exit = iconButton('leave', 'Sign out', () => leave(() => signOut().then(() => location.reload(), (error) => app.restart().then(() => complain(error)))));
   return h('aside', 'sidebar drawer', brand(), agents.length > 1 && chooser,
     h('nav', { class: 'menu', 'aria-label': 'Pages' }, Object.entries(pages).map(([heading, group]) => [
       heading && h('h2', '', heading),
@@ -64,7 +63,8 @@ function banners(app) {
     fill(element,
       problem && notice('bad', problem),
       stop?.summary && notice('bad', `The emergency stop covers ${stop.summary}.`, h('a', { class: 'button small', href: href('safety') }, 'Manage')),
-      approvals.length > 0 && notice('warn', `${plural(approvals.length, 'action waits', 'actions wait')} for your approval.`, button('Review', () => review(app), 'small')));
+      approvals.length > 0 && h('div', approvals.length === 1 ? 'only' : '',
+        notice('warn', `${plural(approvals.length, 'action waits', 'actions wait')} for your approval.`, button('Review', () => review(app), 'small'))));
   }, app.signal);
   return element;
 }

@@ -11,15 +11,19 @@ const pageSize = 100;
 /** A search looks through this many of the newest. */
 const searched = 5000;
 
+/** Each call of the model is allowed by the budget. @param {Reef.Decision} one */
+const isRoutine = (one) => one.tool === '(model)' && one.verdict === 'allow';
+
 /** @param {App} app */
 export default function audit({ api }) {
   let [search, limit] = ['', pageSize];
-  const verdict = select([['', 'All verdicts'], ['allow', 'Allowed'], ['ask', 'Asked'], ['deny', 'Denied']], { 'aria-label': 'Verdict', onchange: () => body.reload() });
+  const verdict = select([['', 'Without routine'], ['allow', 'Allowed'], ['ask', 'Asked'], ['deny', 'Denied']], { 'aria-label': 'Verdict', onchange: () => body.reload() });
   const body = remote(async (reload) => {
     const { decisions } = await api.call('ListAudit', { verdict: verdict.value, limit: search ? searched : limit + 1 });
-    const found = decisions.reverse().filter((one) => matches(search, one.tool, one.subject, one.who, one.session, one.rule));
+    const found = decisions.reverse().filter((one) => (search ? matches(search, one.tool, one.subject, one.who, one.session, one.rule) : verdict.value || !isRoutine(one)));
+    const further = (search ? found : decisions).length > limit;
     const reach = search && decisions.length === searched && h('p', 'hint', sentence(`The newest ${searched} were searched. \`host audit\` goes further back.`));
-    if (found.length === 0) return [empty('audit', 'No decisions', search || verdict.value ? 'None matches that.' : 'Each use of a tool will be recorded here.'), reach];
+    if (found.length === 0 && !further) return [empty('audit', 'No decisions', search || verdict.value ? 'None matches that.' : 'Each use of a tool will be recorded here.'), reach];
     const more = () => {
       limit += pageSize;
       return reload();
@@ -30,9 +34,9 @@ export default function audit({ api }) {
       Rule: (one) => h('span', 'hint', one.rule),
       Who: (one) => one.who,
       When: (one) => when(one.time),
-    }), found.length > limit && button('Show more', more), reach];
+    }), further && button('Show more', more), reach];
   });
-  return page('Audit log', 'Every decision of the policy, newest first.', button('Refresh', body.reload, '', 'refresh'),
+  return page('Audit log', "The policy's decisions, newest first.", button('Refresh', body.reload, '', 'refresh'),
     h('div', 'filters', searchBox('Search tools, commands and people', (words) => {
       search = words;
       body.reload();

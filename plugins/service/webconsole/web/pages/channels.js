@@ -2,7 +2,7 @@ import { messageOf, request } from '../kit/api.js';
 import { confirm, dialog, formDialog } from '../kit/dialog.js';
 import { fill, h, sentence } from '../kit/dom.js';
 import { field, input, secretInput, select, toggle } from '../kit/fields.js';
-import { capital, exactly } from '../kit/format.js';
+import { exactly } from '../kit/format.js';
 import { poll } from '../kit/timing.js';
 import { button, command, facts, iconButton, notice, remote, section, status } from '../kit/ui.js';
 import { page } from '../page.js';
@@ -18,8 +18,8 @@ export default function channels({ api, signal }) {
     const { connected, others } = Object.groupBy(all, (channel) => (channel.status === 'not set up' ? 'others' : 'connected'));
     return [
       connected && h('div', 'cards wide', connected.map((channel) => card(api, channel, reload))),
-      others && section('Add a channel', null, h('div', 'cards', others.map((channel) => h('button', { type: 'button', class: 'card choice', onclick: () => setUp(api, channel, reload) },
-        tile(channel), h('span', 'grow', h('span', 'title', labelOf(channel.name)), h('span', 'hint', channel.description)))))),
+      others && section('Add a channel', null, h('div', 'cards', others.filter(({ name }) => name !== 'console').map((channel) => h('button', { type: 'button', class: 'card choice', onclick: () => setUp(api, channel, reload) },
+        h('span', 'grow', h('span', 'title', labelOf(channel.name)), h('span', 'hint', channel.description)))))),
       all.length === 0 && notice('', 'No channel plugin is enabled. Enable one under Plugins.'),
     ];
   });
@@ -31,9 +31,6 @@ export default function channels({ api, signal }) {
   return page('Channels', 'The chat apps in which your agent answers. It answers only those whom you allow.', null, body);
 }
 
-/** @param {Reef.ChannelInfo} channel */
-const tile = (channel) => h('span', { class: 'tile', 'aria-hidden': 'true' }, capital(channel.name[0]));
-
 /** @param {App['api']} api @param {Reef.ChannelInfo} channel @param {() => Promise<void>} changed */
 function card(api, channel, changed) {
   const { name } = channel;
@@ -42,7 +39,7 @@ function card(api, channel, changed) {
     (await api.call('DiagnoseChannels', { name })).findings.map(({ severity, message }) => notice(severity === 'ok' ? 'good' : severity === 'error' ? 'bad' : 'warn', message))));
   const remove = () => confirm(`Remove ${title}?`, 'Its settings and credentials are removed. Its conversations stay.', 'Remove', () => api.call('RemoveChannel', { name }).then(changed));
   return h('article', 'card item',
-    h('header', '', tile(channel), h('h2', 'grow', title), status(channel.status)),
+    h('header', '', h('h2', 'grow', title), status(channel.status)),
     channel.error && notice('bad', channel.error),
     facts({ Allowed: channel.allowed.join(', ') || 'Nobody yet', You: channel.owners.join(', ') || 'Not linked' }),
     h('footer', 'row',

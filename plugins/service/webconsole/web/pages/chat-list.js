@@ -9,11 +9,17 @@ import { labelOf } from '../settings/values.js';
 
 const pageSize = 50;
 
-/** A channel's conversations are named CHANNEL:CHAT. @param {string} name */
-export const channelOf = (name) => /^([a-z][a-z0-9_-]*):./.exec(name)?.[1];
-
 /** The list is made anew for each conversation, and goes on from where it was. */
 let place = { agent: '', limit: pageSize, search: '', top: 0, sessions: /** @type {Reef.Session[]} */ ([]) };
+
+/** The names of the agent's channels, once they are known. @type {string[] | undefined} */
+let channels;
+
+/** A channel's conversations are named CHANNEL:CHAT. @param {string} name */
+export function channelOf(name) {
+  const prefix = /^([a-z][a-z0-9_-]*):./.exec(name)?.[1];
+  return channels ? channels.find((channel) => channel === prefix) : prefix;
+}
 
 /** The conversations of every channel, newest first. */
 export class ConversationList {
@@ -24,7 +30,7 @@ export class ConversationList {
   constructor(api, current) {
     this.api = api;
     this.current = current;
-    if (place.agent !== api.agent) place = { agent: api.agent, limit: pageSize, search: '', top: 0, sessions: [] };
+    if (place.agent !== api.agent) [place, channels] = [{ agent: api.agent, limit: pageSize, search: '', top: 0, sessions: [] }, undefined];
     const search = searchBox('Search conversations', (words) => {
       place.search = words;
       this.#drawn = '';
@@ -40,6 +46,7 @@ export class ConversationList {
   /** Gives the current conversation, if the host has it. */
   async refresh() {
     const { sessions } = await this.api.call('ListSessions', { limit: place.limit });
+    if (!channels && [this.current, ...sessions.map(({ name }) => name)].some(channelOf)) channels = (await this.api.call('ListChannels')).channels.map(({ name }) => name);
     place.sessions = sessions;
     this.#draw();
     const listed = sessions.find((session) => session.name === this.current);

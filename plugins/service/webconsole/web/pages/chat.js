@@ -5,15 +5,14 @@ import { fill, h } from '../kit/dom.js';
 import { field, input } from '../kit/fields.js';
 import { icon } from '../kit/icons.js';
 import { poll } from '../kit/timing.js';
+import { complain } from '../kit/toast.js';
 import { button, iconButton, notice } from '../kit/ui.js';
 import { href } from '../router.js';
 import { labelOf } from '../settings/values.js';
 import { drawerButton, logo } from '../shell.js';
+import { drafts, newDraft } from './chat-drafts.js';
 import { channelOf, ConversationList } from './chat-list.js';
 import { providerDialog } from './models-setup.js';
-
-/** What was typed and not sent, by agent and conversation. @type {Map<string, import('../kit/chat/composer.js').Unsent>} */
-const drafts = new Map();
 
 const ideas = ['What can you do?', 'What is in my workspace?', 'Remind me in 20 minutes to stretch'];
 
@@ -25,18 +24,25 @@ function newName() {
 /** @param {App} app */
 export default function chat({ api, argument, signal, pulse }) {
   const name = argument || newName();
-  const draft = drafts.get(`${api.agent}/${argument}`) ?? { text: '', files: [] };
+  const draft = drafts.get(`${api.agent}/${argument}`) ?? newDraft();
   drafts.set(`${api.agent}/${argument}`, draft);
   const conversation = new Conversation(api, name, draft, signal);
   const list = new ConversationList(api, name);
   const head = h('div', 'head');
   const problem = h('div', 'problem');
+  const footer = h('footer', 'column');
   const greeting = !argument && welcome(api, conversation);
   let shown = '';
+
+  function drawFooter() {
+    const channel = channelOf(name);
+    fill(footer, problem, channel ? notice('', `This conversation is held on ${labelOf(channel)}. You can read it here, and write there.`) : conversation.composer.element);
+  }
 
   async function look() {
     const session = await list.refresh();
     if (signal.aborted) return;
+    if (!conversation.composer.element.isConnected) drawFooter();
     const state = JSON.stringify([session?.title, session?.running]);
     if (state !== shown) fill(head, heading(conversation, session, refresh));
     shown = state;
@@ -55,9 +61,10 @@ export default function chat({ api, argument, signal, pulse }) {
   });
   conversation.addEventListener('ended', () => Promise.all([refresh(), pulse.refresh()]));
   if (matchMedia('(pointer: fine)').matches) queueMicrotask(() => conversation.composer.box.focus());
+  takeShortcuts(conversation, signal);
+  drawFooter();
 
-  const channel = channelOf(name);
-  const hasFiles = (/** @type {DragEvent} */ event) => !channel && event.dataTransfer?.types.includes('Files');
+  const hasFiles = (/** @type {DragEvent} */ event) => !channelOf(name) && event.dataTransfer?.types.includes('Files');
   return h('div', 'chat', list.element,
     h('section', {
       class: 'talk',
@@ -70,7 +77,17 @@ export default function chat({ api, argument, signal, pulse }) {
     },
     h('header', '', drawerButton(iconButton('list', 'Conversations', () => {}, 'plain opens'), list.element), head),
     conversation.scroller.element,
-    h('footer', 'column', problem, channel ? notice('', `This conversation is held on ${labelOf(channel)}. You can read it here, and write there.`) : conversation.composer.element)));
+    footer));
+}
+
+/** Esc stops the turn from anywhere on the page, and /new works as in a chat app. @param {Conversation} conversation @param {AbortSignal} signal */
+function takeShortcuts(conversation, signal) {
+  document.addEventListener('keydown', (event) => {
+    const taken = event.defaultPrevented || event.isComposing || document.querySelector('dialog[open], .drawer:popover-open, input:focus, select:focus');
+    if (event.key === 'Escape' && !taken && !conversation.working.hidden) conversation.stop().catch(complain);
+  }, { signal });
+  const { send } = conversation.composer;
+  conversation.composer.send = (message) => (message.text.toLowerCase() === '/new' && message.files.length === 0 ? location.assign(href('chat')) : send(message));
 }
 
 /** @param {Conversation} conversation @param {Reef.Session | undefined} session @param {() => unknown} changed */

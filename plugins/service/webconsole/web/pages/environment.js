@@ -5,10 +5,13 @@ import { table } from '../kit/table.js';
 import { button, empty, iconButton, remote } from '../kit/ui.js';
 import { page } from '../page.js';
 
+/** @param {App['api']} api */
+const namesOf = async (api) => Object.keys(JSON.parse((await api.call('GetConfig', { key: 'envs' })).json) ?? {}).sort();
+
 /** @param {App} app */
 export default function environment({ api }) {
   const body = remote(async (reload) => {
-    const names = Object.keys(JSON.parse((await api.call('GetConfig', { key: 'envs' })).json) ?? {}).sort();
+    const names = await namesOf(api);
     const remove = (/** @type {string} */ name) => confirm(`Remove ${name}?`, 'Commands will no longer get it.', 'Remove', () => api.call('UnsetConfig', { key: `envs.${name}` }).then(reload));
     if (names.length === 0) return empty('key', 'No variables yet', 'Add a token here, such as GITHUB_TOKEN, and commands can use it without the model seeing it.');
     return table(names, {
@@ -24,6 +27,10 @@ export default function environment({ api }) {
 function edit(api, existing, changed) {
   const name = input({ class: 'mono', required: true, value: existing, readonly: existing !== '', pattern: '\\s*[A-Za-z_][A-Za-z0-9_]*\\s*', title: 'Letters, digits and _' });
   const value = textarea({ class: 'mono', required: true, rows: 2, spellcheck: 'false', autocomplete: 'off' }); // A key may have several lines.
-  formDialog(existing ? 'Replace the value' : 'Add a variable', 'Save', [field('Name', name), field('Value', value)],
-    () => api.call('SetConfig', { key: `envs.${name.value.trim()}`, value: value.value.trim(), secret: true }).then(changed));
+  formDialog(existing ? 'Replace the value' : 'Add a variable', 'Save', [field('Name', name), field('Value', value)], async () => {
+    const chosen = name.value.trim();
+    if (!existing && (await namesOf(api)).includes(chosen)) throw new Error(`There is a variable ${chosen} already. Choose another name, or replace its value from the list.`);
+    await api.call('SetConfig', { key: `envs.${chosen}`, value: value.value.trim(), secret: true });
+    await changed();
+  });
 }

@@ -19,10 +19,16 @@ export default function memory({ api }) {
     const { counts, backend, embedding_model: model } = await api.call('GetMemoryStats');
     const choices = (/** @type {'scope' | 'category'} */ by) => [...new Set(counts.map((count) => count[by]))].filter((name) => name && name !== 'owner');
     const scopes = choices('scope');
+    // It opens on what was saved on purpose, and not on the many messages that are kept too.
+    const category = select([['', 'All categories'], ...choices('category')], {
+      'aria-label': 'Category', value: counts.some((count) => count.category === 'core') ? 'core' : '', onchange: () => narrow({ category: category.value }),
+    });
+    const widen = (/** @type {Partial<typeof query>} */ change) => narrow({ ...change, category: (category.value = '') });
+    if (category.value) narrow({ category: category.value });
     return [
-      h('div', 'filters', searchBox('Search memories', (search) => narrow({ search })),
-        scopes.length > 0 && select([['', 'Yours'], ...scopes], { 'aria-label': 'Whose', onchange: ({ target }) => narrow({ scope: target.value }) }),
-        select([['', 'All categories'], ...choices('category')], { 'aria-label': 'Category', onchange: ({ target }) => narrow({ category: target.value }) })),
+      h('div', 'filters', searchBox('Search memories', (search) => (query.search ? narrow : widen)({ search })),
+        scopes.length > 0 && select([['', 'Yours'], ...scopes], { 'aria-label': 'Whose', onchange: ({ target }) => widen({ scope: target.value }) }),
+        category),
       list,
       h('p', 'hint', `Kept in ${backend}, and searched by ${model ? `meaning (${model}) and keyword` : 'keyword'}.`),
     ];

@@ -1,6 +1,7 @@
 import { codeOf } from '../kit/api.js';
+import { granted } from '../kit/chat/approval.js';
 import { confirm, dialog, formDialog } from '../kit/dialog.js';
-import { fill, h, visible } from '../kit/dom.js';
+import { fill, h } from '../kit/dom.js';
 import { field, input, select } from '../kit/fields.js';
 import { when } from '../kit/format.js';
 import { icon } from '../kit/icons.js';
@@ -75,7 +76,7 @@ function grants(api) {
     const { grants: all } = await api.call('ListApprovals');
     if (all.length === 0) return h('p', 'hint', 'None. What you allow always, or for a conversation, will be here.');
     return table(all, {
-      Allows: (grant) => h('span', 'mono', visible(grant.allows)),
+      Allows: (grant) => h('span', 'text', granted(grant.allows)),
       For: (grant) => grant.who,
       Where: (grant) => h('span', 'text', grant.session || 'Every conversation'),
       Actions: ({ id }) => button('Revoke', () => api.call('RevokeGrant', { id }).then(reload), 'small'),

@@ -3,6 +3,7 @@ import { fill, h } from '../kit/dom.js';
 import { field, input, select, textarea, toggle } from '../kit/fields.js';
 import { toast } from '../kit/toast.js';
 import { notice } from '../kit/ui.js';
+import { href } from '../router.js';
 import { labelOf, same } from '../settings/values.js';
 
 /** @param {Partial<Reef.Job>} job */
@@ -73,10 +74,13 @@ function taskFields(job) {
   };
 }
 
+/** In a patch, an empty zone would keep the job's. "Local" is the machine's. @param {App['api']} api @returns {Promise<string>} */
+const ownZone = async (api) => JSON.parse((await api.call('GetConfig')).json).user_timezone || 'Local';
+
 /** @param {App['api']} api @param {Reef.Job | undefined} job Undefined for a new one. @param {() => Promise<void>} changed */
 export async function jobDialog(api, job, changed) {
   const { channels } = await api.call('ListChannels');
-  const name = input({ value: job?.name });
+  const name = input({ value: job?.name, ...(job?.name && { required: true, pattern: '.*\\S.*' }) }); // A name can be changed, but not removed.
   const [task, timing, delivery] = [taskFields(job ?? {}), timingFields(job?.schedule), deliveryFields(job?.delivery, channels)];
   const read = () => ({ name: name.value.trim(), ...task.read(), schedule: timing.read(), delivery: delivery.read() });
   const before = read();
@@ -84,9 +88,10 @@ export async function jobDialog(api, job, changed) {
   formDialog(job ? 'Edit the job' : 'New job', 'Save', content, async () => {
     // A schedule that is sent again would start its interval anew.
     const patch = Object.fromEntries(Object.entries(read()).filter(([key, value]) => !same(value, Reflect.get(before, key))));
+    if (job && patch.schedule) patch.schedule = { ...timing.read(), tz: timing.read().tz || (await ownZone(api)) };
     const { warnings } = await (job ? api.call('UpdateJob', { id: job.id, patch }) : api.call('AddJob', read()));
     await changed();
-    if (warnings.length > 0) dialog('Saved, with a warning', warnings.map((text) => notice('warn', text)));
+    if (warnings.length > 0) dialog('Saved, with a warning', warnings.map((text) => notice('warn', text, /`host (onboard|channel) /.test(text) && h('a', { class: 'button small', href: href('channels') }, 'Channels'))));
     else toast('The job is saved');
   });
 }

@@ -3,7 +3,7 @@ import { h } from '../kit/dom.js';
 import { toggle } from '../kit/fields.js';
 import { capital, duration, exactly, when } from '../kit/format.js';
 import { table, titled } from '../kit/table.js';
-import { busy, button, empty, iconButton, notice, remote, section, status } from '../kit/ui.js';
+import { badge, busy, button, empty, iconButton, notice, remote, section, status } from '../kit/ui.js';
 import { opener, page } from '../page.js';
 import { tableForm } from '../settings/form.js';
 import { jobDialog, textOf } from './schedules-job.js';
@@ -22,11 +22,15 @@ export default function schedules({ api }) {
       Actions: (job) => actions(api, job, reload),
     });
   });
+  const heartbeat = remote(async () => {
+    const on = JSON.parse((await api.call('GetConfig', { key: 'heartbeat.enabled' })).json);
+    return h('p', 'hint', badge(on ? 'On' : 'Off', on ? 'good' : ''), ' At an interval, your agent goes through HEARTBEAT.md, and tells you only what needs you.');
+  });
   return page('Schedules', 'Reminders, prompts and commands that run on time.', add(), body,
     section('Heartbeat', [
       button('History', () => history(api, 'heartbeat', 'Heartbeat'), 'plain small'),
-      button('Settings', () => dialog('Heartbeat', tableForm(api, 'heartbeat', undefined, (key) => key !== 'activeHours'), 'wide'), 'small'),
-    ], h('p', 'hint', 'At an interval, your agent goes through HEARTBEAT.md, and tells you only what needs you.')));
+      button('Settings', () => dialog('Heartbeat', tableForm(api, 'heartbeat', heartbeat.reload, (key) => key !== 'activeHours'), 'wide'), 'small'),
+    ], heartbeat));
 }
 
 /** @param {Reef.Job} job */

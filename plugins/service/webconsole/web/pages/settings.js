@@ -8,7 +8,7 @@ import { labelOf } from '../settings/values.js';
 
 /** @param {App} app */
 export default function settings({ api, argument }) {
-  return page('Settings', 'Everything in config.toml. Saving changes only the keys that you changed, and keeps your comments.', null, remote(async () => {
+  return page('Settings', 'Everything in config.toml. Saving keeps your comments, and asks before it removes anything else.', null, remote(async () => {
     const config = await loadConfig(api);
     const leaves = leavesOf(config.schema).filter(({ path }) => path[0] !== 'profiles'); // Each agent's are shown as its own.
     const sections = Map.groupBy(leaves, ({ path }) => (path.length > 1 ? path[0] : 'general'));

@@ -46,14 +46,14 @@ function number({ schema, label, value, fallback, set }) {
 /** @param {Setting} setting */
 function text({ label, value, fallback, set }) {
   const long = /\n/.test(value) || /(prompt|inline|message)$/i.test(label);
-  return (long ? textarea : input)({ 'aria-label': label, value, placeholder: describe(fallback), oninput: ({ target }) => set(target.value || undefined) });
+  return (long ? textarea : input)({ 'aria-label': label, value, placeholder: describe(fallback), oninput: ({ target }) => set((long ? target.value : target.value.trim()) || undefined) });
 }
 
 /** The file's secret comes as a placeholder, which stands for it until something is typed. @param {Setting} setting */
 function secret({ label, value, fallback, set }) {
   const saved = /^\[secret .*\]$/.test(value) ? value : undefined;
   const placeholder = saved ? 'Saved. Type to replace it' : fallback && 'Set elsewhere';
-  return secretInput({ 'aria-label': label, value: saved ? '' : value, placeholder: placeholder || '', oninput: ({ target }) => set(target.value || saved) });
+  return secretInput({ 'aria-label': label, value: saved ? '' : value, placeholder: placeholder || '', oninput: ({ target }) => set(target.value.trim() || saved) });
 }
 
 /** For what a schema leaves open. @param {Setting} setting */
@@ -110,10 +110,25 @@ function rowsOf(label, rows, blank, draw, changed) {
   return h('div', { class: 'collection', role: 'group', 'aria-label': label }, body, more);
 }
 
-/** A list is written whole, so editing starts from the one that is in force. @param {Setting} setting */
-function list({ schema, label, value, fallback, secret, set }) {
+/** A written list takes the default's place, so that is a step of its own. @param {Setting} setting */
+function list(setting) {
+  const { schema, label, value, fallback, secret, set } = setting;
+  const inherited = [(secret ? [] : withoutSecrets(schema, fallback)) ?? []].flat();
+  if (value !== undefined || inherited.length === 0) return entries(setting);
+  const replace = button('Replace the default', () => {
+    set(inherited);
+    fill(element, entries({ ...setting, value: inherited }));
+    element.querySelector('input')?.focus();
+  }, 'small');
+  replace.ariaLabel = `Replace the default of ${label}`;
+  const element = h('div', 'collection inherited', h('p', 'mono', describe(inherited)), replace);
+  return element;
+}
+
+/** @param {Setting} setting */
+function entries({ schema, label, value, secret, set }) {
   const items = schema.items ?? {};
-  const rows = [value ?? (secret ? [] : withoutSecrets(schema, fallback)) ?? []].flat().map((item) => ({ item }));
+  const rows = [value ?? []].flat().map((item) => ({ item }));
   const changed = () => set(rows.map((row) => row.item).filter((item) => item !== undefined));
   return rowsOf(label, rows, () => ({ item: undefined }), (row) => editor({
     schema: items, label: `An entry of ${label}`, secret, value: row.item,

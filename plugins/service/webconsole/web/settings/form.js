@@ -1,10 +1,12 @@
 import { messageOf } from '../kit/api.js';
+import { confirm } from '../kit/dialog.js';
 import { fill, h, newId, sentence } from '../kit/dom.js';
 import { plural } from '../kit/format.js';
 import { toast } from '../kit/toast.js';
 import { busy, button, command, empty, notice, remote } from '../kit/ui.js';
 import { editor } from './editors.js';
-import { describe, difference, isGroup, labelOf, propertiesOf, same, typeOf, valueAt } from './values.js';
+import { cautions, isStale, keysAtRisk } from './hazards.js';
+import { describe, difference, isGroup, labelOf, propertiesOf, same, typeOf, valueAt, withValue } from './values.js';
 
 /** @import { Api } from '../kit/api.js' */
 /** @typedef {{schema: Schema, effective: unknown, written: unknown}} Config */
@@ -73,7 +75,9 @@ export class SettingsForm {
     const label = schema.title ?? labelOf(path[path.length - 1]);
     const [id, slot] = [newId(), h('div', 'control')];
     const current = () => (this.#edits.get(key) ?? { value: written }).value;
+    const caution = h('div', 'caution');
     const mark = () => {
+      fill(caution, cautions.has(key) && current() !== undefined && notice('warn', cautions.get(key)));
       reset.hidden = current() === undefined;
       row.classList.toggle('changed', this.#edits.has(key));
     };
@@ -97,7 +101,7 @@ export class SettingsForm {
       h('div', 'about', h('div', 'row', h('label', { for: id, class: 'title' }, label), reset),
         h('p', { class: 'hint', id: `${id}-hint` }, schema.description && sentence(schema.description)),
         h('p', 'hint key', h('span', 'mono', key), schema.default !== undefined && ` · default ${describe(schema.default)}`)),
-      slot, h('div', 'problem'));
+      caution, slot, h('div', 'problem'));
     draw();
     mark();
     return row;
@@ -119,7 +123,33 @@ export class SettingsForm {
 
   async #save() {
     for (const problem of this.element.querySelectorAll('.problem')) fill(problem);
-    const changes = [...this.#edits.values()].flatMap(({ path, value }) => difference(path, valueAt(this.config.written, path), value));
+    const now = await loadConfig(this.api);
+    const edits = [...this.#edits].map(([key, { path, value }]) => ({ key, changes: difference(path, valueAt(this.config.written, path), value) }));
+    const stale = edits.filter(({ changes }) => changes.some((change) => isStale(change, this.config, now))).map(({ key }) => key);
+    const changes = edits.flatMap((edit) => edit.changes);
+    const lost = keysAtRisk(changes, now);
+    if (stale.length > 0) {
+      confirm('Changed elsewhere', `Nothing was saved, since \`${stale.join('`, `')}\` has changed since this page was loaded. Load it, and make that edit again. Your other edits stay.`,
+        'Load it', () => this.#refresh(stale, now));
+    } else if (lost.length > 0) {
+      confirm('Remove the old key?', `A key is never sent to another provider, so \`${lost.join('`, `')}\` is removed, with the old address and headers, unless the service stays the same.`,
+        'Change the provider', () => this.#write(changes));
+    } else {
+      await this.#write(changes);
+    }
+  }
+
+  /** Drops some edits, and takes up the file's values. The other edits keep what they were made from. @param {string[]} keys @param {Config} now */
+  #refresh(keys, now) {
+    for (const key of keys) this.#edits.delete(key);
+    const kept = [...this.#edits.values()].reduce((table, { path }) => withValue(table, path, valueAt(this.config.written, path)), now.written);
+    this.config = { ...now, written: kept };
+    this.#tally();
+    this.show(this.#leaves, this.#depth);
+  }
+
+  /** @param {Reef.ConfigChange[]} changes */
+  async #write(changes) {
     await this.api.call('ChangeConfig', { changes });
     this.config = await loadConfig(this.api);
     this.#reset();

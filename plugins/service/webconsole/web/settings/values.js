@@ -51,7 +51,7 @@ const initialisms = /\b(api|url|id|http|llm|otp|ttl|tts|mcp|acp|cpu|cli|usd|otel
 
 /** @type {Record<string, string>} */
 const spelledOut = {
-  channels_config: 'Channels', estop: 'Emergency stop', envs: 'Environment variables',
+  channels_config: 'Channels', console: 'Terminal', estop: 'Emergency stop', envs: 'Environment variables',
   dingtalk: 'DingTalk', imessage: 'iMessage', nextcloud_talk: 'Nextcloud Talk', whatsapp: 'WhatsApp', openai: 'OpenAI',
 };
 

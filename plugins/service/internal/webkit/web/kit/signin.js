@@ -1,4 +1,4 @@
-import { Api, request, token } from './api.js';
+import { Api, codeOf, request, token } from './api.js';
 import { add, h } from './dom.js';
 import { field, form, input } from './fields.js';
 import { root, stored } from './storage.js';
@@ -26,9 +26,16 @@ export function forget() {
   client.set('');
 }
 
+/** The browser forgets its token even if that can't be revoked. */
 export async function signOut() {
-  if (client.get()) await new Api().call('RevokeGatewayClient', { id: client.get() });
-  forget();
+  const id = client.get();
+  try {
+    if (id) await new Api().call('RevokeGatewayClient', { id });
+  } catch (error) {
+    if (codeOf(error) !== 'SIGNED_OUT') throw new Error(`You are signed out, but the token wasn't revoked. Run \`host gateway revoke ${id}\`.`, { cause: error });
+  } finally {
+    forget();
+  }
 }
 
 /** @param {string} secret A pairing code, or a token. */

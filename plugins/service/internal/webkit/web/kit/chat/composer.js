@@ -87,7 +87,10 @@ export class Composer {
   /** @param {KeyboardEvent} event */
   #pressed(event) {
     if (event.isComposing || event.keyCode === 229) return; // Safari ends a composition before its Enter arrives.
-    if (event.key === 'Escape' && this.#running) this.stop().catch(complain);
+    if (event.key === 'Escape' && this.#running) {
+      event.preventDefault();
+      this.stop().catch(complain);
+    }
     if (event.key !== 'Enter' || event.shiftKey || matchMedia('(pointer: coarse)').matches) return;
     event.preventDefault();
     this.#submit();
@@ -95,7 +98,11 @@ export class Composer {
 
   #submit() {
     const message = { text: this.box.value.trim(), files: this.draft.files };
-    if (this.#running || (!message.text && message.files.length === 0)) return;
+    if (!message.text && message.files.length === 0) return;
+    if (this.#running) {
+      complain('Not sent yet. Wait for the reply, or stop it with Esc.');
+      return;
+    }
     this.box.value = '';
     this.draft.files = [];
     this.#typed();

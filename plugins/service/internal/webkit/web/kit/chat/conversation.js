@@ -30,12 +30,13 @@ export class Conversation extends EventTarget {
     this.api = api;
     this.name = name;
     this.signal = signal;
-    this.transcript = new Transcript(api);
+    this.transcript = new Transcript(api, () => matchMedia('(pointer: coarse)').matches || this.composer.box.focus());
     this.composer = new Composer(draft, (message) => this.#queue(() => this.#send(message)), () => this.stop());
     this.earlier = Object.assign(button('Show earlier messages', () => this.#showEarlier(), 'small earlier'), { hidden: true });
     this.working = h('div', { class: 'working', role: 'status', 'aria-label': 'Working', hidden: true }, h('i'), h('i'), h('i'));
     this.announcer = h('div', { class: 'unseen', role: 'status' });
-    this.column = h('div', 'column', this.earlier, this.transcript.element, this.working, this.announcer);
+    this.unanswered = h('p', { class: 'hint unanswered', hidden: true }, 'No reply came. The turn failed, was stopped, or is going on in a terminal.');
+    this.column = h('div', 'column', this.earlier, this.transcript.element, this.unanswered, this.working, this.announcer);
     this.scroller = scroller(this.column, signal);
   }
 
@@ -48,7 +49,8 @@ export class Conversation extends EventTarget {
     if (this.#work) return;
     if (!this.#loaded) this.#first = this.#last = Math.max(0, session.messages - pageLines);
     if (session.messages > this.#last || this.#stale) await this.#queue(() => this.#catchUp());
-    if (session.running) this.#queue(() => this.#watch(this.api.stream('Follow', { name: this.name }, this.signal)));
+    this.unanswered.hidden = session.running || Boolean(this.#work) || !this.transcript.unanswered;
+    if (session.running) this.#queue(() => this.#watch((signal) => this.api.stream('Follow', { name: this.name }, signal)));
   }
 
   /** @param {() => Promise<unknown>} task */
@@ -101,30 +103,35 @@ export class Conversation extends EventTarget {
     this.transcript.said(message.text, message.files);
     this.scroller.toEnd();
     this.dispatchEvent(new Event('began'));
-    const heard = await this.#watch(this.#deliver(message));
-    if (!heard && this.#last === before && !this.signal.aborted) this.composer.restore(message);
+    const taken = await this.#watch((signal) => this.#deliver(message, signal));
+    if (!taken && this.#last === before && !this.signal.aborted) this.composer.restore(message);
   }
 
-  /** @param {Unsent} message */
-  async #deliver({ text, files }) {
+  /** @param {Unsent} message @param {AbortSignal} signal */
+  async #deliver({ text, files }, signal) {
     const request = { session: this.name, text, files: await Promise.all(files.map(encodeFile)), lasting: true, interactive: true, can_answer: true };
-    // Leaving the page must not cut an upload, so the stream is dropped only once it has begun.
-    const leave = new AbortController();
-    const events = await this.api.stream('Send', request, leave.signal);
-    if (this.signal.aborted) leave.abort();
-    this.signal.addEventListener('abort', () => leave.abort());
-    return events;
+    return this.api.stream('Send', request, signal);
   }
 
-  /** Shows a turn to its end, and says whether it had any event. @param {Promise<AsyncIterable<Reef.Event>>} events */
-  async #watch(events) {
-    let [connected, heard] = [false, false];
+  /**
+   * Shows a turn, and says whether the daemon seems to have it. A hidden tab lets go of it, since a browser has only six
+   * connections to a host for all its tabs. The turn goes on, and the next update follows it again.
+   * @param {(signal: AbortSignal) => Promise<AsyncIterable<Reef.Event>>} open
+   */
+  async #watch(open) {
+    let [connected, heard, refused] = [false, false, false];
+    const connection = new AbortController();
+    const release = () => (this.signal.aborted || (heard && document.hidden)) && connection.abort();
     this.#setRunning(true);
     try {
-      const stream = await events;
-      connected = true;
+      const stream = await open(connection.signal);
+      connected = true; // Only now may leaving the page drop it, or an upload would be cut.
+      this.signal.addEventListener('abort', release, { signal: connection.signal });
+      document.addEventListener('visibilitychange', release, { signal: connection.signal });
+      release();
       for await (const event of stream) {
         heard = true;
+        release();
         if (event.began) await this.#rewind(event.began);
         if (event.done) this.announcer.textContent = event.done.reply.slice(0, 1000);
         this.transcript.event(event);
@@ -132,13 +139,16 @@ export class Conversation extends EventTarget {
     } catch (error) {
       if (this.signal.aborted) return heard;
       if (codeOf(error) === 'ABORTED') this.transcript.keep(h('p', 'hint stopped', 'Stopped.'));
-      else if (!connected || !interruptions.includes(codeOf(error))) this.transcript.keep(notice('bad', messageOf(error)));
+      else refused = !connected || !interruptions.includes(codeOf(error));
+      if (refused) this.transcript.keep(notice('bad', messageOf(error)));
+    } finally {
+      connection.abort();
     }
     this.#stale = true;
     await this.#catchUp().catch(() => {}); // The next update tries again.
     this.#setRunning(false);
     this.dispatchEvent(new Event('ended'));
-    return heard;
+    return heard || (this.#stale && !refused);
   }
 
   /** @param {Reef.Began} began */
@@ -153,6 +163,7 @@ export class Conversation extends EventTarget {
   /** @param {boolean} running */
   #setRunning(running) {
     this.working.hidden = !running;
+    this.unanswered.hidden = true;
     this.composer.setRunning(running);
   }
 }

@@ -4,19 +4,19 @@ import { icon } from '../icons.js';
 import { markdown } from '../markdown.js';
 import { copyButton } from '../ui.js';
 
-/** The line by which the host tells the model of a file. */
-const attached = /^\[Attached: (?:.*\/)?(?:[0-9a-f]{10}-)?(.+) \([^()]*, (\d+) bytes\)\]$\n?/gm;
+/** The line by which the host tells the model of a file. A sender can type one too, so all in it that may be words is shown. */
+const attached = /^\[Attached: memory\/attachments\/(?:[0-9a-f]{16}\/)?[0-9a-f]{10}-([^\s/]{1,100}) \((.{1,80}), (\d{1,10}) bytes\)\]$\n?/gm;
 
 /** @param {string} name @param {number} size @param {Child} [action] */
 export const fileChip = (name, size, action) => h('span', 'chip', icon('file'), h('span', 'clip', name), h('span', 'hint', bytes(size)), action);
 
-/** @param {string} text @param {{name: string, size: number}[]} [files] @param {Reef.Image[]} [images] */
+/** @param {string} text @param {{name: string, size: number, type?: string}[]} [files] @param {Reef.Image[]} [images] */
 export function userMessage(text, files = [], images = []) {
-  const all = [...files, ...[...text.matchAll(attached)].map(([, name, size]) => ({ name, size: Number(size) }))];
+  const all = [...files, ...[...text.matchAll(attached)].map(([, name, type, size]) => ({ name, type, size: Number(size) }))];
   const said = text.replace(attached, '').trim();
   return h('div', 'message user',
     images.map((image) => h('img', { src: `data:${image.media_type};base64,${image.data}`, alt: 'An attached image' })),
-    all.length > 0 && h('div', 'row', all.map((file) => fileChip(file.name, file.size))),
+    all.length > 0 && h('div', 'row', all.map((file) => fileChip(file.name, file.size, file.type && h('span', 'hint', file.type)))),
     said && h('div', { class: 'bubble', dir: 'auto' }, said));
 }
 
@@ -43,12 +43,15 @@ function argumentsOf(written) {
 
 /** One call of a tool, folded. */
 export class ToolCard {
+  id = '';
+  finished = false;
   #state = h('span', 'state');
   #time = h('span', 'hint');
   #output = h('div');
 
   /** @param {string} name @param {string} written Its arguments. @param {string} [summary] */
   constructor(name, written, summary) {
+    this.written = written;
     const given = argumentsOf(written);
     const main = summary || (given.find(([key]) => /^(command|path|url|query|pattern)$/.test(key)) ?? given[0])?.[1].slice(0, 200);
     this.element = h('details', 'step tool',
@@ -63,6 +66,7 @@ export class ToolCard {
 
   /** @param {string} output @param {boolean} failed @param {number} [ms] */
   finish(output, failed, ms) {
+    this.finished = true;
     fill(this.#state, h('span', { class: failed ? 'bad' : 'good', role: 'img', 'aria-label': failed ? 'Failed' : 'Done' }, icon(failed ? 'close' : 'check')));
     if (ms) fill(this.#time, duration(ms));
     fill(this.#output, h('div', 'hint', failed ? 'error' : 'result'), h('pre', { tabindex: 0 }, output || '(nothing)'));

@@ -23,7 +23,17 @@ export function scroller(content, signal) {
     onclick: (event) => event.target.closest('summary') && (following = false),
   }, content);
 
-  const growth = new ResizeObserver(() => following && toEnd());
+  /** It stops at the start of a question, so that the answers aren't in view without it. */
+  function follow() {
+    toEnd();
+    const question = content.querySelector('.approval');
+    const above = question ? pane.getBoundingClientRect().top - question.getBoundingClientRect().top : 0;
+    if (above <= 0) return;
+    pane.scrollTop -= above;
+    following = false;
+  }
+
+  const growth = new ResizeObserver(() => following && follow());
   growth.observe(content);
   growth.observe(pane);
   signal.addEventListener('abort', () => growth.disconnect());

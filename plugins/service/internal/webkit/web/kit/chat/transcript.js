@@ -5,6 +5,7 @@ import { approvalCard } from './approval.js';
 import { assistantMessage, thought, ToolCard, userMessage } from './messages.js';
 
 /** @import { Api } from '../api.js' */
+/** @typedef {Map<string, ToolCard>} Calls */
 
 /** A conversation on the page: its stored lines and, below them, the events of a turn that is going on. */
 export class Transcript {
@@ -12,23 +13,34 @@ export class Transcript {
   #live = h('div', 'messages');
   element = h('div', 'transcript', this.#stored, this.#live);
 
-  /** @type {Map<string, ToolCard>} */
-  #tools = new Map();
-  /** Results whose calls are on an earlier page. @type {Map<string, Reef.Message>} */
-  #strays = new Map();
+  /** The calls of the newest stored message. A model may use an id again, so none is looked up further back. @type {Calls} */
+  #calls = new Map();
+  /** The calls that only events have told of. @type {ToolCard[]} */
+  #unstored = [];
+  /** Results whose calls are on an earlier page. @type {Reef.Message[]} */
+  #strays = [];
   /** @type {Map<string, HTMLElement>} */
   #approvals = new Map();
   /** What the model is writing now. @type {{reply?: StreamedMarkdown, thought?: ReturnType<typeof thought>}} */
   #writing = {};
 
-  /** @param {Api} api */
-  constructor(api) {
+  /** @param {Api} api @param {() => void} [refocus] Called when an approval that held the focus is gone. */
+  constructor(api, refocus) {
     this.api = api;
+    this.refocus = refocus;
+  }
+
+  /** Whether it ends with neither a reply nor a word on why there is none. */
+  get unanswered() {
+    return Boolean(this.#stored.lastElementChild?.matches('.user, .tool'));
   }
 
   /** Shows lines before those that are there. @param {Reef.TranscriptLine[]} lines */
   async prepend(lines) {
-    this.#stored.prepend((await this.#prepare(lines))());
+    const build = await this.#prepare(lines);
+    const [calls, later] = [new Map(), this.#strays.splice(0)];
+    this.#stored.prepend(build(calls, []));
+    for (const result of later) this.#finish(result, calls);
   }
 
   /**
@@ -40,9 +52,10 @@ export class Transcript {
     const build = await this.#prepare(lines);
     const thoughts = [...this.#live.querySelectorAll('.thought')];
     const kept = [...this.#live.querySelectorAll('.kept')];
-    const built = build();
+    const built = build(this.#calls, this.#unstored);
     if (built.firstElementChild?.matches('.user')) built.firstElementChild.after(...thoughts);
     add(this.#stored, [built, kept]);
+    this.#unstored = [];
     this.#approvals.clear();
     this.#writing = {};
     fill(this.#live);
@@ -50,50 +63,60 @@ export class Transcript {
 
   /** Drops the lines after one, which events are about to repeat. @param {number} number */
   truncate(number) {
-    for (const element of this.#stored.querySelectorAll('[data-line]')) {
-      if (Number(element.getAttribute('data-line')) > number) element.remove();
-    }
+    const shown = [...this.#stored.children];
+    const first = shown.findIndex((element) => Number(element.getAttribute('data-line')) > number);
+    if (first < 0) return;
+    for (const element of shown.slice(first)) element.remove();
+    this.#calls.clear();
   }
 
   /** @param {Reef.TranscriptLine[]} lines */
   async #prepare(lines) {
     const parsed = await parse(lines.map(({ message }) => (message?.role === 'ROLE_ASSISTANT' ? message.text : '')));
-    return () => {
+    return (/** @type {Calls} */ calls, /** @type {ToolCard[]} */ spare) => {
       const built = document.createDocumentFragment();
       lines.forEach((line, i) => {
-        for (const element of this.#show(line, parsed[i])) built.appendChild(element).dataset.line = String(line.number);
+        for (const element of this.#show(line, parsed[i], calls, spare)) built.appendChild(element).dataset.line = String(line.number);
       });
       return built;
     };
   }
 
-  /** @param {Reef.TranscriptLine} line @param {MarkdownDocument} parsed @returns {HTMLElement[]} */
-  #show({ message, said }, parsed) {
+  /**
+   * @param {Reef.TranscriptLine} line @param {MarkdownDocument} parsed @param {Calls} calls
+   * @param {ToolCard[]} spare Cards from events, which know more than a line does.
+   * @returns {HTMLElement[]}
+   */
+  #show({ message, said }, parsed, calls, spare) {
+    if (message?.role !== 'ROLE_TOOL') calls.clear();
     switch (message?.role) {
       case 'ROLE_USER':
         return [userMessage(said, [], message.images)];
       case 'ROLE_ASSISTANT': {
-        const calls = message.tool_calls.map((call) => this.#tool(call).element);
-        return message.text.trim() ? [assistantMessage(message.text, parsed, calls.length === 0), ...calls] : calls;
+        const cards = message.tool_calls.map((call) => {
+          const at = spare.findIndex((card) => card.id === call.id && card.written === call.arguments);
+          const card = at < 0 ? cardOf(call) : spare.splice(at, 1)[0];
+          calls.set(call.id, card);
+          return card.element;
+        });
+        return message.text.trim() ? [assistantMessage(message.text, parsed, cards.length === 0), ...cards] : cards;
       }
       case 'ROLE_TOOL':
-        if (!this.#tools.has(message.tool_call_id)) this.#strays.set(message.tool_call_id, message);
-        this.#tools.get(message.tool_call_id)?.finish(message.text, message.failed);
+        this.#finish(message, calls);
     }
     return [];
   }
 
-  /** @param {Reef.ToolCall & {summary?: string}} call */
-  #tool(call) {
-    const card = this.#tools.get(call.id) ?? new ToolCard(call.name, call.arguments, call.summary);
-    this.#tools.set(call.id, card);
-    const result = this.#strays.get(call.id);
-    if (result) card.finish(result.text, result.failed);
-    return card;
+  /** @param {Reef.Message} result @param {Calls} calls */
+  #finish(result, calls) {
+    const card = calls.get(result.tool_call_id);
+    if (card) card.finish(result.text, result.failed);
+    else this.#strays.push(result);
   }
 
   /** @param {string} text @param {{name: string, size: number}[]} [files] */
   said(text, files) {
+    this.#calls.clear();
     this.#live.append(userMessage(text, files));
   }
 
@@ -112,7 +135,7 @@ export class Transcript {
     if (started) this.#place(started).start();
     if (finished) this.#place(finished).finish(finished.output, finished.failed, finished.duration_ms);
     if (approval) this.#ask(approval);
-    if (settled) this.#approvals.get(settled)?.remove();
+    if (settled) this.#dismiss(settled);
   }
 
   #reply() {
@@ -129,18 +152,30 @@ export class Transcript {
     this.#writing = {};
   }
 
-  /** @param {Reef.ToolActivity} call */
+  /** A turn that is resumed goes on with a stored call. @param {Reef.ToolActivity} call */
   #place(call) {
-    const card = this.#tool(call);
-    if (!this.element.contains(card.element)) this.#live.append(card.element);
     this.#writing = {};
+    const open = [...this.#calls.values(), ...this.#unstored].findLast((card) => card.id === call.id && !card.finished);
+    if (open) return open;
+    const card = cardOf(call);
+    this.#unstored.push(card);
+    this.#live.append(card.element);
     return card;
   }
 
   /** @param {Reef.Approval} approval */
   #ask(approval) {
-    const card = approvalCard(this.api, approval, () => card.remove());
-    this.#approvals.get(approval.id)?.remove();
-    this.#approvals.set(approval.id, this.#live.appendChild(card));
+    this.#dismiss(approval.id);
+    this.#approvals.set(approval.id, this.#live.appendChild(approvalCard(this.api, approval, () => this.#dismiss(approval.id))));
+  }
+
+  /** @param {string} id An approval's. */
+  #dismiss(id) {
+    const card = this.#approvals.get(id);
+    if (card?.contains(document.activeElement)) this.refocus?.();
+    card?.remove();
   }
 }
+
+/** @param {Reef.ToolCall & {summary?: string}} call */
+const cardOf = (call) => Object.assign(new ToolCard(call.name, call.arguments, call.summary), { id: call.id });
