@@ -10,10 +10,10 @@ TAGS = -tags=grpcnotrace,goolm
 BUILD = CGO_ENABLED=0 go build $(TAGS) -ldflags='-s -w'
 
 # A program holds several plugins that share their libraries, or one whose libraries the others should not pay for.
-BUNDLES = core chat mail web boards skill/browser
+BUNDLES = core chat mail web boards skill/browser skill/documents
 SINGLES = service/terminal service/installer service/author service/prometheus service/otel service/acp service/restapi service/webconsole \
 	channel/discord channel/matrix channel/whatsapp channel/nostr provider/gemini provider/bedrock memory/postgres \
-	skill/mcp skill/documents skill/datasheet
+	skill/mcp
 # Those to build besides the host, the WASM runner and core.
 PLUGINS = $(BUNDLES) $(SINGLES)
 
@@ -26,12 +26,12 @@ run: export REEF_MESSAGE := $(value MSG)
 build: core $(PLUGINS)
 	@$(BUILD) -o $(BIN)/host ./host
 	@$(BUILD) -o $(BIN)/plugins/reef-wasm ./plugins/wasm
-	@$(if $(filter boards,$(PLUGINS)),cp -R examples/firmware $(BIN)/plugins/hardware/)
 	@$(if $(filter service/author,$(PLUGINS)),scripts/pack-sdk.sh $(BIN)/plugins/author)
 
 $(BUNDLES):
 	@$(BUILD) -o $(BIN)/plugins/reef-$(@F) ./plugins/$@
 	@$(BIN)/plugins/reef-$(@F) manifests $(BIN)/plugins
+	@$(if $(filter boards,$@),cp -R examples/firmware $(BIN)/plugins/hardware/)
 
 $(SINGLES):
 	@$(BUILD) -o $(BIN)/plugins/$(@F)/reef-$(@F) ./plugins/$@

@@ -9,8 +9,8 @@
 extern "C" {
 #endif
 
-/* A port passes on each byte that it receives. It passes REEF_LOST where bytes went missing or
- * were damaged, so that what is left of "13" can't set pin 1. */
+/* A port passes on each byte that it receives. If it can tell, it passes REEF_LOST where bytes went
+ * missing or were damaged, so that what is left of "13" can't set pin 1. */
 #define REEF_LOST '\0'
 void reef_receive(char byte);
 

@@ -1,5 +1,7 @@
 package manifest
 
+import "strings"
+
 // Transport is the way to a device that a board plugin drives. Such a plugin has no config table:
 // it runs once for each configured board with that transport, and gets that [Peripheral] as its settings.
 type Transport struct {
@@ -28,6 +30,26 @@ type Peripheral struct {
 	Path      string `json:"path,omitempty" jsonschema:"Its device or address."`
 	Baud      int    `json:"baud,omitempty" default:"115200" min:"1" max:"100000000" jsonschema:"A serial port's speed."`
 	Chip      string `json:"chip,omitempty" jsonschema:"The target of a debug probe."`
+}
+
+// Hardware is the [hardware] table, a short way to describe one board.
+type Hardware struct {
+	Enabled             bool   `json:"enabled" jsonschema:"Use the board that this table describes."`
+	Transport           string `json:"transport" default:"none" jsonschema:"none, or what a board plugin drives."`
+	SerialPort          string `json:"serial_port" jsonschema:"The device of a serial board."`
+	BaudRate            int    `json:"baud_rate" default:"115200" min:"1" max:"100000000" jsonschema:"Its speed."`
+	ProbeTarget         string `json:"probe_target" jsonschema:"The chip behind a debug probe."`
+	WorkspaceDatasheets bool   `json:"workspace_datasheets" jsonschema:"Read datasheets from the workspace's folder datasheets."`
+}
+
+// Board is the one that the table describes, if it does, whether or not that is enabled.
+func (h Hardware) Board() (board Peripheral, described bool) {
+	transport := strings.ToLower(h.Transport) // ZeroClaw saves it with a capital.
+	board = Peripheral{Board: "board", Name: "board", Transport: transport, Baud: h.BaudRate, Chip: h.ProbeTarget}
+	if transport == "serial" {
+		board.Path = h.SerialPort
+	}
+	return board, transport != "none" && transport != ""
 }
 
 // Drives reports whether the plugin runs once for each configured board.

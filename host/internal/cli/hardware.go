@@ -16,5 +16,6 @@ func (a *app) peripheral() *cobra.Command {
 		a.forwarded("add BOARD PATH", "Add a board"),
 		a.forwarded("remove NAME", "Remove a board"),
 		a.forwarded("flash [BOARD]", "Put Reef's firmware, or a file, on a board"),
+		a.forwarded("flash-nucleo", "The same as flash nucleo-f401re"),
 	)
 }

@@ -20,16 +20,6 @@ const (
 	defaultBaud      = 115200
 )
 
-// Hardware is the [hardware] table, a short way to describe one board.
-type Hardware struct {
-	Enabled             bool   `json:"enabled" jsonschema:"Use the board that this table describes."`
-	Transport           string `json:"transport" default:"none" jsonschema:"none, or what a board plugin drives."`
-	SerialPort          string `json:"serial_port" jsonschema:"The device of a serial board."`
-	BaudRate            int    `json:"baud_rate" default:"115200" min:"1" max:"100000000" jsonschema:"Its speed."`
-	ProbeTarget         string `json:"probe_target" jsonschema:"The chip behind a debug probe."`
-	WorkspaceDatasheets bool   `json:"workspace_datasheets" jsonschema:"Read datasheets from the workspace's folder datasheets."`
-}
-
 // Peripherals is the [peripherals] table.
 type Peripherals struct {
 	Enabled      bool                  `json:"enabled" jsonschema:"Offer the boards' tools to the agent."`
@@ -61,7 +51,7 @@ func (c *Config) checkBoards(catalog *registry.Catalog, secrets *redact.Secrets)
 			board.Name = c.attach(*board)
 		}
 	}
-	if board, described := c.Hardware.board(); described {
+	if board, described := c.Hardware.Board(); described && c.Hardware.Enabled {
 		if problem := settleBoard(&board, catalog); problem != "" {
 			c.report(key{"hardware"}, Warning, problem)
 		} else {
@@ -73,15 +63,6 @@ func (c *Config) checkBoards(catalog *registry.Catalog, secrets *redact.Secrets)
 			c.attachExtra(o, catalog, secrets)
 		}
 	}
-}
-
-func (h Hardware) board() (board manifest.Peripheral, described bool) {
-	transport := strings.ToLower(h.Transport) // ZeroClaw saves it with a capital.
-	board = manifest.Peripheral{Board: "board", Transport: transport, Baud: h.BaudRate, Chip: h.ProbeTarget}
-	if transport == defaultTransport {
-		board.Path = h.SerialPort
-	}
-	return board, h.Enabled && transport != "none" && transport != ""
 }
 
 func (c *Config) attachExtra(o Override, catalog *registry.Catalog, secrets *redact.Secrets) {

@@ -1,6 +1,8 @@
 // Package config locates, reads, checks and patches config.toml.
 package config
 
+import "github.com/reef/reef/proto/manifest"
+
 // Settings are the host's own keys. The tags are the schema: see schema.For.
 type Settings struct {
 	DefaultProvider     string            `json:"default_provider" default:"openrouter" jsonschema:"A provider's id, or custom:URL. When unset, Reef looks for a key in the environment or a local server."`
@@ -32,8 +34,8 @@ type Settings struct {
 
 	Storage StorageTable `json:"storage"`
 
-	Hardware    Hardware    `json:"hardware"`
-	Peripherals Peripherals `json:"peripherals"`
+	Hardware    manifest.Hardware `json:"hardware"`
+	Peripherals Peripherals       `json:"peripherals"`
 
 	ModelProviders      map[string]ModelProvider `json:"model_providers"`
 	ModelRoutes         []ModelRoute             `json:"model_routes"`

@@ -1,8 +1,11 @@
 package pdftext
 
 import (
+	"cmp"
 	"math"
+	"slices"
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf16"
 
@@ -57,7 +60,8 @@ func (p *page) characters() []rune {
 	for i := range all {
 		all[i] = rune(ask(p, p.pdfium.FPDFText_GetUnicode, requests.FPDFText_GetUnicode{TextPage: p.text, Index: i}).Unicode)
 		if i > 0 && utf16.IsSurrogate(all[i-1]) {
-			all[i-1], all[i] = utf16.DecodeRune(all[i-1], all[i]), 0
+			// The halves are swapped where PDFium has reversed a line.
+			all[i-1], all[i] = utf16.DecodeRune(min(all[i-1], all[i]), max(all[i-1], all[i])), 0
 		}
 	}
 	return all
@@ -88,7 +92,7 @@ func (p *page) line(characters []rune, index int) []phrase {
 			i++
 		}
 		w := p.place(index+first, index+i)
-		w.text = strings.ReplaceAll(string(characters[first:i+1]), string(rune(lineEndHyphen)), "-")
+		w.text = strings.ReplaceAll(p.spell(characters[first:i+1], w), string(rune(lineEndHyphen)), "-")
 		w.spaced = first > 0 && unicode.IsSpace(characters[first-1])
 		words = append(words, w)
 	}
@@ -105,6 +109,34 @@ func (p *page) line(characters []rune, index int) []phrase {
 		}
 	}
 	return phrases
+}
+
+// spell marks where a word with digits leaves its baseline, since ten to the third is not 103.
+func (p *page) spell(characters []rune, w word) string {
+	if len(characters) < 2 || !slices.ContainsFunc(characters, unicode.IsDigit) {
+		return string(characters)
+	}
+	var text strings.Builder
+	base, last := p.baseline(w.index), ""
+	look := sync.OnceValue(func() style { return p.style(w) })
+	for i, c := range characters {
+		level := ""
+		if rise := p.baseline(w.index+i) - base; rise != 0 && !look().turned && math.Abs(rise) > look().size/10 {
+			if level = "_"; rise > 0 {
+				level = "^"
+			}
+		}
+		if i > 0 && level != last && (level == "^" || unicode.IsDigit(c) && unicode.IsDigit(characters[i-1])) {
+			text.WriteString(cmp.Or(level, " "))
+		}
+		text.WriteRune(c)
+		last = level
+	}
+	return text.String()
+}
+
+func (p *page) baseline(index int) float64 {
+	return ask(p, p.pdfium.FPDFText_GetCharOrigin, requests.FPDFText_GetCharOrigin{TextPage: p.text, Index: index}).Y
 }
 
 func isPrinted(c rune) bool {
@@ -136,7 +168,7 @@ func (p *page) style(w word) style {
 	size := ask(p, p.pdfium.FPDFText_GetFontSize, requests.FPDFText_GetFontSize{TextPage: p.text, Index: w.index}).FontSize
 	return style{
 		size:     math.Abs(size) * math.Hypot(float64(m.C), float64(m.D)),
-		baseline: ask(p, p.pdfium.FPDFText_GetCharOrigin, requests.FPDFText_GetCharOrigin{TextPage: p.text, Index: w.index}).Y,
+		baseline: p.baseline(w.index),
 		turned:   math.Abs(float64(m.B)) > math.Abs(float64(m.A))/10,
 	}
 }

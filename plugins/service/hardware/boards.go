@@ -38,13 +38,7 @@ func (in *invocation) boards(ctx context.Context) ([]configured, error) {
 			Enabled bool
 			Boards  []manifest.Peripheral
 		}
-		Hardware struct {
-			Enabled     bool
-			Transport   string
-			SerialPort  string `json:"serial_port"`
-			BaudRate    int    `json:"baud_rate"`
-			ProbeTarget string `json:"probe_target"`
-		}
+		Hardware manifest.Hardware
 	}
 	if err := in.read(ctx, &reefv1.ConfigKey{}, &config); err != nil {
 		return nil, err
@@ -53,12 +47,8 @@ func (in *invocation) boards(ctx context.Context) ([]configured, error) {
 	for i, board := range config.Peripherals.Boards {
 		boards = append(boards, configured{board, config.Peripherals.Enabled, i})
 	}
-	if h, transport := config.Hardware, strings.ToLower(config.Hardware.Transport); transport != "none" && transport != "" {
-		board := manifest.Peripheral{Board: "board", Name: "board", Transport: transport, Baud: h.BaudRate, Chip: h.ProbeTarget}
-		if transport == serial {
-			board.Path = h.SerialPort
-		}
-		boards = append(boards, configured{board, h.Enabled, -1})
+	if board, described := config.Hardware.Board(); described {
+		boards = append(boards, configured{board, config.Hardware.Enabled, -1})
 	}
 	return boards, nil
 }

@@ -22,6 +22,8 @@ type device struct {
 	Description string `json:"description,omitempty"`
 	// Board is a guess at its type.
 	Board string `json:"board,omitempty"`
+	// number is its USB serial number.
+	number string
 }
 
 // guessBoard goes by a USB id, which often names only an adapter that many boards have.
@@ -73,7 +75,7 @@ func usbDevice(port string) device {
 	}
 	for up := 0; err == nil && up < 2; up++ {
 		if dir = filepath.Dir(dir); read("idVendor") != "" {
-			return device{USB: read("idVendor") + ":" + read("idProduct"), Description: printable(read("manufacturer") + " " + read("product"))}
+			return device{USB: read("idVendor") + ":" + read("idProduct"), Description: printable(read("manufacturer") + " " + read("product")), number: printable(read("serial"))}
 		}
 	}
 	return device{}

@@ -42,15 +42,31 @@ func recipeFor(board manifest.Peripheral, port string) (recipe, error) {
 			return [][]string{{"arduino-cli", "compile", "--upload", "--fqbn", esp32Board, "--port", port, file}}
 		}}, nil
 	case firmware == models.Nucleo:
-		return recipe{compiler: "arm-none-eabi-gcc", product: "nucleo.elf", commands: throughProbe(board)}, nil
+		target, err := targetAt(board, port, scan("/"))
+		return recipe{compiler: "arm-none-eabi-gcc", product: "nucleo.elf", commands: throughProbe(target)}, err
 	case board.Transport == probers.Transport || board.Chip != "":
-		return recipe{commands: throughProbe(board)}, nil
+		target, err := targetAt(board, port, nil)
+		return recipe{commands: throughProbe(target)}, err
 	}
 	return recipe{}, fmt.Errorf("Reef can't flash the type %q; it can %s, and any chip behind a probe", board.Board, flashable()) //nolint:staticcheck // A name.
 }
 
-func throughProbe(board manifest.Peripheral) func(string) [][]string {
+// targetAt refuses a board whose port is gone, since the only probe would then be another board's.
+// If the port is among some devices, that device is taken for its probe, as a Nucleo's ST-Link is both.
+func targetAt(board manifest.Peripheral, port string, devices []device) (probers.Target, error) {
 	target := probers.TargetOf(board)
+	if _, err := os.Stat(port); port != "" && err != nil {
+		return target, fmt.Errorf("%s isn't plugged in (%w); nothing was changed", board.Name, err)
+	}
+	for _, d := range devices {
+		if d.USB != "" && sameFile(d.Path, port) {
+			target.Probe = strings.TrimSuffix(d.USB+":"+d.number, ":")
+		}
+	}
+	return target, nil
+}
+
+func throughProbe(target probers.Target) func(string) [][]string {
 	return func(file string) [][]string {
 		download := target.Command("download", file)
 		if filepath.Ext(file) == ".hex" {
@@ -70,21 +86,30 @@ func flashable() string {
 	return strings.Join(types, ", ")
 }
 
-// choose never guesses among boards, since flashing erases one.
+// choose never guesses among boards, since flashing erases one. A name outranks a type.
 func choose(boards []configured, name, port string) (manifest.Peripheral, error) {
-	named := slices.DeleteFunc(slices.Clone(boards), func(board configured) bool {
-		return name != "" && !strings.EqualFold(board.Name, name) || name == "" && port != "" && board.Path != port && !sameFile(board.Path, port)
+	fitting := slices.DeleteFunc(slices.Clone(boards), func(board configured) bool {
+		return name != "" && !strings.EqualFold(board.Board, name) || port != "" && board.Path != port && !sameFile(board.Path, port)
 	})
-	switch {
-	case len(named) == 1:
-		return named[0].Peripheral, nil
+	switch named := slices.IndexFunc(boards, func(board configured) bool { return strings.EqualFold(board.Name, name) }); {
+	case named >= 0:
+		return boards[named].Peripheral, nil
+	case len(fitting) == 1:
+		return fitting[0].Peripheral, nil
+	case len(fitting) > 1:
+		return manifest.Peripheral{}, errors.New("that could be several boards; give the name of one, which `host peripheral list` shows")
 	case name != "":
 		return manifest.Peripheral{Board: name, Name: name}, nil
 	}
 	return manifest.Peripheral{}, fmt.Errorf("name the board: one that `host peripheral list` shows, or one of the types %s", flashable())
 }
 
-func flash(ctx context.Context, in *invocation) error {
+// flash takes the board that it is given, or else the command's operand.
+func flash(board string) func(context.Context, *invocation) error {
+	return func(ctx context.Context, in *invocation) error { return in.flash(ctx, board) }
+}
+
+func (in *invocation) flash(ctx context.Context, name string) error {
 	port := in.StringP("port", "p", "", "its serial port (default: the configured one)")
 	file := in.String("file", "", "flash this in place of Reef's firmware")
 	if err := in.parse(); err != nil {
@@ -94,7 +119,7 @@ func flash(ctx context.Context, in *invocation) error {
 	if err != nil {
 		return err
 	}
-	board, err := choose(boards, in.Arg(0), *port)
+	board, err := choose(boards, cmp.Or(name, in.Arg(0)), *port)
 	if err != nil {
 		return err
 	}

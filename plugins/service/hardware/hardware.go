@@ -33,7 +33,8 @@ func Plugin() sdk.Plugin {
 			subcommand("peripheral list", "", "List the configured boards", list),
 			subcommand("peripheral add", "BOARD PATH", "Add a board. PATH is a device, a ws:// address, native or probe", add),
 			subcommand("peripheral remove", "NAME", "Remove a board", remove),
-			subcommand("peripheral flash", "[BOARD]", "Put Reef's firmware, or a file, on a board", flash),
+			subcommand("peripheral flash", "[BOARD]", "Put Reef's firmware, or a file, on a board", flash("")),
+			subcommand("peripheral flash-nucleo", "", "The same as flash nucleo-f401re", flash("nucleo-f401re")),
 		},
 	}
 }

@@ -1,4 +1,4 @@
-package main
+package datasheet
 
 import (
 	"fmt"
@@ -14,7 +14,7 @@ import (
 
 const tool = "hardware_datasheet"
 
-func TestMain(m *testing.M) { plugintest.Main(m, plugin) }
+func TestMain(m *testing.M) { plugintest.Main(m, Plugin) }
 
 func write(tb testing.TB, dir string, files map[string]string) {
 	tb.Helper()
@@ -32,7 +32,7 @@ func write(tb testing.TB, dir string, files map[string]string) {
 func shelf(tb testing.TB, files map[string]string) (process *plugintest.Process, dir string) {
 	dir = tb.TempDir()
 	write(tb, dir, files)
-	return plugintest.Start(tb, plugintest.Options{Datasheets: []string{dir}}), dir
+	return plugintest.Start(tb, plugintest.Options{Datasheets: []string{dir}, BoardTypes: map[string]string{"shed": "uno"}}), dir
 }
 
 func expect(t *testing.T, text string, parts ...string) {
@@ -81,6 +81,10 @@ func TestSearch(t *testing.T) {
 	if text := search(map[string]any{"query": "LED", "board": "esp32"}); strings.Contains(text, "uno.md") || !strings.Contains(text, "blue") {
 		t.Errorf("a search of one board's sheets gave:\n%s", text)
 	}
+	if text := search(map[string]any{"query": "LED", "board": "Shed"}); strings.Contains(text, "blue") || !strings.Contains(text, "uno.md") {
+		t.Errorf("a search by a board's name gave:\n%s", text)
+	}
+	expect(t, search(map[string]any{"query": "LED", "board": "barn"}), `No sheet is named for "barn"`, "uno.md")
 	p.Fails(t, tool, map[string]any{"query": "?"}, "1 to 64 words")
 }
 
@@ -92,6 +96,8 @@ func TestSearchOfPDFs(t *testing.T) {
 	expect(t, p.Succeeds(t, tool, query), "[manual.pdf, page 2]", "PB3")
 	write(t, dir, map[string]string{"manual.pdf": pdf("The buzzer has moved to PC7")})
 	expect(t, p.Succeeds(t, tool, query), "[manual.pdf, page 1]", "PC7")
+	write(t, dir, map[string]string{"manual.pdf": strings.Replace(pdf("Lost", "The buzzer is on PD2"), "Kids[4 0 R", "Kids[0 0 R", 1)})
+	expect(t, p.Succeeds(t, tool, query), "manual.pdf: the pages [1] are damaged", "[manual.pdf, page 2]", "PD2")
 }
 
 func TestPassagesAreBoundedAndWhole(t *testing.T) {

@@ -1,4 +1,4 @@
-package main
+package datasheet
 
 import (
 	"context"
@@ -14,7 +14,7 @@ import (
 
 	"github.com/google/renameio/v2"
 
-	"github.com/reef/reef/plugins/internal/hardware/sheets"
+	"github.com/reef/reef/plugins/internal/hardware/datasheets"
 	"github.com/reef/reef/plugins/internal/pdftext"
 )
 
@@ -34,10 +34,12 @@ type extract struct {
 	Stamp string
 	Pages []string
 	Whole bool
+	// Skipped are the numbers of the pages that couldn't be read.
+	Skipped []int
 }
 
 // read gives the sheets to a ranking. Its notes say which of them it couldn't read in full.
-func (l *library) read(ctx context.Context, found []sheets.Sheet, r *ranking) (aliases []sheets.Alias, notes []string) {
+func (l *library) read(ctx context.Context, found []datasheets.Sheet, r *ranking) (aliases []datasheets.Alias, notes []string) {
 	until := time.Now().Add(patience)
 	for _, sheet := range found {
 		var err error
@@ -51,7 +53,7 @@ func (l *library) read(ctx context.Context, found []sheets.Sheet, r *ranking) (a
 			var text string
 			text, err = sheet.Text()
 			r.add(sheet.Name, 0, text)
-			aliases = append(aliases, sheets.ParseAliases(sheet.Name, text)...)
+			aliases = append(aliases, datasheets.ParseAliases(sheet.Name, text)...)
 		}
 		if err != nil {
 			notes = append(notes, fmt.Sprintf("Not searched in full: %s: %v.", sheet.Name, err))
@@ -60,12 +62,12 @@ func (l *library) read(ctx context.Context, found []sheets.Sheet, r *ranking) (a
 	return aliases, notes
 }
 
-func extractName(sheet sheets.Sheet) string {
+func extractName(sheet datasheets.Sheet) string {
 	return fmt.Sprintf("%x", sha256.Sum256([]byte(sheet.Path.String())))
 }
 
 // pages gives those that it has, even with an error.
-func (l *library) pages(ctx context.Context, sheet sheets.Sheet, until time.Time) ([]string, error) {
+func (l *library) pages(ctx context.Context, sheet datasheets.Sheet, until time.Time) ([]string, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	file, err := sheet.Path.Open()
@@ -83,16 +85,21 @@ func (l *library) pages(ctx context.Context, sheet sheets.Sheet, until time.Time
 		e = extract{Stamp: stamp}
 	}
 	if !e.Whole {
-		err = l.readOn(ctx, &e, file, info.Size(), until)
+		for err == nil && !e.Whole {
+			err = l.readOn(ctx, &e, file, info.Size(), until)
+		}
 		data, _ := json.Marshal(e) // It holds nothing that could fail.
 		err = errors.Join(err, os.MkdirAll(l.dir, 0o700), renameio.WriteFile(path, data, 0o600, renameio.WithTempDir(l.dir)))
 	}
-	if err == nil && strings.TrimSpace(strings.Join(e.Pages, "")) == "" {
+	if err == nil && len(e.Skipped) > 0 {
+		err = fmt.Errorf("the pages %v are damaged or too complex", e.Skipped)
+	} else if err == nil && strings.TrimSpace(strings.Join(e.Pages, "")) == "" {
 		err = errors.New("it has no text, as with a scan")
 	}
 	return e.Pages, err
 }
 
+// readOn stops after a page that fails, since that may have ended the PDFium that has the document.
 func (l *library) readOn(ctx context.Context, e *extract, file *os.File, size int64, until time.Time) error {
 	errUnfinished := errors.New("it is still being read; search again to go on")
 	if time.Now().After(until) {
@@ -108,17 +115,19 @@ func (l *library) readOn(ctx context.Context, e *extract, file *os.File, size in
 			return errUnfinished
 		}
 		text, err := document.Text(ctx, len(e.Pages)+1)
-		if err != nil {
-			return err
+		if ctx.Err() != nil {
+			return ctx.Err()
+		} else if e.Pages = append(e.Pages, text); err != nil {
+			e.Skipped = append(e.Skipped, len(e.Pages))
+			return nil
 		}
-		e.Pages = append(e.Pages, text)
 	}
 	e.Whole = true
 	return nil
 }
 
 // prune deletes the text of PDFs that are gone.
-func (l *library) prune(found []sheets.Sheet) {
+func (l *library) prune(found []datasheets.Sheet) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	wanted := map[string]bool{}

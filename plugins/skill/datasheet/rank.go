@@ -1,4 +1,4 @@
-package main
+package datasheet
 
 import (
 	"cmp"
@@ -9,7 +9,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/reef/reef/plugins/internal/hardware/sheets"
+	"github.com/reef/reef/plugins/internal/hardware/datasheets"
 )
 
 const (
@@ -36,7 +36,7 @@ type ranking struct {
 
 func newRanking(query string) (*ranking, error) {
 	r := &ranking{terms: map[string]int{}}
-	for _, word := range sheets.Words(query) {
+	for _, word := range datasheets.Words(query) {
 		if _, known := r.terms[singular(word)]; !known {
 			r.terms[singular(word)] = len(r.holders)
 			r.holders = append(r.holders, 0)
@@ -59,7 +59,7 @@ func (r *ranking) mentions(text string) bool { return r.count(text) != nil }
 
 // count gives nil for a text without any term.
 func (r *ranking) count(text string) (counts []int) {
-	for _, word := range sheets.Words(text) {
+	for _, word := range datasheets.Words(text) {
 		if i, wanted := r.terms[singular(word)]; wanted {
 			if counts == nil {
 				counts = make([]int, len(r.terms))

@@ -88,6 +88,11 @@ func BenchmarkSheet(b *testing.B) {
 			d.must(errors.Join(err, all.Close(), book.Close()))
 		})
 		measure(b, "change/"+name, tool(d, s.writeSpreadsheet, name, args{"sheets": []args{{"start": "B5", "rows": rows{{1}}}}}))
+		scattered := make([]args, 500)
+		for i := range scattered {
+			scattered[i] = args{"start": fmt.Sprint("B", 1+i*count/len(scattered)), "rows": rows{{1}}}
+		}
+		measure(b, "change-500/"+name, tool(d, s.writeSpreadsheet, name, args{"sheets": scattered}))
 	}
 }
 

@@ -66,7 +66,11 @@ func TestWithLibreOffice(t *testing.T) {
 	d.edit("book.xlsx", args{"name": "Types", "header": true, "rows": rows{
 		{"=1+1", "007", "12345678901234567890", " a\n_x0041_ "},
 		{2.5, true, args{"date": "2026-03-31"}, args{"formula": "=A2*2"}, args{"value": 0.25, "format": "0%"}},
-	}}, args{"name": "Second", "rows": rows{{args{"formula": `TEXTJOIN("/",TRUE,Types!A1:B1)`}}}})
+	}}, args{"name": "Second", "rows": rows{{args{"formula": `TEXTJOIN("/",TRUE,Types!A1:B1)`}}}}, args{"name": "Third", "rows": rows{
+		{1, 2, args{"formula": "SUM(A1:A3*B1:B3)"}, args{"formula": "MAX(IF(A1:A3<3,B1:B3))"}, args{"formula": "SUM(LEN(A1:B3))"}},
+		{3, 4, args{"formula": "NORM.DIST(0,0,1,TRUE)"}, args{"formula": "unichar(65)"}, args{"formula": "SUMPRODUCT((A1:A3=3)*B1:B3)"}},
+		{3, 6, args{"formula": "NETWORKDAYS.INTL(46027,46031)"}, args{"formula": "SUM(A1:A3)"}},
+	}})
 
 	d.convert("docx", "changes.fodt")
 	d.convert("pptx", "slides.fodp")
@@ -122,7 +126,7 @@ func TestWithLibreOffice(t *testing.T) {
 				d.Errorf("%s is %q of type %d, want %+v", cell, value, kind, want)
 			}
 		}
-		d.holds(d.read("saved/book.xlsx"), "## Second", "| =1+1/007 |")
+		d.holds(d.read("saved/book.xlsx"), "## Second", "| =1+1/007 |", "| 32 | 2 | 6 |", "| 0.5 | A | 10 |", "| 5 | 7 |")
 	})
 	check("it shows no stale value in a changed workbook", func(d *desk) {
 		d.holds(d.call("pdf_read", "saved/edited.pdf", nil), "31.03.2026", "10.00", "20.00", "Added", "21", "Fresh")

@@ -1,4 +1,4 @@
-// Command reef-documents is the skill that reads and writes PDFs and office files, and looks at images.
+// Command reef-documents holds the skill for PDFs, office files and images, and that for datasheets, which needs PDFium too.
 package main
 
 import (
@@ -6,12 +6,16 @@ import (
 	"path/filepath"
 	"sync"
 
+	"github.com/reef/reef/plugins/internal/bundle"
 	"github.com/reef/reef/plugins/internal/pdftext"
+	"github.com/reef/reef/plugins/skill/datasheet"
 	"github.com/reef/reef/proto/manifest"
 	"github.com/reef/reef/sdk"
 )
 
-func main() { sdk.Main(plugin()) }
+func main() {
+	bundle.Main("reef-documents", map[string]func() sdk.Plugin{"documents": plugin, "datasheet": datasheet.Plugin})
+}
 
 type skill struct {
 	pdfs     *pdftext.Engine

@@ -61,7 +61,7 @@ func (s *skill) office(ctx context.Context, file *source, req request, out *page
 	case "presentation":
 		err = readSlides(slides.Open(p, main), req.start, out)
 	default:
-		err = readSheets(sheets.Open(p, main, file.SectionReader), req, out)
+		err = readSheets(sheets.Open(p, main), req, out)
 	}
 	return cmp.Or(p.Err(), err)
 }

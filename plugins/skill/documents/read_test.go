@@ -96,17 +96,42 @@ func TestWordMarkup(t *testing.T) {
 	run := func(text string) string { return "<r><t>" + text + "</t></r>" }
 	mark := func(kind string) string { return `<r><fldChar fldCharType="` + kind + `"/></r>` }
 	for body, want := range map[string]string{
-		"<p><pPr><rPr><del/></rPr></pPr>" + run("run ") + "</p><p>" + run("on") + "</p>":                                                                        "run on",
-		"<p><moveFrom>" + run("old") + "</moveFrom><moveTo>" + run("new") + "</moveTo><r><rPr><vanish/></rPr><t>hidden</t></r></p>":                             "new",
-		"<p>" + mark("begin") + `<r><instrText> HYPERLINK "https://a.test" </instrText></r>` + mark("separate") + run("a") + mark("end") + "</p>":               "[a](https://a.test)",
-		"<tbl><tr><trPr><del/></trPr><tc><p>" + run("gone") + `</p></tc></tr><tr><tc><tcPr><gridSpan val="2"/></tcPr><p>` + run("a|b") + "</p></tc></tr></tbl>": "| a\\|b | |\n|---|---|",
-		"<p>" + run("10") + `<r><rPr><vertAlign val="superscript"/></rPr><t>3</t></r></p>`:                                                                      "10^3",
-		"<p><oMath><f><num>" + run("a+b") + "</num><den>" + run("2") + "</den></f></oMath></p>":                                                                 "(a+b)/2",
+		"<p><pPr><rPr><del/></rPr></pPr>" + run("run ") + "</p><p>" + run("on") + "</p>":                                                                                         "run on",
+		"<p><moveFrom>" + run("old") + "</moveFrom><moveTo>" + run("new") + "</moveTo><r><rPr><vanish/></rPr><t>hidden</t></r></p>":                                              "new",
+		"<p>" + mark("begin") + `<r><instrText> HYPERLINK "https://a.test" </instrText></r>` + mark("separate") + run("a") + mark("end") + "</p>":                                "[a](https://a.test)",
+		"<tbl><tr><trPr><del/></trPr><tc><p>" + run("gone") + `</p></tc></tr><tr><tc><tcPr><gridSpan val="2"/></tcPr><p>` + run("a|b") + "</p></tc></tr></tbl>":                  "| a\\|b | |\n|---|---|",
+		"<p>" + run("10") + `<r><rPr><vertAlign val="superscript"/></rPr><t>3</t></r></p>`:                                                                                       "10^3",
+		`<p><r><sym font="Symbol" char="F0A3"/><t>5 </t></r><r><rPr><rFonts ascii="Symbol"/></rPr><t>m</t></r><r><t>g</t><sym font="Wingdings" char="F0FE"/></r></p>`:            "≤5 µg☑",
+		`<p><r><fldChar fldCharType="begin"><ffData><ddList><result val="1"/><listEntry val="No"/><listEntry val="Yes"/></ddList></ffData></fldChar></r>` + mark("end") + "</p>": "Yes",
+		"<p><oMath><f><num>" + run("a+b") + "</num><den>" + run("2") + "</den></f></oMath></p>":                                                                                  "(a+b)/2",
 	} {
 		if d.withBody("a.docx", body); d.read("a.docx") != want {
 			t.Errorf("%s gives %q, want %q", body, d.read("a.docx"), want)
 		}
 	}
+}
+
+func TestSuperscriptStaysApartFromItsNumber(t *testing.T) {
+	d := newDesk(t).withPDFium()
+	d.put("a.pdf", onePage("BT /F 10 Tf 10 380 Td (Dose 10) Tj /F 6 Tf 3 Ts (3) Tj /F 10 Tf 0 Ts (/mL of H) Tj /F 6 Tf -2 Ts (2) Tj /F 10 Tf 0 Ts (O 2026) Tj ET", ""))
+	d.holds(d.read("a.pdf"), "Dose 10^3/mL of H2O 2026")
+	d.write("a.pptx", "10**x**")
+	const slide = "ppt/slides/slide1.xml"
+	d.rezip("a.pptx", map[string]string{slide: strings.NewReplacer(` b="1"`, ` baseline="30000"`, ">x<", ">6<").Replace(d.unzip("a.pptx")[slide])})
+	d.holds(d.read("a.pptx"), "10^6")
+}
+
+func TestEachSeriesOfAChartKeepsItsOwnX(t *testing.T) {
+	d := newDesk(t)
+	series := func(name string, x, y int) string {
+		return fmt.Sprintf(`<ser><tx><v>%s</v></tx><xVal><pt><v>%d</v></pt></xVal><yVal><pt><v>%d</v></pt></yVal></ser>`, name, x, y)
+	}
+	d.withBody("a.docx", `<p><r><drawing><chart r:id="c"/></drawing></r></p>`)
+	d.rezip("a.docx", map[string]string{
+		"word/_rels/document.xml.rels": `<Relationships><Relationship Id="c" Type="x/chart" Target="chart.xml"/></Relationships>`,
+		"word/chart.xml":               "<chartSpace>" + series("A", 1, 10) + series("B", 1, 20) + series("C", 100, 7) + "</chartSpace>",
+	})
+	d.holds(d.read("a.docx"), "| | A | B | | C |", "| 1 | 10 | 20 | 100 | 7 |")
 }
 
 func TestUnreadableFilesAreRefused(t *testing.T) {

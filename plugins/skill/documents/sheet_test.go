@@ -56,15 +56,44 @@ func TestAnyTextStaysTextWhereverItIsPut(t *testing.T) {
 func TestTypedCells(t *testing.T) {
 	d := newDesk(t)
 	d.edit("a.xlsx", args{"rows": rows{{"12345678901234567890", 123456789012, 0.1, false, args{"date": "2026-03-31T14:30:00+02:00"}, args{"date": "09:05"}, args{"formula": "C1*20"}}}})
-	d.holds(d.read("a.xlsx"), "| 1 | 12345678901234567890 | 123456789012 | 0.1 | FALSE | 2026-03-31 14:30:00 | 09:05:00 | 2 [Formula: =C1*20] |")
+	d.holds(d.read("a.xlsx"), "| 1 | 12345678901234567890 | 123456789012 | 0.1 | FALSE | 2026-03-31 14:30:00 | 09:05:00 | [Formula, not calculated: =C1*20] |")
 	d.holds(d.edit("a.xlsx", args{"start": "A1", "rows": rows{{"", nil, "c"}}}, args{"rows": rows{{nil, "below"}}}), "Sheet1!A1:C1, Sheet1!A2:B2")
 	d.holds(d.read("a.xlsx"), "| | B | C |", "| 1 | 123456789012 | c | FALSE |", "| 2 | below |")
 }
 
-func TestFormulaOverAVastRangeIsShownUnsolved(t *testing.T) {
+func TestValueThatMayBeOutOfDateIsNotShown(t *testing.T) {
 	d := newDesk(t)
-	d.edit("a.xlsx", args{"rows": rows{{args{"formula": "SUM(B:XFD)"}}}}, args{"start": "XFD1048576", "rows": rows{{1}}})
-	d.holds(d.read("a.xlsx"), "| 1 | [Formula: =SUM(B:XFD)] | |\n| 1048576 | | 1 |")
+	d.withRows("a.xlsx", `<row r="1"><c r="A1"><v>1</v></c><c><f t="shared" si="0" ref="B1:B2">A1+1</f><v>2</v></c><c><f t="array" ref="C1:C2">A1:A2*2</f><v>2</v></c><c><f>7</f><v>7</v></c></row>`+
+		`<row><c><v>9</v></c><c><f t="shared" si="0"/><v>10</v></c><c><v>18</v></c><c><f>1+1</f><v>0</v></c></row><row><c r="C3"><v>5</v></c></row>`)
+	d.edit("a.xlsx", args{"start": "A2", "rows": rows{{100}}})
+	second := "| 2 | 100 | [Formula, not calculated: =A2+1] | | [Formula, not calculated: =1+1] |\n| 3 | | | 5 |"
+	d.holds(d.read("a.xlsx"), "| 1 | 1 | 2 | [Formula for C1:C2, not calculated: =A1:A2*2] | 7 |", second)
+	d.holds(d.call("office_read", "a.xlsx", args{"start": 2}), second)
+}
+
+func TestFormatHidesNoSignSizeOrDay(t *testing.T) {
+	d := newDesk(t)
+	in := func(value any, format string) args { return args{"value": value, "format": format} }
+	d.edit("a.xlsx", args{"rows": rows{
+		{args{"date": "09:05"}, args{"date": "2026-01-01"}, args{"date": "2026-01-01", "format": "dd.mm.yyyy"}},
+		{in(-1234.5, "#,##0.00;[Red]#,##0.00"), in(1500, `[>=1000000]0.0,,"M";[>=1000]0.0,"K";0`), in(-2, "0.0;(0.0)")},
+	}})
+	d.edit("a.xlsx", args{"start": "A1", "rows": rows{{args{"date": "2026-05-01"}, args{"date": "14:30"}, args{"date": "2026-05-02"}}}})
+	d.holds(d.read("a.xlsx"), "| 1 | 2026-05-01 | 14:30:00 | 02.05.2026 |\n| 2 | -1234.5 | 1500 | (2.0) |")
+}
+
+func TestCommentsSuperscriptsAndMergedCells(t *testing.T) {
+	d := newDesk(t)
+	book := excelize.NewFile()
+	d.must(book.SetCellRichText("Sheet1", "A3", []excelize.RichTextRun{{Text: "10"}, {Text: "6", Font: &excelize.Font{VertAlign: "superscript"}}}))
+	d.must(book.MergeCell("Sheet1", "A3", "C3"))
+	for _, cell := range []string{"A1", "A3", "A9"} {
+		d.must(book.AddComment("Sheet1", excelize.Comment{Cell: cell, Text: "on " + cell}))
+	}
+	d.must(book.SaveAs(d.dir + "/a.xlsx"))
+	d.holds(d.read("a.xlsx"), "| 1 | [Comment: on A1] |\n| 3 | 10^6 [Comment: on A3] |\n| 9 | [Comment: on A9] |")
+	d.fails("spreadsheet_write", "a.xlsx", args{"sheets": []args{{"start": "B3", "rows": rows{{1}}}}}, "merged into A3:C3")
+	d.edit("a.xlsx", args{"start": "A3", "rows": rows{{1, ""}}})
 }
 
 func TestChangeLosesNothingElse(t *testing.T) {
@@ -107,6 +136,7 @@ func TestBadChangeKeepsTheWorkbook(t *testing.T) {
 		"only 1048576 rows": {"start": "A1048576", "rows": rows{{1}, {2}}}, "isn't a date": one(args{"date": "31/03/2026"}),
 		"no dates before": one(args{"date": "1850-01-01"}), "isn't closed": one(args{"formula": "SUM(A1"}), "commas": one(args{"formula": "IF(A1;1;2)"}),
 		"must have one of": one(args{"sum": "A1"}), "as text, in quotes": one(json.Number("4111111111111111")),
+		"several values": one(args{"formula": "SORT(B1:B3)"}), "only one cell": one(args{"formula": "SUM(B1)*(B1:B3)"}), "LET can't": one(args{"formula": "LET(x,1,x)"}),
 		"can't hold a list": one(rows{}), "at most 32767": one(strings.Repeat("a", 32768)),
 	} {
 		d.fails("spreadsheet_write", "a.xlsx", args{"sheets": []args{one("fine"), change}}, reason)

@@ -45,7 +45,7 @@ func (s *skill) writeSpreadsheet(ctx context.Context, _ *sdk.Call, args spreadsh
 	if err != nil {
 		return "", named(args.Path, err)
 	}
-	data, ranges, err := sheets.Open(p, main, file.SectionReader).Edit(args.Sheets)
+	data, ranges, err := sheets.Open(p, main).Edit(args.Sheets)
 	if err != nil {
 		return "", named(args.Path, err)
 	}

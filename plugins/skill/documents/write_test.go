@@ -18,12 +18,23 @@ func TestWhatIsWrittenIsReadBack(t *testing.T) {
 	}
 }
 
+func TestOrdinaryTextIsNotTakenForMarkup(t *testing.T) {
+	d := newDesk(t)
+	for _, text := range []string{"5~10 days, or 20~30 days", "**5~10** or **20~30**, ~5 and ~~6~~", "2*3*4, a*b*c, (1)*(2)*(3) and 2**3**4", "Note[^1]\n\n[^1]: Source\n[^2]: Other", "[TODO]: later\n[TODO]: never", "~~gone~~ *so* **very**"} {
+		if d.write("a.docx", text); d.read("a.docx") != text {
+			t.Errorf("%q became %q", text, d.read("a.docx"))
+		}
+	}
+	d.write("a.docx", "See [it][Site].\n\n[site]: https://a.test\n[TODO]: later")
+	d.holds(d.read("a.docx"), "See [it](https://a.test).\n\n[TODO]: later")
+}
+
 func TestPDFShowsEachScriptOrSaysThatItCant(t *testing.T) {
 	d := newDesk(t).withPDFium()
 	d.holds(d.write("none.pdf", "a \u0378 b"), "no font on this machine has 1 of its characters")
 	d.holds(d.read("none.pdf"), "a [U+0378] b")
 
-	scripts := []string{"Ελληνικά, Русский, office", "珊瑚礁の調査。한국어", "שלום עולם, זה מבחן 123 עם Hello World בפנים (סוגריים).", "السلام عليكم، لا بأس مَرْحَبًا"}
+	scripts := []string{"Hello שלום 𝐀 there", "Ελληνικά, Русский, office", "珊瑚礁の調査。한국어", "שלום עולם, זה מבחן 123 עם Hello World בפנים (סוגריים).", "السلام عليكم، لا بأس مَرْحَبًا"}
 	if result := d.write("all.pdf", strings.Join(scripts, "\n\n")); strings.Contains(result, "Warning") && os.Getenv("CI") != "true" {
 		t.Skip(result)
 	}

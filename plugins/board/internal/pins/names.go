@@ -7,8 +7,8 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/reef/reef/plugins/internal/hardware/datasheets"
 	"github.com/reef/reef/plugins/internal/hardware/models"
-	"github.com/reef/reef/plugins/internal/hardware/sheets"
 	"github.com/reef/reef/proto/manifest"
 	"github.com/reef/reef/sdk"
 )
@@ -40,16 +40,16 @@ func (n names) resolve(name string) (pin, error) {
 	if err != nil {
 		return pin{}, err
 	}
-	exact, partial := sheets.Matching(aliases, name)
+	exact, partial := datasheets.Matching(aliases, name)
 	switch number, numbered := n.number(name); {
 	case len(exact) > 0:
 		return n.agreed(name, exact)
 	case numbered:
 		return pin{number: number, board: n.board.Name}, nil
-	case len(partial) > 0 && strings.ContainsFunc(name, unicode.IsLetter): // -2 is not relay_2.
+	case len(partial) > 0 && strings.ContainsFunc(name, unicode.IsLetter) && !datasheets.IsLabel(name): // -2 is not relay_2, nor A0 relay_a0.
 		return n.agreed(name, partial)
 	case len(aliases) > 0:
-		return pin{}, fmt.Errorf("no pin of %s is called %.80q; give its number, or one of: %s", n.board.Name, name, sheets.List(aliases))
+		return pin{}, fmt.Errorf("no pin of %s is called %.80q; give its number, or one of: %s", n.board.Name, name, datasheets.List(aliases))
 	case len(n.folders) > 0:
 		return pin{}, fmt.Errorf(`no pin of %s is called %.80q; give its number, or name it under "## Pin Aliases" in %s/%[1]s.md`, n.board.Name, name, n.folders[0])
 	}
@@ -57,25 +57,30 @@ func (n names) resolve(name string) (pin, error) {
 }
 
 // agreed is the one pin that all of some aliases stand for.
-func (n names) agreed(name string, aliases []sheets.Alias) (pin, error) {
+func (n names) agreed(name string, aliases []datasheets.Alias) (pin, error) {
 	number, numbered := n.number(aliases[0].Pin)
-	differs := func(other sheets.Alias) bool {
+	differs := func(other datasheets.Alias) bool {
 		its, numbered := n.number(other.Pin)
 		return !numbered || its != number
 	}
 	switch {
 	case len(aliases) > 1 && slices.ContainsFunc(aliases, differs):
-		return pin{}, fmt.Errorf("%.80q could mean several pins of %s; choose one of: %s", name, n.board.Name, sheets.List(aliases))
+		return pin{}, fmt.Errorf("%.80q could mean several pins of %s; choose one of: %s", name, n.board.Name, datasheets.List(aliases))
 	case !numbered:
 		return pin{}, fmt.Errorf("%s doesn't give the pin's number as %s counts them; hardware_capabilities lists those", aliases[0], n.board.Name)
 	}
 	return pin{number, n.board.Name, aliases[0].Name}, nil
 }
 
-// number reads "13", or "D13" where that is how the board marks pin 13.
+// number reads "13" or "pin 13", or "D13" where that is how the board marks pin 13.
 func (n names) number(text string) (int, bool) {
-	for _, prefix := range append(models.Of(n.board.Board).PinPrefixes, "") {
-		if number, err := strconv.ParseUint(strings.TrimSpace(strings.TrimPrefix(strings.ToLower(text), prefix)), 10, 16); err == nil {
+	model := models.Of(n.board.Board)
+	text = strings.TrimSpace(strings.TrimPrefix(strings.ToLower(strings.TrimSpace(text)), "pin"))
+	if number, labelled := model.PinLabels[text]; labelled {
+		return number, true
+	}
+	for _, prefix := range append(model.PinPrefixes, "") {
+		if number, err := strconv.ParseUint(strings.TrimSpace(strings.TrimPrefix(text, prefix)), 10, 16); err == nil {
 			return int(number), true
 		}
 	}
@@ -83,8 +88,8 @@ func (n names) number(text string) (int, bool) {
 }
 
 // aliases are read anew each time, so that a corrected sheet holds at once.
-func (n names) aliases() (aliases []sheets.Alias, err error) {
-	found, err := sheets.Find(n.folders)
+func (n names) aliases() (aliases []datasheets.Alias, err error) {
+	found, err := datasheets.Find(n.folders)
 	for _, sheet := range found {
 		if sheet.IsPDF() || !sheet.IsFor(n.board.Name, n.board.Board) {
 			continue
@@ -93,7 +98,7 @@ func (n names) aliases() (aliases []sheets.Alias, err error) {
 		if err != nil {
 			return nil, err
 		}
-		aliases = append(aliases, sheets.ParseAliases(sheet.Name, text)...)
+		aliases = append(aliases, datasheets.ParseAliases(sheet.Name, text)...)
 	}
 	return aliases, err
 }

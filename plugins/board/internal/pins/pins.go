@@ -7,8 +7,8 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/reef/reef/plugins/internal/hardware/datasheets"
 	"github.com/reef/reef/plugins/internal/hardware/link"
-	"github.com/reef/reef/plugins/internal/hardware/sheets"
 	"github.com/reef/reef/proto/manifest"
 	"github.com/reef/reef/sdk"
 )
@@ -86,7 +86,7 @@ func (t tools) capabilities(ctx context.Context, call *sdk.Call, _ struct{}) (st
 	}
 	aliases, err := t.names(call).aliases()
 	if len(aliases) > 0 {
-		text += "\nNames: " + sheets.List(aliases)
+		text += "\nNames: " + datasheets.List(aliases)
 	}
 	return text, err
 }

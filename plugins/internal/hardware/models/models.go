@@ -12,6 +12,8 @@ type Model struct {
 	Memory string
 	// PinPrefixes may precede a pin's number, as on its header.
 	PinPrefixes []string
+	// PinLabels are its other marks, in lower case.
+	PinLabels map[string]int
 	// Firmware is the target of Reef's firmware that runs on it.
 	Firmware string
 }
@@ -28,7 +30,8 @@ func All() []Model {
 	return []Model{
 		{
 			Type: "arduino-uno", Title: "Arduino Uno (ATmega328P)", PinPrefixes: []string{"d"}, Firmware: Uno,
-			Memory: "Flash: 0x0000..0x8000 (32 KiB)\nRAM: 0x0100..0x0900 (2 KiB)\nEEPROM: 0x0000..0x0400 (1 KiB)",
+			PinLabels: map[string]int{"a0": 14, "a1": 15, "a2": 16, "a3": 17, "a4": 18, "a5": 19},
+			Memory:    "Flash: 0x0000..0x8000 (32 KiB)\nRAM: 0x0100..0x0900 (2 KiB)\nEEPROM: 0x0000..0x0400 (1 KiB)",
 		},
 		{
 			Type: "nucleo-f401re", Title: "ST Nucleo-F401RE", Chip: "STM32F401RETx", PinPrefixes: []string{"d"}, Firmware: Nucleo,

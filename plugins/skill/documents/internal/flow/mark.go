@@ -57,6 +57,22 @@ func Label(kind, text string) string {
 	return "[" + kind + ": " + text + "]"
 }
 
+// Raise marks a superscript that has digits, since ten to the third is not 103.
+func Raise(text string, raised bool) string {
+	if raised && strings.ContainsFunc(text, unicode.IsDigit) {
+		return "^" + text
+	}
+	return text
+}
+
+// Box is a task's or a form's.
+func Box(checked bool) string {
+	if checked {
+		return "☒"
+	}
+	return "☐"
+}
+
 // MarkRow is one line of a table.
 func MarkRow(cells []string) string {
 	var row strings.Builder

@@ -12,7 +12,6 @@ import (
 	"github.com/yuin/goldmark/v2/ast"
 	"github.com/yuin/goldmark/v2/extension"
 	gfm "github.com/yuin/goldmark/v2/extension/ast"
-	"github.com/yuin/goldmark/v2/parser"
 
 	"github.com/reef/reef/plugins/skill/documents/internal/picture"
 )
@@ -31,8 +30,9 @@ func Parse(markdown string, load func(name string) (*picture.Picture, error)) ([
 	if err := check(markdown); err != nil {
 		return nil, err
 	}
-	r := reader{source: []byte(markdown), load: load}
-	r.children(parser.New(parser.WithExtensions(extension.NewGFMParser())).Parse(r.source), Block{})
+	root, source := parse([]byte(markdown))
+	r := reader{source: source, load: load}
+	r.children(root, Block{})
 	return r.blocks, r.err
 }
 
@@ -121,7 +121,7 @@ func (r *reader) block(node ast.Node, b Block) {
 // paragraph ends the text at each picture.
 func (r *reader) paragraph(node ast.Node, b Block) {
 	if status, isTask := extension.TaskStatusOf(node.Parent()); isTask && b.List != nil {
-		b.Text = Plain(map[bool]string{false: "☐ ", true: "☒ "}[status == extension.TaskStatusCompleted])
+		b.Text = Plain(Box(status == extension.TaskStatusCompleted) + " ")
 	}
 	for inline := range node.Children() {
 		b.Text = r.inline(b.Text, inline, Style{})
@@ -204,6 +204,9 @@ func (r *reader) inline(text Text, node ast.Node, style Style) Text {
 	case *ast.Strong:
 		style.Bold = true
 	case *gfm.Strikethrough:
+		if !bytes.HasPrefix(r.source[node.Pos():], []byte("~~")) { // As in 5~10 or 20~30.
+			return append(r.inlines(append(text, Span{style, "~"}), node, style), Span{style, "~"})
+		}
 		style.Struck = true
 	}
 	return r.inlines(text, node, style)

@@ -31,28 +31,39 @@ func chart(root *Node) string {
 	const maxSeries = 255 // As in Office.
 	series := root.Below("ser")
 	series = series[:min(len(series), maxSeries)]
-	rows := map[int][]string{-1: make([]string, len(series)+1)}
-	put := func(column int, values *Node) {
-		for _, point := range slices.Backward(values.Below("pt")) { // Of several levels of labels, the first is the finest.
-			i := max(0, point.Int("idx", 0))
-			if rows[i] == nil {
-				rows[i] = make([]string, len(series)+1)
-			}
-			rows[i][column] = point.Child("v").Content()
+	var columns []map[int]string // By the index of each point. The heading is at -1.
+	var labels map[int]string
+	for _, s := range series {
+		// Each series of a scatter chart may have x values of its own.
+		if own := points(cmp.Or(s.Child("cat"), s.Child("xVal"))); labels == nil || len(own) > 0 && !maps.Equal(own, labels) {
+			labels, columns = own, append(columns, own)
 		}
+		values := points(cmp.Or(s.Child("val"), s.Child("yVal")))
+		values[-1] = s.Child("tx").Joined("v")
+		columns = append(columns, values)
 	}
-	for i, s := range series {
-		rows[-1][i+1] = s.Child("tx").Joined("v")
-		put(0, s.Child("cat"))
-		put(0, s.Child("xVal"))
-		put(i+1, s.Child("val"))
-		put(i+1, s.Child("yVal"))
+	rows := map[int][]string{}
+	for column, values := range columns {
+		for i, value := range values {
+			if rows[i] == nil {
+				rows[i] = make([]string, len(columns))
+			}
+			rows[i][column] = value
+		}
 	}
 	var table [][]string
 	for _, i := range slices.Sorted(maps.Keys(rows)) {
 		table = append(table, rows[i])
 	}
 	return flow.Label("Chart", root.Child("chart", "title").Joined("t")) + "\n" + flow.MarkTable(table)
+}
+
+func points(values *Node) map[int]string {
+	all := map[int]string{}
+	for _, point := range slices.Backward(values.Below("pt")) { // Of several levels of labels, the first is the finest.
+		all[max(0, point.Int("idx", 0))] = point.Child("v").Content()
+	}
+	return all
 }
 
 // Math writes an equation in one line.

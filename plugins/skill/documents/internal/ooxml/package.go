@@ -77,14 +77,6 @@ func (p *Package) Size(part string) uint64 {
 	return p.parts[key(part)].UncompressedSize64
 }
 
-// Unpacked is the size of all of its parts.
-func (p *Package) Unpacked() (size uint64) {
-	for _, f := range p.zip.File {
-		size += min(f.UncompressedSize64, MaxSize)
-	}
-	return size
-}
-
 // Stream unpacks a part as it is read. The archive's reader holds a part to the size that it declares.
 func (p *Package) Stream(part string) io.Reader {
 	switch f := p.parts[key(part)]; {

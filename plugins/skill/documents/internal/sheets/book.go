@@ -6,7 +6,6 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"io"
 	"iter"
 	"regexp"
 	"slices"
@@ -17,6 +16,7 @@ import (
 
 	"github.com/xuri/excelize/v2"
 
+	"github.com/reef/reef/plugins/skill/documents/internal/flow"
 	"github.com/reef/reef/plugins/skill/documents/internal/ooxml"
 )
 
@@ -25,15 +25,15 @@ type Book struct {
 	*ooxml.Package
 	Sheets []Sheet
 
-	file      *io.SectionReader
 	main      string
 	relations ooxml.Relations
 	since1904 bool
+	// unsettled says that the file asks for its formulas to be calculated when it is opened.
+	unsettled bool
 
 	shared  []element
 	unread  *bufio.Scanner
 	formats *formats
-	solver  solver
 }
 
 // Sheet is one of a workbook's tabs.
@@ -44,9 +44,10 @@ type Sheet struct {
 }
 
 // Open reads the names of the sheets, and none of their cells.
-func Open(p *ooxml.Package, main string, file *io.SectionReader) *Book {
+func Open(p *ooxml.Package, main string) *Book {
 	root := p.Parse(main)
-	b := &Book{Package: p, file: file, main: main, relations: p.Relations(main), since1904: root.Child("workbookPr").Is("date1904")}
+	b := &Book{Package: p, main: main, relations: p.Relations(main), since1904: root.Child("workbookPr").Is("date1904")}
+	b.unsettled = root.Child("calcPr").Is("fullCalcOnLoad")
 	for n := range root.Child("sheets").Each("sheet") {
 		b.Sheets = append(b.Sheets, Sheet{unescape(n.Attr("name")), strings.HasSuffix(n.Attr("state"), "idden"), b.relations.Target(n.RelationID())})
 	}
@@ -77,13 +78,27 @@ func (b *Book) rows(s Sheet) iter.Seq2[int, element] {
 	}
 }
 
+// rowsOf gives the rows of a sheet that is held whole, with their numbers.
+func rowsOf(data element) iter.Seq2[int, element] {
+	return func(yield func(int, element) bool) {
+		number := 0
+		for _, row := range each(data, "row") {
+			if number = row.number("r", number+1); !yield(number, row) {
+				return
+			}
+		}
+	}
+}
+
 func isFilled(e element) bool {
 	return first(e, "v") != nil || first(e, "is") != nil || first(e, "f") != nil
 }
 
 // LastRow is the number of the last row that holds something.
-func (b *Book) LastRow(s Sheet) (last int) {
-	for number, row := range b.rows(s) {
+func (b *Book) LastRow(s Sheet) int { return lastFilled(b.rows(s)) }
+
+func lastFilled(rows iter.Seq2[int, element]) (last int) {
+	for number, row := range rows {
 		if isFilled(row) {
 			last = number
 		}
@@ -114,7 +129,7 @@ func richText(n *ooxml.Node) string {
 	var text strings.Builder
 	text.WriteString(n.Child("t").Content())
 	for run := range n.Each("r") {
-		text.WriteString(run.Joined("t"))
+		text.WriteString(flow.Raise(run.Joined("t"), run.Child("rPr", "vertAlign").Attr("val") == "superscript"))
 	}
 	return unescape(text.String())
 }

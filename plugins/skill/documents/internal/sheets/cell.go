@@ -2,6 +2,7 @@ package sheets
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -17,6 +18,8 @@ import (
 
 // cell is what is to be written to one.
 type cell struct {
+	at     place
+	header bool
 	// kind is its t attribute, and content the markup inside it.
 	kind, content string
 	// format is a number format that was asked for, and dated is the one that a date needs if the cell has none.
@@ -27,12 +30,12 @@ type cell struct {
 }
 
 // cellOf reads a JSON value, whose numbers are json.Number. It gives nil for null.
-func (b *Book) cellOf(value any) (*cell, error) {
+func (b *Book) cellOf(value any, at place) (*cell, error) {
 	switch value := value.(type) {
 	case nil:
 		return nil, nil
 	case bool:
-		return &cell{kind: "b", content: map[bool]string{false: "<v>0</v>", true: "<v>1</v>"}[value], width: len("FALSE")}, nil
+		return &cell{kind: "b", content: "<v>" + cmp.Or(ooxml.If(value, "1"), "0") + "</v>", width: len("FALSE")}, nil
 	case json.Number:
 		if _, err := value.Float64(); err != nil {
 			return nil, fmt.Errorf("%s is too large for a number", value)
@@ -47,7 +50,7 @@ func (b *Book) cellOf(value any) (*cell, error) {
 	case string:
 		return textCell(value)
 	case map[string]any:
-		return b.describedCell(value)
+		return b.describedCell(value, at)
 	default:
 		return nil, errors.New("a cell can't hold a list")
 	}
@@ -68,7 +71,7 @@ func textCell(text string) (*cell, error) {
 	return c, nil
 }
 
-func (b *Book) describedCell(fields map[string]any) (c *cell, err error) {
+func (b *Book) describedCell(fields map[string]any, at place) (c *cell, err error) {
 	format, hasFormat := fields["format"].(string)
 	date, isDate := fields["date"].(string)
 	formula, isFormula := fields["formula"].(string)
@@ -78,10 +81,9 @@ func (b *Book) describedCell(fields map[string]any) (c *cell, err error) {
 	case isDate:
 		c, err = b.dateCell(date)
 	case isFormula:
-		formula, err = stored(formula)
-		c = &cell{content: "<f>" + ooxml.Escape(formula) + "</f>", formula: true, width: 10}
+		c, err = formulaCell(formula, at)
 	default:
-		c, err = b.cellOf(fields["value"])
+		c, err = b.cellOf(fields["value"], at)
 	}
 	if err == nil && format != "" {
 		c.format, c.width = format, max(c.width+4, min(len(format), 24))

@@ -61,6 +61,7 @@ func checkName(name string) error {
 type editor struct {
 	*Book
 	parts       map[string][]byte
+	blocks      []*block
 	looks       map[look]int
 	styles      string
 	changed     changes
@@ -75,11 +76,16 @@ func (b *Book) Edit(all []Change) (file []byte, ranges []string, err error) {
 			break
 		}
 		if s := e.sheet(change.Name); b.Err() == nil {
-			written, err := e.write(s, change)
+			written, err := e.blockOf(s).add(change)
 			if err != nil {
 				b.Fail(fmt.Errorf("sheet %s: %w", s.Name, err))
 			}
 			ranges = append(ranges, s.Name+"!"+written)
+		}
+	}
+	for _, block := range e.blocks {
+		if err := block.write(); err != nil {
+			b.Fail(fmt.Errorf("sheet %s: %w", block.Name, err))
 		}
 	}
 	e.forgetStaleValues()

@@ -70,12 +70,23 @@ func (f *formats) show(value string, style int) string {
 	if err != nil {
 		return value
 	}
-	if id := f.id(style); id != 0 && !strings.EqualFold(f.codes[id], "General") {
-		if shown := f.format(number, id); shown != "" {
+	if id := f.id(style); id != 0 && !strings.EqualFold(f.codes[id], "General") && !hasCondition(f.codes[id]) {
+		// A format may mark a negative number by its colour alone.
+		if shown := f.format(number, id); shown != "" && (number >= 0 || showsSign(shown)) {
 			return shown
 		}
 	}
 	return strconv.FormatFloat(number, 'g', digits, 64)
+}
+
+// hasCondition tells a code such as [>=1000]0,"K";0, for which Excelize picks the wrong section.
+func hasCondition(code string) bool {
+	return strings.Contains(code, "[<") || strings.Contains(code, "[>") || strings.Contains(code, "[=")
+}
+
+func showsSign(shown string) bool {
+	digit := strings.IndexAny(shown, "0123456789")
+	return digit >= 0 && strings.ContainsAny(shown[:digit], "-−(")
 }
 
 // format gives "" where the format hides the number, or can't be applied.
@@ -95,19 +106,26 @@ func (f *formats) format(number float64, id int) string {
 	return strings.TrimSpace(shown)
 }
 
-// showsDates tells a style that is meant for dates or times.
-func (f *formats) showsDates(style int) bool {
+// suits says whether a style shows all that one of the formats for dates and times does, and no made-up day.
+func (f *formats) suits(style int, format string) bool {
 	id := f.id(style)
-	code, quoted := strings.ToLower(f.codes[id]), false
-	for i := 0; i < len(code); i++ {
+	day, clock := shownParts(f.codes[id])
+	day, clock = day || id >= 15 && id <= 17, clock || id >= 18 && id <= 21
+	return day == (format != timeFormat) && (clock || format == dateFormat)
+}
+
+func shownParts(code string) (day, clock bool) {
+	code = strings.ToLower(code)
+	clock = strings.Contains(code, "[h")
+	for i, quoted := 0, false; i < len(code); i++ {
 		switch c := code[i]; {
 		case c == '"', c == '[', c == ']':
 			quoted = !quoted
 		case c == '\\':
 			i++
-		case !quoted && strings.IndexByte("ydh", c) >= 0:
-			return true
+		case !quoted:
+			day, clock = day || c == 'y' || c == 'd', clock || c == 'h'
 		}
 	}
-	return id >= 15 && id <= 21
+	return day, clock
 }

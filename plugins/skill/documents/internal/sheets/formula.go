@@ -1,9 +1,7 @@
 package sheets
 
 import (
-	"errors"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -100,26 +98,4 @@ func shift(formula string, by place) string {
 		}
 		return strings.Join(corners, ":")
 	})
-}
-
-// newer lists common functions from after 2007, which a file must give with a prefix.
-const newer = "CONCAT DAYS IFNA IFS ISOWEEKNUM MAXIFS MINIFS SWITCH TEXTJOIN XOR XLOOKUP XMATCH TEXTBEFORE TEXTAFTER NUMBERVALUE " +
-	"STDEV.S STDEV.P VAR.S VAR.P RANK.EQ RANK.AVG MODE.SNGL PERCENTILE.INC PERCENTILE.EXC QUARTILE.INC QUARTILE.EXC CEILING.MATH FLOOR.MATH"
-
-// stored gives a formula as a file holds it. It refuses the slips that would have the whole file called damaged.
-func stored(formula string) (string, error) {
-	const longest = 8192
-	formula = strings.TrimPrefix(strings.TrimSpace(formula), "=")
-	bare := operands().ReplaceAllString(formula, "$3")
-	if formula == "" || len(formula) > longest || strings.Count(bare, "(") != strings.Count(bare, ")") || strings.Contains(bare, `"`) {
-		return "", errors.New("the formula is empty or too long, or a bracket or a quote in it isn't closed")
-	} else if strings.Contains(bare, ";") && !strings.Contains(bare, "{") {
-		return "", errors.New("a formula's arguments are parted by commas")
-	}
-	return rewriteWords(formula, func(word string, isFunction bool) string {
-		if isFunction && slices.Contains(strings.Fields(newer), strings.ToUpper(word)) {
-			return "_xlfn." + strings.ToUpper(word)
-		}
-		return word
-	}), nil
 }

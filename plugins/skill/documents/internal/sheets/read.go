@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"iter"
 	"maps"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -23,22 +24,11 @@ type readRow struct {
 func (b *Book) Read(s Sheet, from, bytes int) (head string, lines iter.Seq2[int, string]) {
 	var rows []readRow
 	full := false
-	used, remarks := map[int]bool{}, b.remarks(s)
-	for number, source := range b.rows(s) {
-		if number < from || !isFilled(source) {
-			continue
-		}
-		row, column := readRow{number, map[int]string{}}, 0
-		for cell := range b.Element(s.part, source).Each("c") {
-			column = columnOf(cell.Attr("r"), column)
-			at := place{column, number}
-			if text := strings.TrimSpace(b.show(s, at, cell) + remarks[at]); text != "" {
-				row.cells[column], used[column] = text, true
-				bytes -= len(text)
-			}
-		}
-		if len(row.cells) == 0 {
-			continue
+	used := map[int]bool{}
+	for row := range b.shownRows(s, from) {
+		for column, text := range row.cells {
+			used[column] = true
+			bytes -= len(text)
 		}
 		if rows = append(rows, row); full || b.Err() != nil {
 			break
@@ -67,21 +57,65 @@ func (b *Book) Read(s Sheet, from, bytes int) (head string, lines iter.Seq2[int,
 	}
 }
 
-// show gives a cell as a spreadsheet program would.
-func (b *Book) show(s Sheet, at place, cell *ooxml.Node) string {
+// shownRows gives the rows that have something to show, if only a comment.
+func (b *Book) shownRows(s Sheet, from int) iter.Seq[readRow] {
+	return func(yield func(readRow) bool) {
+		remarks, shared := b.remarks(s), sharedFormulas{}
+		remarked := slices.Sorted(maps.Keys(remarks))
+		remarksBefore := func(limit int) bool {
+			for ; len(remarked) > 0 && remarked[0] < limit; remarked = remarked[1:] {
+				if number := remarked[0]; number >= from && remarks[number] != nil && !yield(readRow{number, remarks[number]}) {
+					return false
+				}
+			}
+			return true
+		}
+		for number, source := range b.rows(s) {
+			if shared.learn(source, number); number < from || !isFilled(source) {
+				continue
+			}
+			row := b.showRow(s, number, source, shared)
+			for column, remark := range remarks[number] {
+				row.cells[column] = strings.TrimSpace(row.cells[column] + remark)
+			}
+			delete(remarks, number)
+			if b.Err() != nil || !remarksBefore(number) || len(row.cells) > 0 && !yield(row) {
+				return
+			}
+		}
+		remarksBefore(math.MaxInt)
+	}
+}
+
+func (b *Book) showRow(s Sheet, number int, source element, shared sharedFormulas) readRow {
+	row, column := readRow{number, map[int]string{}}, 0
+	for cell := range b.Element(s.part, source).Each("c") {
+		column = columnOf(cell.Attr("r"), column)
+		if text := strings.TrimSpace(b.show(place{column, number}, cell, shared)); text != "" {
+			row.cells[column] = text
+		}
+	}
+	return row
+}
+
+// show gives a cell as a spreadsheet program would, but calculates nothing.
+func (b *Book) show(at place, cell *ooxml.Node, shared sharedFormulas) string {
 	value, kind := cell.Child("v").Content(), cell.Attr("t")
+	// Some libraries save a 0 for every formula, and leave the rest to the program that opens the file.
+	lacksValue := value == "" && (kind != "str" || cell.Child("v") == nil) || value == "0" && b.unsettled
 	switch formula := cell.Child("f"); {
 	case kind == "inlineStr" && cell.Child("is") != nil:
 		return richText(cell.Child("is"))
-	case formula != nil && value == "" && (kind != "str" || cell.Child("v") == nil):
-		result, written := b.solve(s, at)
-		return result + " " + flow.Label("Formula", "="+cmp.Or(formula.Text, written))
+	case formula != nil && lacksValue:
+		fills := formula.Attr("t") == "array" && strings.Contains(formula.Attr("ref"), ":")
+		text := cmp.Or(formula.Text, shared.at(formula.Attr("si"), at))
+		return "[Formula" + ooxml.If(fills, " for "+formula.Attr("ref")) + ", not calculated: =" + text + "]"
 	case value == "":
 		return ""
 	case kind == "s":
 		return b.sharedText(value)
 	case kind == "b":
-		return map[bool]string{false: "FALSE", true: "TRUE"}[value == "1" || value == "true"]
+		return strings.ToUpper(strconv.FormatBool(value == "1" || value == "true"))
 	case kind == "" || kind == "n":
 		return b.numberFormats().show(value, cell.Int("s", 0))
 	default:
@@ -89,13 +123,16 @@ func (b *Book) show(s Sheet, at place, cell *ooxml.Node) string {
 	}
 }
 
-// remarks gives cells' links and comments. Links come after all of the rows, so they are sought only if the sheet has some.
-func (b *Book) remarks(s Sheet) map[place]string {
-	all, relations := map[place]string{}, b.Relations(s.part)
+// remarks gives cells' links and comments, by row and column. Links come after all of the rows, so they are sought only if the sheet has some.
+func (b *Book) remarks(s Sheet) map[int]map[int]string {
+	all, relations := map[int]map[int]string{}, b.Relations(s.part)
 	add := func(n *ooxml.Node, remark string) {
 		name, _, _ := strings.Cut(n.Attr("ref"), ":")
 		if at, err := placeOf(name); err == nil {
-			all[at] += " " + remark
+			if all[at.row] == nil {
+				all[at.row] = map[int]string{}
+			}
+			all[at.row][at.column] += " " + remark
 		}
 	}
 	if relations.First("hyperlink") != "" {

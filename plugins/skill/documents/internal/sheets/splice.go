@@ -13,22 +13,24 @@ import (
 func (b *block) splice() []byte {
 	var out bytes.Buffer
 	out.Grow(len(b.data))
-	next, number := b.from.row, 0
+	rest := b.numbers
 	addUpTo := func(limit int) {
-		for ; next < min(limit, b.from.row+len(b.cells)); next++ {
-			out.Write(b.spliceRow(b.newRow(next), next))
+		for ; len(rest) > 0 && rest[0] < limit; rest = rest[1:] {
+			out.Write(b.spliceRow(b.newRow(rest[0]), rest[0]))
 		}
 	}
-	for _, row := range each(b.data, "row") {
-		number = row.number("r", number+1)
+	for number, row := range rowsOf(b.data) {
 		addUpTo(number)
-		if number == next && len(b.cells) > 0 && number <= b.to.row || len(b.orphaned) > 0 || bytes.Contains(row, []byte(`"array"`)) {
+		changed := len(rest) > 0 && rest[0] == number
+		if changed {
+			rest = rest[1:]
+		}
+		if changed || len(b.orphaned) > 0 || bytes.Contains(row, []byte(`"array"`)) {
 			row = b.spliceRow(row, number)
 		}
-		next = max(next, number+1)
 		out.Write(row)
 	}
-	addUpTo(b.to.row + 1)
+	addUpTo(b.end.row + 1)
 	return b.data.holding(out.Bytes())
 }
 
@@ -36,31 +38,28 @@ func (b *block) splice() []byte {
 func (b *block) newRow(number int) element {
 	const lineHeight, mostLines = 15, 27
 	lines := 0
-	for _, c := range b.cells[number-b.from.row] {
-		if c != nil {
-			lines = max(lines, min(c.lines, mostLines))
-		}
+	for _, c := range b.cells[number] {
+		lines = max(lines, min(c.lines, mostLines))
 	}
 	return b.data.alike(`<row r="` + strconv.Itoa(number) + `"` + ooxml.If(lines > 1, ` ht="`+strconv.Itoa(lines*lineHeight)+`"`) + "/>")
 }
 
 func (b *block) spliceRow(row element, number int) []byte {
 	var out []byte
-	next, column := b.from.column, 0
+	rest, column := b.cells[number], 0
 	addUpTo := func(limit int) {
-		for ; next < min(limit, b.to.column+1); next++ {
-			if at := (place{next, number}); b.cellAt(at) != nil {
-				out = append(out, b.markup(at, row.number("s", b.columnStyle(next)))...)
-			}
+		for ; len(rest) > 0 && rest[0].at.column < limit; rest = rest[1:] {
+			out = append(out, b.markup(rest[0], row.number("s", b.columnStyle(rest[0].at.column)))...)
 		}
 	}
 	for _, old := range each(row, "c") {
 		column = columnOf(old.attr("r"), column)
-		addUpTo(column)
-		next = max(next, column+1)
+		if addUpTo(column); len(rest) > 0 && rest[0].at.column == column {
+			rest = rest[1:]
+		}
 		out = append(out, b.spliceCell(old, place{column, number})...)
 	}
-	addUpTo(b.to.column + 1)
+	addUpTo(b.end.column + 1)
 	return row.without("spans").holding(out, first(row, "extLst"))
 }
 
@@ -69,14 +68,11 @@ func (b *block) spliceCell(old element, at place) []byte {
 	if formula.attr("t") == "array" {
 		b.checkArray(formula.attr("ref"))
 	}
-	if b.cellAt(at) != nil {
-		if formula.attr("t") == "shared" && formula.text() != "" {
-			b.orphaned[formula.attr("si")] = sharedFormula{formula.text(), at}
-		}
-		return b.markup(at, old.number("s", 0))
+	if c := b.cellAt(at); c != nil {
+		b.orphaned.add(formula, at)
+		return b.markup(c, old.number("s", 0))
 	}
-	if shared, ok := b.orphaned[formula.attr("si")]; ok {
-		own := shift(shared.text, place{at.column - shared.at.column, at.row - shared.at.row})
+	if own := b.orphaned.at(formula.attr("si"), at); own != "" {
 		return rewrite(old, "f", func(element) []byte { return old.alike("<f>" + ooxml.Escape(own) + "</f>") })
 	}
 	return old
@@ -89,12 +85,11 @@ func (b *block) columnStyle(column int) int {
 	return 0
 }
 
-func (b *block) markup(at place, style int) []byte {
-	c := b.cellAt(at)
-	l := look{style, c.format, b.header && at.row == b.from.row, c.lines > 1}
-	if c.dated != "" && !b.numberFormats().showsDates(style) {
+func (b *block) markup(c *cell, style int) []byte {
+	l := look{style, c.format, c.header, c.lines > 1}
+	if c.dated != "" && !b.numberFormats().suits(style, c.dated) {
 		l.format = cmp.Or(c.format, c.dated)
 	}
 	style = b.style(l)
-	return b.data.alike(`<c r="` + at.String() + `"` + ooxml.If(style != 0, ` s="`+strconv.Itoa(style)+`"`) + ooxml.If(c.kind != "", ` t="`+c.kind+`"`) + ">" + c.content + "</c>")
+	return b.data.alike(`<c r="` + c.at.String() + `"` + ooxml.If(style != 0, ` s="`+strconv.Itoa(style)+`"`) + ooxml.If(c.kind != "", ` t="`+c.kind+`"`) + ">" + c.content + "</c>")
 }

@@ -2,6 +2,7 @@ package sheets
 
 import (
 	"bytes"
+	"cmp"
 	"slices"
 	"strings"
 )
@@ -73,35 +74,35 @@ func (e *editor) forgetStaleValues() {
 	}
 }
 
-// rewriteFormulas changes each cell that has a formula.
-func rewriteFormulas(sheet []byte, change func(at place, cell, f element) []byte) []byte {
+// rewriteCells changes each cell of the rows that are wanted.
+func rewriteCells(sheet []byte, wanted func(number int, row element) bool, change func(at place, cell element) []byte) []byte {
 	var at place
 	return rewrite(sheet, "row", func(row element) []byte {
-		if at = (place{0, row.number("r", at.row+1)}); first(row, "f") == nil {
+		if at = (place{0, row.number("r", at.row+1)}); !wanted(at.row, row) {
 			return row
 		}
 		return rewrite(row, "c", func(cell element) []byte {
 			at.column = columnOf(cell.attr("r"), at.column)
-			if f := first(cell, "f"); f != nil {
-				return change(at, cell, f)
-			}
-			return cell
+			return change(at, cell)
 		})
 	})
 }
+
+func hasFormula(_ int, row element) bool { return first(row, "f") != nil }
 
 func formulasIn(sheet []byte, name string) (all []*formula) {
 	if !bytes.Contains(sheet, []byte("f>")) {
 		return nil
 	}
-	shared := map[string]sharedFormula{}
-	rewriteFormulas(sheet, func(at place, _, f element) []byte {
-		one, text := &formula{fills: area{from: at, to: at}}, f.text()
-		if from, ok := shared[f.attr("si")]; ok && text == "" {
-			text = shift(from.text, place{at.column - from.at.column, at.row - from.at.row})
-		} else if f.attr("t") == "shared" {
-			shared[f.attr("si")] = sharedFormula{text, at}
-		} else if array, ok := areaOf(f.attr("ref")); ok {
+	shared := sharedFormulas{}
+	rewriteCells(sheet, hasFormula, func(at place, cell element) []byte {
+		f := first(cell, "f")
+		if f == nil {
+			return nil
+		}
+		shared.add(f, at)
+		one, text := &formula{fills: area{from: at, to: at}}, cmp.Or(f.text(), shared.at(f.attr("si"), at))
+		if array, ok := areaOf(f.attr("ref")); ok && f.attr("t") != "shared" {
 			one.fills = array
 		}
 		one.reads, one.complete = references(text, name)
@@ -112,11 +113,22 @@ func formulasIn(sheet []byte, name string) (all []*formula) {
 	return all
 }
 
+// forget removes the values from all of the cells that stale formulas fill.
 func forget(sheet []byte, formulas []*formula) []byte {
-	return rewriteFormulas(sheet, func(_ place, cell, _ element) []byte {
-		stale := formulas[0].stale
-		if formulas = formulas[1:]; stale {
-			return rewrite(cell.without("t"), "v", remove)
+	staleTo := map[int]int{} // By column, the last row that a stale formula so far fills.
+	lastRow := 0
+	wanted := func(number int, row element) bool { return number <= lastRow || hasFormula(number, row) }
+	return rewriteCells(sheet, wanted, func(at place, cell element) []byte {
+		stale := at.row <= staleTo[at.column]
+		if first(cell, "f") != nil {
+			f := formulas[0]
+			formulas, stale = formulas[1:], stale || f.stale
+			for column := f.fills.from.column; f.stale && column <= f.fills.to.column; column++ {
+				staleTo[column], lastRow = f.fills.to.row, max(lastRow, f.fills.to.row)
+			}
+		}
+		if stale {
+			return rewrite(rewrite(cell.without("t"), "v", remove), "is", remove)
 		}
 		return cell
 	})

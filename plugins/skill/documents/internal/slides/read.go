@@ -207,7 +207,7 @@ func numeral(n int, scheme string) string {
 func (s sheet) runs(paragraph *ooxml.Node) (text flow.Text) {
 	for n := range paragraph.Each("") {
 		look := n.Child("rPr")
-		span := flow.Span{Text: ooxml.If(n.Name == "br", "\n") + ooxml.Math(n)}
+		span := flow.Span{Text: ooxml.If(n.Name == "br", "\n") + flow.Raise(ooxml.Math(n), look.Int("baseline", 0) > 0)}
 		span.Bold, span.Italic, span.Struck = look.Is("b"), look.Is("i"), cmp.Or(look.Attr("strike"), "noStrike") != "noStrike"
 		if click := look.Child("hlinkClick"); click.Attr("action") == "" {
 			span.Link = s.relations.Target(click.RelationID())

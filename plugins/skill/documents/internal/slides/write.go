@@ -67,7 +67,10 @@ func (w *writer) slide(s slide) {
 // titleSize is 0, the layout's own, unless the title is long.
 func titleSize(s slide) float64 {
 	if lines(s.title.String(), 48) > 1 {
-		return map[bool]float64{false: 24, true: 32}[s.cover]
+		if s.cover {
+			return 32
+		}
+		return 24
 	}
 	return 0
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"strconv"
 	"strings"
-	"unicode"
 
 	"github.com/reef/reef/plugins/skill/documents/internal/flow"
 	"github.com/reef/reef/plugins/skill/documents/internal/ooxml"
@@ -77,20 +76,17 @@ func (s *story) run(parent, properties *ooxml.Node, link string) {
 		case "AlternateContent":
 			s.run(n.Child(""), properties, link)
 		default:
-			text := characters(n)
-			// Ten to the third is not 103.
-			if value(properties, "vertAlign") == "superscript" && strings.ContainsFunc(text, unicode.IsDigit) {
-				text = "^" + text
-			}
+			text := characters(n, s.styles.property(properties, "rFonts").Attr("ascii"))
+			text = flow.Raise(text, value(s.styles.property(properties, "vertAlign")) == "superscript")
 			s.say(ooxml.If(!has("vanish"), text), style)
 		}
 	}
 }
 
-func characters(n *ooxml.Node) string {
+func characters(n *ooxml.Node, font string) string {
 	switch n.Name {
 	case "t":
-		return n.Text
+		return inFont(n.Text, font)
 	case "tab", "ptab":
 		return "\t"
 	case "br", "cr":
@@ -99,7 +95,7 @@ func characters(n *ooxml.Node) string {
 		return "-"
 	case "sym":
 		code, _ := strconv.ParseUint(n.Attr("char"), 16, 16)
-		return ooxml.If(code >= ' ', string(rune(code)))
+		return ooxml.If(code >= ' ', inFont(string(rune(code)), n.Attr("font")))
 	default:
 		return ""
 	}
@@ -111,8 +107,9 @@ func (s *story) field(n *ooxml.Node) {
 	switch kind := n.Attr("fldCharType"); {
 	case kind == "begin" && last < deepest:
 		if box := n.Find("checkBox"); box != nil {
-			s.say(map[bool]string{false: "☐", true: "☑"}[on(cmp.Or(box.Child("checked"), box.Child("default")))], flow.Style{})
+			s.say(flow.Box(on(cmp.Or(box.Child("checked"), box.Child("default")))), flow.Style{})
 		}
+		s.say(chosen(n.Find("ddList")), flow.Style{})
 		s.fields = append(s.fields, field{})
 	case last < 0:
 	case kind == "separate":
@@ -122,6 +119,15 @@ func (s *story) field(n *ooxml.Node) {
 	case len(s.fields[last].instruction) < longest:
 		s.fields[last].instruction += n.Text
 	}
+}
+
+// chosen is the entry that a form's drop-down list shows.
+func chosen(list *ooxml.Node) string {
+	entries := list.Below("listEntry")
+	if i := cmp.Or(list.Child("result"), list.Child("default")).Int("val", 0); i >= 0 && i < len(entries) {
+		return entries[i].Attr("val")
+	}
+	return ""
 }
 
 func (s *story) drawing(n *ooxml.Node) {

@@ -1,4 +1,4 @@
-package sheets
+package datasheets
 
 import (
 	"fmt"
@@ -28,18 +28,19 @@ func List(aliases []Alias) string {
 }
 
 // ParseAliases reads each section "Pin Aliases" of a text: a table, or lines such as "red_led: 13".
+// An alias whose pin can't be read is kept, or a part of its name would seem to fit only another pin.
 func ParseAliases(sheet, text string) (aliases []Alias) {
 	var (
 		// level is that of the section's heading, or 0 outside the section.
 		level   int
 		columns table
 	)
-	for line := range strings.Lines(text) {
+	for line := range strings.Lines(withoutComments(text)) {
 		line = strings.TrimSpace(line)
 		marks := len(line) - len(strings.TrimLeft(line, "#"))
 		switch title := strings.Trim(line, "#*: "); {
 		case len(title) >= len("pin alias") && strings.EqualFold(title[:len("pin alias")], "pin alias") && (marks > 0 || len(title) <= len("pin aliases")):
-			level, columns = max(marks, 1), table{pin: 1}
+			level, columns = max(marks, 1), table{}
 			if marks == 0 { // In plain text, any heading ends it.
 				level = len("######")
 			}
@@ -47,7 +48,7 @@ func ParseAliases(sheet, text string) (aliases []Alias) {
 		case marks > 0 && marks <= level:
 			level = 0
 		default:
-			if name, pin := columns.split(line); name != "" && pin != "" {
+			if name, pin := columns.split(line); name != "" && pin != "" && !strings.Contains(name, "~~") {
 				aliases = append(aliases, Alias{name, pin, sheet})
 			}
 		}
@@ -55,50 +56,34 @@ func ParseAliases(sheet, text string) (aliases []Alias) {
 	return aliases
 }
 
-// table is which columns hold the name and the pin.
-type table struct{ name, pin int }
-
-func (t *table) split(line string) (name, pin string) {
-	if !strings.Contains(line, "|") {
-		if i := strings.IndexAny(line, ":=："); i >= 0 {
-			return plain(line[:i]), pinIn(strings.TrimLeft(line[i:], ":=："))
-		}
-		return "", ""
+func withoutComments(text string) string {
+	var kept strings.Builder
+	for text != "" {
+		before, comment, _ := strings.Cut(text, "<!--")
+		kept.WriteString(before)
+		_, text, _ = strings.Cut(comment, "-->")
 	}
-	cells := strings.Split(strings.TrimPrefix(line, "|"), "|")
-	column := func(titles ...string) int {
-		return slices.IndexFunc(cells, func(cell string) bool { return slices.Contains(titles, strings.ToLower(plain(cell))) })
-	}
-	// Where a table has both, "pin" is the place on a header, and "gpio" the number.
-	for _, titles := range [][]string{{"gpio", "bcm"}, {"pin", "pin number"}} {
-		if i := column(titles...); i >= 0 {
-			if t.pin, t.name = i, column("alias", "name"); t.name < 0 {
-				t.name = 1 - min(i, 1)
-			}
-			return "", ""
-		}
-	}
-	if max(t.name, t.pin) >= len(cells) {
-		return "", ""
-	}
-	return plain(cells[t.name]), pinIn(cells[t.pin])
+	return kept.String()
 }
 
 func plain(text string) string {
 	return strings.Trim(strings.ReplaceAll(text, `\_`, "_"), " \t`*\"'-+")
 }
 
-// pinIn gives "13", "D13" or "GPIO 13", which only a remark in brackets, or after # or a dash, may follow.
+// pinIn drops a remark in brackets, or after # or a dash.
 func pinIn(text string) string {
 	for _, remark := range []string{"(", "#", " - ", " – ", " — "} {
 		text, _, _ = strings.Cut(text, remark)
 	}
-	text = strings.Trim(text, " \t`*\"',;.")
-	number := strings.TrimSpace(strings.TrimLeftFunc(text, unicode.IsLetter))
-	if number == "" || strings.Trim(number, "0123456789") != "" {
-		return ""
-	}
-	return text
+	return strings.Trim(text, " \t`*\"',;.")
+}
+
+// IsLabel tells what is shaped like a pin's mark on a board, as A0, PB3 and GPIO17 are.
+func IsLabel(text string) bool {
+	const longestPrefix = len("gpio")
+	text = strings.TrimSpace(text)
+	prefix := strings.TrimRight(text, "0123456789")
+	return prefix != text && len(prefix) <= longestPrefix && strings.TrimFunc(prefix, unicode.IsLetter) == ""
 }
 
 // Words splits a text for comparing: in lower case, at all that is no letter or digit, and around each Chinese character.

@@ -1,4 +1,4 @@
-package sheets
+package datasheets
 
 import (
 	"fmt"
@@ -13,8 +13,14 @@ func TestAliasesAsPeopleWriteThem(t *testing.T) {
 		"## Pin Aliases\r\n| alias | pin |\r\n|:--|--:|\r\n| `red\\_led` | **13** |\r\n## Other\r\nbaud: 9600": "red_led = 13 (s)",
 		"# Pin aliases (mine)\nPin | Name | Note\n---|---|---\nD13 | red LED | 5":                              "red LED = D13 (s)",
 		"## Pin Aliases\n| Name | Pin | GPIO |\n| fan | 11 | 17 |":                                             "fan = 17 (s)",
-		"Pin Aliases:\n- pump: 4 (active low)\n* door = GPIO 5 # reed\nNote: 3 are spare\n红灯：7":                "pump = 4 (s), door = GPIO 5 (s), 红灯 = 7 (s)",
-		"## Pin Aliases\n### Motors\nleft: 3\nbus: 4, 5\nvolts: 3.3\n":                                         "left = 3 (s)",
+		"Pin Aliases:\n- pump: 4 (active low)\n* door = GPIO 5 # reed\nNote: 3 are spare\n红灯：7":                "pump = 4 (s), door = GPIO 5 (s), Note = 3 are spare (s), 红灯 = 7 (s)",
+		"## Pin Aliases\n### Motors\nleft: 3\nbus: 4, 5\nvolts: 3.3\n":                                         "left = 3 (s), bus = 4, 5 (s), volts = 3.3 (s)",
+		"## Pin Aliases\n| Name | Header pin | GPIO number |\n| pump | 11 | 17 |":                              "pump = 17 (s)",
+		"## Pin Aliases\n| # | Device | Pin |\n| 1 | pump | 7 |\n| 2 | fan | GPIO 8 |":                         "pump = 7 (s), fan = GPIO 8 (s)",
+		"## Pin Aliases\n| Name | From | To |\n| pump | 11 | 17 |":                                             "pump = " + unclear + " (s)",
+		"## Pin Aliases\n| Name | Physical pin |\n| pump | 11 |":                                               "pump = " + unclear + " (s)",
+		"## Pin Aliases\n| pump | 11 | 17 |":                                                                   "pump = " + unclear + " (s)",
+		"## Pin Aliases\n<!--\nold: 3\n-->\n~~fan~~: 8\nnew: 4 <!-- was 3 -->":                                 "new = 4 (s)",
 		"Pin aliases are explained below.\nled: 13":                                                            "",
 	} {
 		if got := List(ParseAliases("s", text)); got != want {

@@ -1,5 +1,5 @@
-// Package sheets finds datasheets, and reads the names that they give to pins.
-package sheets
+// Package datasheets finds datasheets, and reads the names that they give to pins.
+package datasheets
 
 import (
 	"errors"
