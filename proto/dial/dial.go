@@ -8,6 +8,7 @@ import (
 	"net/netip"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/reef/reef/proto/reefv1"
@@ -92,16 +93,17 @@ func (d Dialer) refuse(host string) error {
 	return reefv1.Failf(reefv1.FailureKind_FAILURE_KIND_UNSPECIFIED, "%s is a private address, %s", host, d.Refusal)
 }
 
+// special are IANA's special-purpose ranges that netip doesn't know, and the IPv6 ones that carry an IPv4 address.
+var special = sync.OnceValue(func() (prefixes []netip.Prefix) {
+	for prefix := range strings.FieldsSeq(`0.0.0.0/8 100.64.0.0/10 192.0.0.0/24 192.0.2.0/24 198.18.0.0/15 198.51.100.0/24 203.0.113.0/24 240.0.0.0/4
+		::/96 64:ff9b::/96 64:ff9b:1::/48 2001::/32 2001:db8::/32 2002::/16 fec0::/10`) {
+		prefixes = append(prefixes, netip.MustParsePrefix(prefix))
+	}
+	return prefixes
+})
+
 // IsPublic reports whether an address is on the public internet.
 func IsPublic(address netip.Addr) bool {
-	// IANA's special-purpose ranges that netip doesn't know, and the IPv6 ones that carry an IPv4 address.
-	const special = `0.0.0.0/8 100.64.0.0/10 192.0.0.0/24 192.0.2.0/24 198.18.0.0/15 198.51.100.0/24 203.0.113.0/24 240.0.0.0/4
-		::/96 64:ff9b::/96 64:ff9b:1::/48 2001::/32 2001:db8::/32 2002::/16 fec0::/10`
 	address = address.WithZone("").Unmap()
-	for prefix := range strings.FieldsSeq(special) {
-		if netip.MustParsePrefix(prefix).Contains(address) {
-			return false
-		}
-	}
-	return address.IsGlobalUnicast() && !address.IsPrivate()
+	return address.IsGlobalUnicast() && !address.IsPrivate() && !slices.ContainsFunc(special(), func(p netip.Prefix) bool { return p.Contains(address) })
 }

@@ -4,9 +4,12 @@ import (
 	"net/netip"
 	"slices"
 	"strings"
+	"sync"
 
 	"golang.org/x/net/idna"
 )
+
+var lookup = sync.OnceValue(func() *idna.Profile { return idna.New(idna.MapForLookup(), idna.StrictDomainName(false)) })
 
 // Canonical spells a URL's host name as a resolver would see it: in small ASCII letters, without a final dot.
 // It returns "" for what is no name or address.
@@ -14,7 +17,7 @@ func Canonical(host string) string {
 	if address, err := netip.ParseAddr(host); err == nil {
 		return address.Unmap().String()
 	}
-	host, err := idna.New(idna.MapForLookup(), idna.StrictDomainName(false)).ToASCII(host)
+	host, err := lookup().ToASCII(host)
 	if err != nil || strings.Trim(host, "abcdefghijklmnopqrstuvwxyz0123456789.-_") != "" {
 		return ""
 	}

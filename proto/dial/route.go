@@ -2,6 +2,7 @@ package dial
 
 import (
 	"context"
+	"errors"
 	"net"
 	"net/http"
 	"net/netip"
@@ -68,6 +69,9 @@ func (r Router) route(request *http.Request) (way route, err error) {
 		return route{way.proxy, []string{host}}, nil
 	}
 	addresses, err := r.Dialer.Resolve(request.Context(), host)
+	if failure, _ := errors.AsType[*reefv1.Failure](err); way.proxy != nil && failure.GetKind() == reefv1.FailureKind_FAILURE_KIND_UNREACHABLE {
+		return way, reefv1.Failf(failure.GetKind(), "no address was found for %s on this machine, and only a socks5h proxy is given a name unchecked", host)
+	}
 	if way.byHTTP() {
 		return route{way.proxy, []string{host}}, err // Such proxies admit by name.
 	}

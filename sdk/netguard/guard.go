@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"net/http/cookiejar"
 	"net/url"
 	"strings"
 	"sync"
@@ -130,7 +131,8 @@ func (g *Guard) RoundTrip(request *http.Request) (*http.Response, error) {
 
 // Client serves one call, whose context it takes. It follows redirects, each once [Guard.Clear] has passed it.
 func (g *Guard) Client(ctx context.Context, host sdk.HostClient) *http.Client {
-	return &http.Client{Transport: g, CheckRedirect: func(next *http.Request, via []*http.Request) error {
+	jar, _ := cookiejar.New(nil) // It never fails. Some sites redirect until their cookie comes back.
+	return &http.Client{Transport: g, Jar: jar, CheckRedirect: func(next *http.Request, via []*http.Request) error {
 		if len(via) > MaxRedirects {
 			return fmt.Errorf("it was redirected more than %d times", MaxRedirects)
 		}

@@ -74,6 +74,9 @@ func get(t *testing.T, g *Guard, address string) string {
 func site(w http.ResponseWriter, r *http.Request) {
 	if r.URL.Path == "/loop" {
 		http.Redirect(w, r, "/loop", http.StatusFound)
+	} else if r.URL.Path == "/cookie" && len(r.Cookies()) == 0 {
+		w.Header().Set("Set-Cookie", "seen=1")
+		http.Redirect(w, r, "/cookie", http.StatusFound)
 	} else if to := r.FormValue("to"); to != "" {
 		http.Redirect(w, r, to, http.StatusFound)
 	} else {
@@ -107,7 +110,7 @@ func TestEntriesAsPeopleWriteThem(t *testing.T) {
 			expect(t, host, fmt.Sprint(g.CheckHost(host)), want)
 		}
 	}
-	for _, entry := range []string{"", "a.test, b.test", "api.*.test", "*example.com", "https://"} {
+	for _, entry := range []string{"", "a.test, b.test", "api.*.test", "*example.com", "https://", "93.184.0.0/16"} {
 		_, err := New("web", nil, []string{entry})
 		expect(t, entry, fmt.Sprint(err), "web.blocked_domains")
 	}
@@ -175,7 +178,7 @@ func TestEveryRedirectIsJudged(t *testing.T) {
 	proxy.Serve("xn--bcher-kva.test", http.HandlerFunc(site))
 	g := guard(t, proxy.URL, func(host string) string { t.Error("with socks5h, it looked up", host); return "" }, "ads.test")
 	for to, want := range map[string]string{
-		"http://BÜCHER.test/": "hello from xn--bcher-kva.test", "/stopped": "the policy says no", "/loop": "more than 10 times",
+		"http://BÜCHER.test/": "hello from xn--bcher-kva.test", "/stopped": "the policy says no", "/loop": "more than 10 times", "/cookie": "hello",
 		"http://ads.test/": "blocked_domains", "http://localhost/": "private address", "file:///x": "http or https", "http://gone.test": "can't be reached",
 	} {
 		expect(t, to, get(t, g, "http://web.test/?to="+url.QueryEscape(to)), want)
@@ -198,6 +201,7 @@ func TestThroughAnHTTPProxy(t *testing.T) {
 	defer proxy.Close()
 	g := guard(t, strings.Replace(proxy.URL, "//", "//ann:pw@", 1), names)
 	expect(t, "plain", get(t, g, "http://web.test/a"), "forwarded http://web.test/a")
+	expect(t, "no lookup", get(t, g, "http://unknown.test/"), "only a socks5h proxy")
 	conn, err := g.Dial(t.Context(), "https", "web.test:443")
 	if err != nil {
 		t.Fatal(err)

@@ -28,6 +28,9 @@ func parseDomains(key string, entries []string) (domains, error) {
 // domainOf takes an entry as people write or paste it, such as https://*.Example.com:8443/docs.
 func domainOf(entry string) string {
 	entry = strings.TrimSpace(entry)
+	if _, err := netip.ParsePrefix(entry); err == nil { // Its length would be taken for a path.
+		return ""
+	}
 	if scheme, rest, ok := strings.Cut(entry, "://"); ok && !strings.ContainsAny(scheme, "./") {
 		entry = rest
 	}

@@ -6,10 +6,13 @@ import (
 	"mime"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/emersion/go-message"
 	"github.com/emersion/go-message/mail"
 	"github.com/emersion/go-message/textproto"
+
+	"github.com/reef/reef/plugins/internal/htmltext"
 )
 
 const (
@@ -23,6 +26,8 @@ const (
 // Content is the body of a mail.
 type Content struct {
 	Text string
+	// Alternative is another version of the text, if that says much which the text doesn't.
+	Alternative string
 	// Forwarded is the mails that are attached to it.
 	Forwarded string
 	Files     []File
@@ -47,7 +52,7 @@ type Place struct {
 
 // ReadContent reads what [Split] gives. After an error, it has the files that came before.
 func ReadContent(header textproto.Header, body io.Reader) (c Content, err error) {
-	c.Text, err = c.part(decode(header, body), nil, false)
+	c.Text, err = c.part(decode(header, body), nil)
 	return c, err
 }
 
@@ -55,7 +60,7 @@ func ReadContent(header textproto.Header, body io.Reader) (c Content, err error)
 func (c *Content) Cut() bool { return c.sourceBytes >= maxSource }
 
 // part gives the text of a part, and notes its files. path is its number in IMAP, which is empty for the whole mail.
-func (c *Content) part(e *message.Entity, path []int, filesOnly bool) (string, error) {
+func (c *Content) part(e *message.Entity, path []int) (string, error) {
 	if c.parts++; c.parts > maxParts || len(path) > MaxDepth {
 		return "", errors.New("it has too many parts")
 	}
@@ -64,7 +69,7 @@ func (c *Content) part(e *message.Entity, path []int, filesOnly bool) (string, e
 	name, _ := (&mail.AttachmentHeader{Header: e.Header}).Filename()
 	switch {
 	case strings.HasPrefix(kind, "multipart/"):
-		return c.multipart(textproto.NewMultipartReader(e.Body, params["boundary"]), path, kind == "multipart/alternative", filesOnly)
+		return c.multipart(textproto.NewMultipartReader(e.Body, params["boundary"]), path, kind == "multipart/alternative")
 	case kind == "message/rfc822":
 		return "", c.attachedMail(e.Body, path)
 	case strings.HasSuffix(kind, "-signature"):
@@ -72,12 +77,14 @@ func (c *Content) part(e *message.Entity, path []int, filesOnly bool) (string, e
 	case len(path) == 0 && strings.HasSuffix(kind, "pkcs7-mime") || kind == "application/pgp-encrypted" && name == "":
 		return "", errors.New("it is encrypted")
 	case disposition == "attachment" || name != "": // It is a file, even if it is text.
-	case filesOnly && (kind == "text/plain" || kind == "text/html"):
-		return "", nil
 	case kind == "text/plain":
 		return unflow(c.readText(e.Body), params), nil
 	case kind == "text/html":
-		return markdownOf(c.readText(e.Body))
+		page := htmltext.Mail(c.readText(e.Body))
+		if page.Cut {
+			c.sourceBytes = maxSource
+		}
+		return page.Markdown, nil
 	case len(path) == 0 && !strings.HasPrefix(kind, "image/"):
 		return "", errors.New("it is of an unknown type")
 	}
@@ -86,7 +93,7 @@ func (c *Content) part(e *message.Entity, path []int, filesOnly bool) (string, e
 }
 
 // multipart joins the parts' texts or, of alternatives, takes the first that has any: the plainest.
-func (c *Content) multipart(parts *textproto.MultipartReader, path []int, alternatives, filesOnly bool) (string, error) {
+func (c *Content) multipart(parts *textproto.MultipartReader, path []int, alternatives bool) (string, error) {
 	var texts []string
 	for n := 1; ; n++ {
 		// The error is the end, or a missing last boundary. What came so far is worth having.
@@ -94,13 +101,37 @@ func (c *Content) multipart(parts *textproto.MultipartReader, path []int, altern
 		if part == nil {
 			return Joined(texts...), nil
 		}
-		text, err := c.part(decode(part.Header, part), append(slices.Clip(path), n), filesOnly)
+		text, err := c.part(decode(part.Header, part), append(slices.Clip(path), n))
 		if err != nil {
 			return "", err
 		}
-		text = strings.TrimSpace(text)
-		texts, filesOnly = append(texts, text), filesOnly || alternatives && text != ""
+		switch text = strings.TrimSpace(text); {
+		case text == "":
+		case !alternatives || texts == nil:
+			texts = append(texts, text)
+		case saysMore(text, texts[0]):
+			c.Alternative = Joined(c.Alternative, text)
+		}
 	}
+}
+
+// saysMore reports whether over a quarter of a text's words, apart from where its links lead, are missing from another.
+func saysMore(text, than string) bool {
+	isGap := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }
+	known := map[string]bool{}
+	for word := range strings.FieldsFuncSeq(strings.ToLower(than), isGap) {
+		known[word] = true
+	}
+	var all, missing int
+	for piece := range strings.FieldsSeq(strings.ToLower(text)) {
+		piece, _, _ = strings.Cut(piece, "](")
+		for word := range strings.FieldsFuncSeq(piece, isGap) {
+			if all++; !known[word] {
+				missing++
+			}
+		}
+	}
+	return missing > all/4
 }
 
 func (c *Content) attachedMail(r io.Reader, path []int) error {
@@ -121,7 +152,7 @@ func (c *Content) attachedMail(r io.Reader, path []int) error {
 	if inner.MultipartReader() == nil {
 		path = append(slices.Clip(path), 1)
 	}
-	text, err := c.part(inner, path, false)
+	text, err := c.part(inner, path)
 	c.Forwarded = Joined(c.Forwarded, strings.Join(lines, "\n"), strings.TrimSpace(text))
 	return err
 }

@@ -9,8 +9,10 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
+	"net/http/httptrace"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/reef/reef/plugins/skill/internal/web"
 	"github.com/reef/reef/proto/manifest"
@@ -73,13 +75,14 @@ func (s *skill) request(ctx context.Context, call *sdk.Call, args arguments) (st
 	}
 	ctx, stop := web.Within(ctx, s.TimeoutSecs)
 	defer stop()
-	request, err := args.build(ctx)
+	var sent atomic.Bool
+	request, err := args.build(httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{WroteHeaders: func() { sent.Store(true) }}))
 	if err != nil {
 		return "", err
 	}
 	d, err := web.Do(s.client, request, s.MaxResponseSize)
 	if err != nil {
-		if ctx.Err() != nil && !reads(request.Method) {
+		if (sent.Load() || ctx.Err() != nil) && !reads(request.Method) {
 			err = fmt.Errorf("%w; whether the request took effect is unknown", err)
 		}
 		return "", err

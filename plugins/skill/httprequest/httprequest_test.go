@@ -26,6 +26,8 @@ func options(t *testing.T, requests *atomic.Int32) plugintest.Options {
 			http.Redirect(w, r, "/elsewhere", http.StatusTemporaryRedirect)
 		case "/refused":
 			http.Error(w, "no such field", http.StatusUnprocessableEntity)
+		case "/dropped":
+			panic(http.ErrAbortHandler)
 		case "/long":
 			_, _ = io.WriteString(w, strings.Repeat("x", 60_000))
 		default:
@@ -54,6 +56,11 @@ func TestShowsTheAnswerAsItCame(t *testing.T) {
 	if requests.Load() != 3 {
 		t.Errorf("%d requests were sent, want 3", requests.Load())
 	}
+}
+
+func TestALostAnswerLeavesTheOutcomeUnknown(t *testing.T) {
+	t.Parallel()
+	plugintest.Start(t, options(t, new(atomic.Int32))).Fails(t, "http_request", object{"url": "http://site.test/dropped", "method": "POST"}, "took effect is unknown")
 }
 
 func TestRefusesBeforeSending(t *testing.T) {

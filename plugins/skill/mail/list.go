@@ -5,14 +5,17 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/emersion/go-imap/v2"
 	"github.com/emersion/go-imap/v2/imapclient"
 
 	"github.com/reef/reef/plugins/internal/mailkit"
+	"github.com/reef/reef/plugins/skill/internal/web"
 	"github.com/reef/reef/sdk"
 )
 
@@ -62,7 +65,8 @@ func (s *skill) list(ctx context.Context, call *sdk.Call, args listArguments) (s
 }
 
 func (a listArguments) criteria() (*imap.SearchCriteria, error) {
-	c := &imap.SearchCriteria{Text: terms(a.Query), NotFlag: []imap.Flag{imap.FlagDeleted}}
+	c := &imap.SearchCriteria{NotFlag: []imap.Flag{imap.FlagDeleted}}
+	addTerms(c, a.Query)
 	for key, value := range map[string]string{"From": a.From, "To": a.To, "Subject": a.Subject} {
 		if value = mailkit.OneLine(value); value != "" {
 			c.Header = append(c.Header, imap.SearchCriteriaHeaderField{Key: key, Value: value})
@@ -77,16 +81,21 @@ func (a listArguments) criteria() (*imap.SearchCriteria, error) {
 	return c, cmp.Or(parseDay(a.Since, &c.Since), parseDay(a.Before, &c.Before))
 }
 
-// terms are a query's words, and its phrases in quotes.
-func terms(query string) (all []string) {
-	for i, piece := range strings.Split(query, `"`) {
-		if phrase := mailkit.OneLine(piece); i%2 == 1 && phrase != "" {
-			all = append(all, phrase)
-		} else {
-			all = append(all, strings.Fields(piece)...)
+var term = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)(?:(from|to|cc|subject):\s*)?(?:["“”„]([^"“”„]*)["“”„]?|([^\s\pZ"“”„]+))`)
+})
+
+// addTerms takes a query's words and its phrases in quotes, each of which may follow a field's name, as in from:ann.
+func addTerms(c *imap.SearchCriteria, query string) {
+	for _, match := range term().FindAllStringSubmatch(query, -1) {
+		switch key, words := match[1], mailkit.OneLine(match[2]+match[3]); {
+		case words == "":
+		case key == "":
+			c.Text = append(c.Text, words)
+		default:
+			c.Header = append(c.Header, imap.SearchCriteriaHeaderField{Key: key, Value: words})
 		}
 	}
-	return all
 }
 
 func parseDay(text string, day *time.Time) (err error) {
@@ -155,7 +164,7 @@ func (f matches) page(call *sdk.Call, cursor string, limit int) (string, error) 
 		return "", err
 	}
 	const more = "[For older ones, call again with the same arguments and cursor %q]"
-	zone, room := zoneOf(call), call.MaxOutput-len(fmt.Sprintf(more, f.id(1<<31)))
+	zone, room := web.Zone(call), call.MaxOutput-len(fmt.Sprintf(more, f.id(1<<31)))
 	out := fmt.Appendf(nil, "%d in all, each as: id | arrived | from | to | subject | notes\n", len(f.uids))
 	for i, uid := range shown {
 		if h, found := heads[uid]; found {
@@ -190,8 +199,15 @@ func row(at id, h mailkit.Head, zone *time.Location) string {
 	}, " | ") + "\n"
 }
 
-// field is a header's, decoded and on one line.
+// field is a header's, decoded and on one line. All but Subject and Date hold addresses.
 func field(h mailkit.Head, key string, limit int) string {
 	text, _ := h.Text(key) // In an unknown charset, it stays as it came.
+	if text != "" && key != "Subject" && key != "Date" {
+		if addresses, _ := h.AddressList(key); len(addresses) > 0 {
+			text = strings.Join(each(addresses, describe), "; ")
+		} else {
+			text = fmt.Sprintf("no valid address, but %q", text)
+		}
+	}
 	return mailkit.Clip(mailkit.OneLine(text), limit)
 }

@@ -4,8 +4,6 @@ package mail
 import (
 	"context"
 	"fmt"
-	"time"
-	_ "time/tzdata" // A small system may have no zone files.
 
 	"github.com/reef/reef/plugins/internal/mailkit"
 	"github.com/reef/reef/plugins/skill/internal/web"
@@ -78,13 +76,6 @@ func (s *skill) paged(call *sdk.Call, cursor string, text func() (string, error)
 		return first, nil
 	}
 	return s.pager.Next(call, cursor)
-}
-
-func zoneOf(call *sdk.Call) *time.Location {
-	if zone, err := time.LoadLocation(call.Timezone); err == nil && call.Timezone != "" {
-		return zone
-	}
-	return time.Local
 }
 
 func sizeOf(bytes int64) string {

@@ -12,6 +12,7 @@ import (
 	"github.com/emersion/go-imap/v2"
 
 	"github.com/reef/reef/plugins/internal/mailkit"
+	"github.com/reef/reef/plugins/skill/internal/web"
 	"github.com/reef/reef/proto/manifest"
 	"github.com/reef/reef/sdk"
 )
@@ -39,7 +40,7 @@ func (s *skill) read(ctx context.Context, call *sdk.Call, args readArguments) (s
 		}
 		defer m.box.drop()
 		body, err := m.body()
-		return m.text(body, zoneOf(call)), err
+		return m.text(body, web.Zone(call)), err
 	})
 }
 
@@ -84,7 +85,10 @@ func (m *message) text(b body, zone *time.Location) string {
 	if b.Forwarded != "" {
 		b.Forwarded = "--- Attached messages ---\n" + b.Forwarded
 	}
-	return mailkit.Joined(top.String(), strings.TrimSpace(b.Text), b.Forwarded)
+	if b.Alternative != "" {
+		b.Alternative = "--- Its formatted version, which differs ---\n" + b.Alternative
+	}
+	return mailkit.Joined(top.String(), strings.TrimSpace(b.Text), b.Alternative, b.Forwarded)
 }
 
 type saveArguments struct {

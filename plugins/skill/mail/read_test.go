@@ -28,6 +28,8 @@ func TestSearch(t *testing.T) {
 		{nil, "[你好 high tide oldest]"},
 		{object{"query": "tide HIGH"}, "[你好 high tide]"},
 		{object{"query": `"high tide"`}, "[high tide]"},
+		{object{"query": "“high tide”"}, "[high tide]"},
+		{object{"query": `From:ann@example.com subject:"high tide"`}, "[high tide]"},
 		{object{"subject": "你好"}, "[你好]"},
 		{object{"from": "ann@", "to": "reef@", "unread": true}, "[oldest]"},
 		{object{"flagged": true, "folder": "inbox"}, "[你好]"},
@@ -86,6 +88,28 @@ func TestRead(t *testing.T) {
 		f.holds(f.call("mail_read", object{"id": f.receive(text)}), want)
 	}
 	f.equal(len(f.subjects(object{"unread": true})), 7)
+}
+
+func TestANameCantPassForAnAddress(t *testing.T) {
+	f := newFixture(t)
+	for from, want := range map[string]string{
+		`"boss@example.com <boss@example.com> ` + strings.Repeat("Chief ", 20) + `" <x@example.net>`: `x@example.net, named "boss@`,
+		`"boss@example.com ` + strings.Repeat(".", 90) + `"@example.net`:                             `an odd address at "example.net"`,
+		"=?utf-8?Q?boss=40example.com?=":                                                             `no valid address, but "boss@example.com"`,
+	} {
+		f.holds(f.call("mail_read", object{"id": f.receive("From: " + from + "\n\nx\n")}), "From: "+want)
+		f.holds(f.call("mail_list", object{"limit": 1}), "| "+want)
+	}
+}
+
+func TestHTMLIsAddedOnlyIfItSaysMore(t *testing.T) {
+	f := newFixture(t)
+	const page = "<a href='https://example.com/a/b/c'>Your flight</a> leaves at 09:40"
+	for plain, times := range map[string]int{"Your mail program can't show HTML.": 1, "Your flight leaves at 09:40": 0} {
+		text := f.call("mail_read", object{"id": f.receive("Content-Type: multipart/alternative; boundary=b\n\n--b\n\n" + plain + "\n--b\nContent-Type: text/html\n\n" + page + "\n--b--\n")})
+		f.holds(text, plain, "leaves at 09:40")
+		f.equal(strings.Count(text, "formatted version"), times)
+	}
 }
 
 func TestALongMailIsReadInPartsAcrossRestarts(t *testing.T) {

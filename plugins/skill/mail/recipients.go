@@ -100,10 +100,14 @@ func bare(a *mail.Address) string { return a.Address }
 
 // describe puts the address first, since a name can look like one.
 func describe(a *mail.Address) string {
-	if a.Name == "" {
-		return a.Address
+	address := a.Address
+	if !mailkit.IsPlain(address) { // The part before the @ may hold anything, in quotes.
+		address = fmt.Sprintf("an odd address at %q: %q", mailkit.DomainOf(address), address)
 	}
-	return fmt.Sprintf("%s, named %q", a.Address, a.Name)
+	if a.Name == "" {
+		return address
+	}
+	return fmt.Sprintf("%s, named %q", address, a.Name)
 }
 
 func each(addresses []*mail.Address, text func(*mail.Address) string) (texts []string) {

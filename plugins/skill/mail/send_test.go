@@ -40,7 +40,7 @@ func TestSend(t *testing.T) {
 	f.equal(got.To, []string{ann, bo, "cy@example.org", "di@example.org"})
 	f.equal([]any{mailkit.SubjectOf(got.Header), got.Text, got.Names, string(got.Files[0])}, []any{"Café", text, "[潮.pdf]", "%PDF\x00\n"})
 	f.equal(got.Has("Bcc") || got.Has("Auto-Submitted"), false)
-	f.holds(f.newest("sent"), "Bcc: <di@example.org>", "Attachment 1", text)
+	f.holds(f.newest("sent"), "Bcc: di@example.org", "Attachment 1", text)
 	f.equal(f.subjects(object{"folder": "sent", "unread": true}), "[]")
 
 	f.restart(object{"save_sent": false})
@@ -71,7 +71,7 @@ func TestReplies(t *testing.T) {
 func TestADraftIsNotSent(t *testing.T) {
 	f := newFixture(t)
 	f.call("mail_draft", object{"reply_to": f.receive(note("plan")), "bcc": bo, "text": "Perhaps"})
-	f.holds(f.newest("drafts"), "<"+ann+">", "Bcc: <"+bo+">", "Re: plan", "Perhaps")
+	f.holds(f.newest("drafts"), "To: "+ann, "Bcc: "+bo, "Re: plan", "Perhaps")
 	f.call("mail_draft", object{"text": "To whom?"})
 	_, err := f.Client.Select("Drafts", nil).Wait()
 	f.must(err)

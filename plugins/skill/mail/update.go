@@ -10,6 +10,7 @@ import (
 	"github.com/emersion/go-imap/v2"
 
 	"github.com/reef/reef/plugins/internal/mailkit"
+	"github.com/reef/reef/plugins/skill/internal/web"
 	"github.com/reef/reef/sdk"
 )
 
@@ -97,7 +98,7 @@ func (s *skill) previewUpdate(ctx context.Context, call *sdk.Call, args updateAr
 	case "delete":
 		what += " (move to Trash)"
 	}
-	out, zone := []string{what + ":\n"}, zoneOf(call)
+	out, zone := []string{what + ":\n"}, web.Zone(call)
 	for _, uid := range b.uids {
 		out = append(out, row(b.id(uid), b.heads[uid], zone))
 	}

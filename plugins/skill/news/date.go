@@ -10,14 +10,14 @@ func parseDate(text string) time.Time {
 	if _, rest, ok := strings.Cut(text, ","); ok { // The weekday says nothing, and is often spelt out.
 		text = rest
 	}
-	words := strings.Fields(text)
-	switch len(words) {
-	case 1:
-		return parseAny(words[0], time.RFC3339, "2006-01-02T15:04Z07:00", "2006-01-02T15:04:05Z0700", "2006-01-02T15:04:05", time.DateOnly)
-	case 2, 4:
+	text, _, _ = strings.Cut(text, "(") // A comment, such as the zone's name.
+	words := strings.Fields(strings.Replace(text, "Sept ", "Sep ", 1))
+	if at := parseAny(strings.Join(words, "T"), time.RFC3339, "2006-01-02T15:04Z07:00", "2006-01-02T15:04:05Z0700", "2006-01-02T15:04:05", time.DateOnly,
+		"2TJanT2006", "2TJanuaryT2006"); !at.IsZero() || len(words) < 2 {
+		return at
+	}
+	if len(words) == 4 {
 		words = append(words, "UTC")
-	case 0:
-		return time.Time{}
 	}
 	words[len(words)-1] = offsetOf(words[len(words)-1])
 	return parseAny(strings.Join(words, " "),

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/reef/reef/plugins/skill/internal/htmltext"
+	"github.com/reef/reef/plugins/internal/htmltext"
 	"github.com/reef/reef/plugins/skill/internal/web"
 )
 
@@ -20,6 +20,8 @@ type feed struct {
 type item struct {
 	title, link, summary, source string
 	at                           time.Time
+	// bases are the xml:base of the feed, the item and the link, each relative to the one before.
+	bases [3]string
 }
 
 // selection is the newest items that hold all of some words.
@@ -39,15 +41,20 @@ func (s selection) from(f feed, address *url.URL) (chosen []item) {
 		if slices.ContainsFunc(s.words, func(word string) bool { return !strings.Contains(text, word) }) {
 			continue
 		}
-		chosen = append(chosen, item{web.Brief(it.title, maxTitle), absolute(address, it.link), web.Brief(summary, maxSummary), source, it.at})
+		chosen = append(chosen, item{title: web.Brief(it.title, maxTitle), link: it.absolute(address), summary: web.Brief(summary, maxSummary), source: source, at: it.at})
 	}
 	return chosen
 }
 
-func absolute(base *url.URL, link string) string {
+func (it item) absolute(feed *url.URL) string {
 	// The feed's own address may hold a password or a token.
-	public := &url.URL{Scheme: base.Scheme, Host: base.Host, Path: base.Path}
-	if u, err := public.Parse(link); err == nil && link != "" && (u.Scheme == "http" || u.Scheme == "https") {
+	base := &url.URL{Scheme: feed.Scheme, Host: feed.Host, Path: feed.Path}
+	for _, next := range it.bases {
+		if u, err := base.Parse(next); err == nil {
+			base = u
+		}
+	}
+	if u, err := base.Parse(it.link); err == nil && it.link != "" && (u.Scheme == "http" || u.Scheme == "https") {
 		return u.String()
 	}
 	return ""

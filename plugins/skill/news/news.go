@@ -10,11 +10,10 @@ import (
 	"slices"
 	"strings"
 	"time"
-	_ "time/tzdata" // A small system may have no zone files.
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/reef/reef/plugins/skill/internal/htmltext"
+	"github.com/reef/reef/plugins/internal/htmltext"
 	"github.com/reef/reef/plugins/skill/internal/web"
 	"github.com/reef/reef/proto/manifest"
 	"github.com/reef/reef/sdk"
@@ -98,7 +97,7 @@ func (s *skill) news(ctx context.Context, call *sdk.Call, args arguments) (strin
 	if len(all) == 0 && !slices.Contains(problems, nil) {
 		return "", problem
 	}
-	text := cmp.Or(list(all[:min(len(all), query.limit)], call.Timezone), "No items.")
+	text := cmp.Or(list(all[:min(len(all), query.limit)], web.Zone(call)), "No items.")
 	if problem != nil {
 		text += "\n\nProblems:\n" + problem.Error()
 	}
@@ -166,11 +165,7 @@ func siteOf(address string) string {
 	return "a feed"
 }
 
-func list(items []item, timezone string) string {
-	zone := time.Local
-	if named, err := time.LoadLocation(timezone); err == nil && timezone != "" {
-		zone = named
-	}
+func list(items []item, zone *time.Location) string {
 	entries := make([]string, len(items))
 	for i, it := range items {
 		source := it.source

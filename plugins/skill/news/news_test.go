@@ -29,8 +29,8 @@ const rss = "\n<?xml version='1.0' encoding='ISO-8859-1'?><rss><channel><title>D
 func site(w http.ResponseWriter, r *http.Request) {
 	body, found := map[string]string{
 		"/rss": rss,
-		"/atom": `<a:feed xmlns:a="http://www.w3.org/2005/Atom"><a:title>Blog</a:title><a:entry><a:source><a:title>Other</a:title></a:source>
-<a:title>Vec&lt;T&gt;</a:title><a:link rel="edit" href="/no"/><a:link href="/vec"/><a:updated>2024-01-03T01:00:00Z</a:updated>
+		"/atom": `<a:feed xmlns:a="http://www.w3.org/2005/Atom" xml:base="https://blog.test/a/"><a:title>Blog</a:title><a:entry xml:base="b/"><a:source><a:title>Other</a:title></a:source>
+<a:title>Vec&lt;T&gt;</a:title><a:link rel="edit" href="/no"/><a:link xml:base="c/" href="vec"/><a:updated>2024-01-03T01:00:00Z</a:updated>
 <a:content type="xhtml"><div><p>One</p><p>a &lt;b</p></div></a:content></a:entry></a:feed>`,
 		"/json":    `{"version":"https://jsonfeed.org/version/1.1","title":"Notes","items":[{"id":1,"url":"/n","content_html":"<i>Hi</i>","date_published":"2024-01-04T00:00:00+02:00"}]}`,
 		"/rdf":     `<rdf:RDF><channel><title>Old</title></channel><item><title>Ancient</title><dc:date>2001-05-06</dc:date></item></rdf:RDF>`,
@@ -70,7 +70,7 @@ https://site.test/cafe?a=1&b=2
 Opens today
 
 3. Vec<T> (Blog, 2024-01-03 01:00 UTC)
-https://site.test/vec
+https://blog.test/a/b/c/vec
 One a <b
 
 4. Ancient (Old, 2001-05-06 00:00 UTC)
@@ -102,10 +102,14 @@ func TestDates(t *testing.T) {
 	for _, text := range []string{
 		"Tue, 02 Jan 2024 09:00:00 GMT", "2 Jan 24 04:00 EST", "Tue, 02 January 2024  9:00:00", "Tue,02 Jan 2024 17:00:00 GMT+0800",
 		"2024-01-02 09:00:00", "2024-01-02 17:00:00 +08:00", "2024-01-02T09:00:00.000Z", "2024-01-02T10:00+01:00",
+		"Tue, 02 Jan 2024 09:00:00 +0000 (UTC)", "2024-01-02 17:00:00+08:00",
 	} {
 		if got := parseDate(text); !got.Equal(time.Date(2024, 1, 2, 9, 0, 0, 0, time.UTC)) {
 			t.Errorf("%s: got %v", text, got)
 		}
+	}
+	if got := parseDate("3 Sept 2024"); got.Format(time.DateOnly) != "2024-09-03" {
+		t.Errorf("a day alone gave %v", got)
 	}
 }
 

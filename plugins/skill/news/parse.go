@@ -13,7 +13,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/reef/reef/plugins/skill/internal/htmltext"
+	"github.com/reef/reef/plugins/internal/htmltext"
 )
 
 const maxItems, maxFields = 100_000, 200
@@ -73,6 +73,7 @@ type xmlParser struct {
 	feed feed
 	// fields are those of the item that is being read, if any.
 	fields map[string]string
+	bases  [3]string
 }
 
 func (p *xmlParser) read() error {
@@ -93,7 +94,7 @@ func (p *xmlParser) read() error {
 				return nil
 			}
 			if p.fields != nil && isItem(p.name(token.Name)) {
-				p.feed.items, p.fields = append(p.feed.items, itemOf(p.fields)), nil
+				p.feed.items, p.fields = append(p.feed.items, itemOf(p.fields, p.bases)), nil
 			}
 		}
 	}
@@ -116,9 +117,9 @@ func (p *xmlParser) start(e xml.StartElement) (err error) {
 		if e.Name.Local != "rss" && e.Name.Local != "feed" && e.Name.Local != "RDF" {
 			return errNoFeed
 		}
-		p.root = e.Name
+		p.root, p.bases[0] = e.Name, attribute(e, "base")
 	case isItem(name):
-		p.fields = map[string]string{}
+		p.fields, p.bases[1], p.bases[2] = map[string]string{}, attribute(e, "base"), ""
 	case p.fields != nil && name != "media:group":
 		return p.field(name, e)
 	case name == "title" && p.feed.title == "":
@@ -140,17 +141,20 @@ func (p *xmlParser) field(name string, e xml.StartElement) (err error) {
 	case name == "link" && relation != "" && relation != "alternate", name == "guid" && attribute(e, "isPermaLink") == "false":
 	case p.fields[name] == "" && len(p.fields) < maxFields:
 		p.fields[name] = cmp.Or(attribute(e, "href"), attribute(e, "url"), value)
+		if name == "link" {
+			p.bases[2] = attribute(e, "base")
+		}
 	}
 	return err
 }
 
-func itemOf(fields map[string]string) item {
+func itemOf(fields map[string]string, bases [3]string) item {
 	link := fields["link"]
 	if link == "" && strings.HasPrefix(fields["guid"], "http") {
 		link = fields["guid"]
 	}
 	return item{
-		title: fields["title"], link: cmp.Or(link, fields["enclosure"]),
+		title: fields["title"], link: cmp.Or(link, fields["enclosure"]), bases: bases,
 		summary: cmp.Or(fields["description"], fields["summary"], fields["content:encoded"], fields["content"], html.EscapeString(fields["media:description"])),
 		at:      parseDate(cmp.Or(fields["pubDate"], fields["published"], fields["dc:date"], fields["updated"], fields["atom:updated"])),
 	}

@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/reef/reef/plugins/skill/internal/htmltext"
+	"github.com/reef/reef/plugins/internal/htmltext"
 	"github.com/reef/reef/plugins/skill/internal/web"
 	"github.com/reef/reef/proto/manifest"
 	"github.com/reef/reef/sdk"

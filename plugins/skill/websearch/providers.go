@@ -13,7 +13,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/reef/reef/plugins/skill/internal/htmltext"
+	"github.com/reef/reef/plugins/internal/htmltext"
 	"github.com/reef/reef/plugins/skill/internal/web"
 	"github.com/reef/reef/sdk/chatapi"
 )

@@ -34,6 +34,9 @@ func decode(content []byte, contentType string, cut bool) []byte {
 	if cut { // Perhaps within a character.
 		content = bytes.TrimRight(content, "\uFFFD")
 	}
+	if kind, parameters, _ := mime.ParseMediaType(contentType); strings.HasSuffix(kind, "json") && parameters["charset"] == "" {
+		contentType = kind + "; charset=utf-8"
+	}
 	encoding, name, certain := charset.DetermineEncoding(content, contentType)
 	if match := xmlDeclaration().FindSubmatch(content[:min(len(content), sniffed)]); match != nil && !certain {
 		encoding, name, _ = charset.DetermineEncoding(nil, "text/xml; charset="+string(match[1]))

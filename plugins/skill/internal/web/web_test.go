@@ -53,3 +53,9 @@ func TestATextThatIsCutWithinACharacterStaysUTF8(t *testing.T) {
 		t.Errorf("got %q", strings.TrimSpace(got))
 	}
 }
+
+func TestJSONWithABadByteStaysUTF8(t *testing.T) {
+	if got := string(decode([]byte(strings.Repeat(" ", 2000)+"Zoë 東京\xff"), "application/ld+json", false)); strings.TrimSpace(got) != "Zoë 東京\uFFFD" {
+		t.Errorf("got %q", strings.TrimSpace(got))
+	}
+}

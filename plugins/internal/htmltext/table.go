@@ -11,7 +11,7 @@ import (
 const maxColumns = 64
 
 // table becomes a Markdown table from the first row that starts with a heading or lies in a thead.
-// Until then it may be a page's layout, so its cells keep their paragraphs and are only set apart.
+// Until then it may be a page's layout, so its cells keep their paragraphs and are only set apart, the empty ones too.
 type table struct {
 	grid, ruled bool
 	column      int
@@ -33,9 +33,12 @@ func (r *reader) row() func() {
 	if t == nil {
 		return nil
 	}
-	t.column, t.rowStart = 0, len(r.out)
+	t.column, t.rowStart, r.dividers = 0, len(r.out), 0
 	return func() {
-		if !t.grid || t.column == 0 {
+		if !t.grid {
+			r.passCovered(t)
+		}
+		if r.dividers = 0; !t.grid || t.column == 0 {
 			return
 		}
 		r.passCovered(t)
@@ -54,12 +57,16 @@ func (r *reader) cell(tag html.Token) func() {
 		return nil
 	}
 	heads := tag.DataAtom == atom.Th || r.innermost("thead") > r.innermost("table")
+	columns, rows := min(max(number(tag, "colspan", 1), 1), maxColumns), number(tag, "rowspan", 1)
 	if t.grid = t.grid || heads && len(r.out) == t.rowStart && r.flat == 0; !t.grid {
-		t.column++
-		r.divided = len(r.out) > t.rowStart
-		return nil
+		r.passCovered(t)
+		r.joined = len(r.out) > t.rowStart && r.lineStart <= t.rowStart // Word and Outlook make each cell a paragraph.
+		return func() {
+			r.dividers += columns
+			t.take(columns, rows)
+		}
 	}
-	if len(r.out) == t.rowStart { // Empty cells may have come before the first heading.
+	if r.dividers = 0; len(r.out) == t.rowStart { // Empty cells may have come before the first heading.
 		for range t.column {
 			r.bar()
 		}
@@ -67,25 +74,32 @@ func (r *reader) cell(tag html.Token) func() {
 	r.passCovered(t)
 	r.bar()
 	r.cells++
-	columns, rows := min(max(number(tag, "colspan", 1), 1), maxColumns), number(tag, "rowspan", 1)
 	return r.flatten(func() {
 		r.cells--
-		for i := range columns {
-			if i > 0 {
-				r.bar()
-			}
-			if t.column++; rows > 1 && t.column <= maxColumns {
-				t.covered = append(t.covered, make([]int, max(t.column-len(t.covered), 0))...)
-				t.covered[t.column-1] = rows - 1
-			}
+		for range columns - 1 {
+			r.bar()
 		}
+		t.take(columns, rows)
 	})
+}
+
+// take moves past a cell.
+func (t *table) take(columns, rows int) {
+	for range columns {
+		if t.column++; rows > 1 && t.column <= maxColumns {
+			t.covered = append(t.covered, make([]int, max(t.column-len(t.covered), 0))...)
+			t.covered[t.column-1] = rows - 1
+		}
+	}
 }
 
 func (r *reader) passCovered(t *table) {
 	for ; t.column < len(t.covered) && t.covered[t.column] > 0; t.column++ {
-		t.covered[t.column]--
-		r.bar()
+		if t.covered[t.column]--; t.grid {
+			r.bar()
+		} else {
+			r.dividers++
+		}
 	}
 }
 

@@ -2,6 +2,7 @@ package htmltext
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,7 +14,10 @@ import (
 // begin writes what an element starts with, and notes how it ends.
 func (r *reader) begin(e *element, tag html.Token) {
 	switch {
-	case isUnreadable(tag.DataAtom), r.code != nil && tag.DataAtom == atom.Button:
+	case isUnreadable(tag), r.code != nil && tag.DataAtom == atom.Button:
+		if tag.DataAtom == atom.Svg && r.skipping == 0 {
+			r.image(attribute(tag, "aria-label"), "")
+		}
 		r.skipping++
 		e.finish = func() { r.skipping-- }
 	case r.skipping > 0:
@@ -22,6 +26,9 @@ func (r *reader) begin(e *element, tag html.Token) {
 			e.finish = r.endCodeLine
 		} else if tag.DataAtom == atom.Code {
 			e.finish = r.listing()
+		} else if before, after := marksOf(tag.DataAtom); before != "" {
+			r.text(before)
+			e.finish = func() { r.text(after) }
 		}
 	case !r.whole && r.isClutter(tag):
 		r.skipping, r.clutter = r.skipping+1, r.clutter+1
@@ -31,19 +38,45 @@ func (r *reader) begin(e *element, tag html.Token) {
 			e.gap = 1
 		}
 		r.gap(e.gap)
-		e.finish = r.render(e, tag)
+		e.finish = nest(r.operand(), r.strike(e, tag), r.render(e, tag))
 	}
+}
+
+// nest finishes the last first.
+func nest(outer, middle, inner func()) func() {
+	if outer == nil && middle == nil {
+		return inner
+	}
+	return func() {
+		for _, finish := range []func(){inner, middle, outer} {
+			if finish != nil {
+				finish()
+			}
+		}
+	}
+}
+
+// strike marks inline text that a style crosses out.
+func (r *reader) strike(e *element, tag html.Token) (finish func()) {
+	if e.gap > 0 || tag.DataAtom == atom.Td || !isStruck(tag) {
+		return nil
+	}
+	return r.wrap(marksOf(atom.Del))
 }
 
 func (r *reader) render(e *element, tag html.Token) (finish func()) {
 	if tag.DataAtom == atom.Main || attribute(tag, "role") == "main" {
 		return r.measure(&r.mains)
 	}
+	if tag.Data == "msqrt" {
+		return r.wrap("√(", ")")
+	}
 	switch tag.DataAtom {
 	case atom.Article:
 		return r.measure(&r.articles)
 	case atom.H1, atom.H2, atom.H3, atom.H4, atom.H5, atom.H6:
 		if r.flat == 0 {
+			r.dividers = 0
 			return r.flatten(r.wrap("######"[:tag.Data[1]-'0']+" ", ""))
 		}
 	case atom.A:
@@ -55,11 +88,13 @@ func (r *reader) render(e *element, tag html.Token) (finish func()) {
 	case atom.Em:
 		return r.style("*", "em")
 	case atom.Del, atom.S, atom.Strike:
-		return r.style("~~", "del", "s", "strike")
+		if r.innermost("del", "s", "strike") == 0 {
+			return r.wrap(marksOf(tag.DataAtom))
+		}
 	case atom.Code, atom.Kbd, atom.Samp:
 		return r.style("`", "code", "kbd", "samp")
-	case atom.Sup:
-		return r.wrap("^", "")
+	case atom.Sup, atom.Sub:
+		return r.wrap(marksOf(tag.DataAtom))
 	case atom.Pre:
 		if r.flat == 0 {
 			return r.codeBlock()
@@ -67,9 +102,12 @@ func (r *reader) render(e *element, tag html.Token) (finish func()) {
 	case atom.Blockquote:
 		return r.indent("> ", "> ")
 	case atom.Ol:
-		e.number = number(tag, "start", 1)
+		e.number, e.step = number(tag, "start", 1), 1
+		if slices.ContainsFunc(tag.Attr, func(a html.Attribute) bool { return a.Key == "reversed" }) {
+			e.number, e.step = number(tag, "start", uncounted), -1
+		}
 	case atom.Li:
-		marker := r.marker()
+		marker := r.marker(tag)
 		return r.indent(marker, strings.Repeat(" ", len(marker)))
 	case atom.Table:
 		e.table = &table{}
@@ -88,20 +126,27 @@ func (r *reader) measure(parts *[]span) func() {
 }
 
 func (r *reader) style(mark string, tags ...string) func() {
-	if r.innermost(tags...) > 0 {
+	if r.mail || r.innermost(tags...) > 0 {
 		return nil
 	}
 	return r.wrap(mark, mark)
 }
 
-func (r *reader) marker() string {
+// uncounted is the number in a list that counts down from its length, which one pass can't know.
+const uncounted = math.MinInt
+
+func (r *reader) marker(item html.Token) string {
 	place := r.innermost("ol")
 	if place <= r.innermost("ul", "menu") {
 		return "- "
 	}
 	list := &r.open[place-1]
-	list.number++
-	return strconv.Itoa(list.number-1) + ". "
+	n := number(item, "value", list.number)
+	if n == uncounted {
+		return "- "
+	}
+	list.number = n + list.step
+	return strconv.Itoa(n) + ". "
 }
 
 // void handles an element without content.
@@ -111,7 +156,10 @@ func (r *reader) void(tag html.Token) {
 	case kind == atom.Br:
 		r.lineBreak()
 	case kind == atom.Hr:
-		r.gap(2)
+		if r.gap(2); r.mail { // It may be all that sets a quotation apart.
+			r.text("* * *")
+			r.gap(2)
+		}
 	case kind == atom.Img:
 		r.image(oneLine(attribute(tag, "alt")), cmp.Or(attribute(tag, "data-src"), attribute(tag, "src")))
 	case kind == atom.Base && !r.rebased:
@@ -133,7 +181,7 @@ func (r *reader) void(tag html.Token) {
 
 // image leaves out a picture that has no description, which is how a page marks decoration.
 func (r *reader) image(description, source string) {
-	if description == "" || r.code != nil {
+	if description == "" || r.code != nil || r.mail {
 		return
 	}
 	if address := r.absolute(source); address != "" && r.innermost("a") == 0 {
@@ -147,8 +195,12 @@ func isFeed(link html.Token) bool {
 	return kind == "application/rss+xml" || kind == "application/atom+xml" || kind == "application/feed+json"
 }
 
-func isUnreadable(tag atom.Atom) bool {
-	return tag == atom.Svg || tag == atom.Template || tag == atom.Select || tag == atom.Datalist || tag == atom.Annotation
+func isUnreadable(tag html.Token) bool {
+	switch tag.DataAtom {
+	case atom.Svg, atom.Template, atom.Datalist, atom.Annotation, atom.AnnotationXml:
+		return true
+	}
+	return attribute(tag, "class") == "katex-html" // It draws the MathML beside it again, in pieces.
 }
 
 func isList(tag atom.Atom) bool { return tag == atom.Ul || tag == atom.Ol || tag == atom.Menu }
@@ -156,7 +208,7 @@ func isList(tag atom.Atom) bool { return tag == atom.Ul || tag == atom.Ol || tag
 // isClutter reports whether an element is hidden, or is the site's frame around its content.
 func (r *reader) isClutter(tag html.Token) bool {
 	inContent := func() bool { return r.innermost("main", "article", "section", "blockquote") > 0 }
-	if kind := tag.DataAtom; kind == atom.Nav || kind == atom.Dialog || (kind == atom.Aside || kind == atom.Footer) && !inContent() {
+	if kind := tag.DataAtom; kind == atom.Nav || kind == atom.Dialog || kind == atom.Select || (kind == atom.Aside || kind == atom.Footer) && !inContent() {
 		return true
 	}
 	return slices.ContainsFunc(tag.Attr, func(a html.Attribute) bool {
@@ -190,7 +242,7 @@ func gapAround(tag atom.Atom) int {
 	case atom.P, atom.H1, atom.H2, atom.H3, atom.H4, atom.H5, atom.H6, atom.Ul, atom.Ol, atom.Menu, atom.Dl, atom.Pre, atom.Blockquote, atom.Table,
 		atom.Main, atom.Article, atom.Section, atom.Aside, atom.Header, atom.Footer, atom.Nav, atom.Figure, atom.Details, atom.Hr:
 		return 2
-	case atom.Div, atom.Li, atom.Dt, atom.Dd, atom.Tr, atom.Caption, atom.Figcaption, atom.Summary, atom.Address, atom.Form, atom.Fieldset, atom.Legend, atom.Center:
+	case atom.Div, atom.Li, atom.Dt, atom.Dd, atom.Tr, atom.Caption, atom.Figcaption, atom.Summary, atom.Address, atom.Form, atom.Fieldset, atom.Legend, atom.Center, atom.Option:
 		return 1
 	}
 	return 0

@@ -43,6 +43,12 @@ func Whole(ctx context.Context, page []byte, address *url.URL) (Page, error) {
 	return (&reader{base: address, whole: true}).read(ctx, page)
 }
 
+// Mail reads a message. It marks no emphasis or code, so that a command stays as it was typed, and leaves out pictures.
+func Mail(page string) Page {
+	read, _ := (&reader{base: &url.URL{}, whole: true, mail: true}).read(context.Background(), []byte(page)) // Only a context fails it.
+	return read
+}
+
 type reader struct {
 	writer
 	stack
@@ -50,6 +56,7 @@ type reader struct {
 	base    *url.URL
 	rebased bool
 	whole   bool
+	mail    bool
 	// skipping counts the open elements whose content is left out, and clutter those of them that Whole would keep.
 	skipping, clutter int
 	mains, articles   []span
@@ -87,6 +94,9 @@ func (r *reader) content(text string) {
 		return
 	}
 	if r.skipping == 0 {
+		if r.cells > 0 && r.innermost("pre") > 0 {
+			text = strings.ReplaceAll(text, "\n", "<br>")
+		}
 		r.text(text)
 	} else if r.skipping == r.clutter && strings.TrimSpace(text) != "" {
 		r.page.Trimmed = true
@@ -102,7 +112,16 @@ func (r *reader) raw(tokens *html.Tokenizer, tag html.Token) bool {
 	if !isRaw(tag.DataAtom) {
 		return false
 	}
-	if tokens.Next() == html.TextToken && tag.DataAtom == atom.Title && r.page.Title == "" && r.skipping == 0 {
+	switch {
+	case tokens.Next() != html.TextToken:
+	case tag.DataAtom == atom.Textarea:
+		r.start(html.Token{DataAtom: atom.Pre, Data: "pre", Attr: tag.Attr})
+		r.content(string(tokens.Text()))
+		r.end("pre")
+	case tag.DataAtom != atom.Title:
+	case r.skipping == 1 && r.innermost("svg") > 0:
+		r.image(string(tokens.Text()), "")
+	case r.skipping == 0 && r.page.Title == "":
 		r.page.Title = oneLine(string(tokens.Text()))
 	}
 	return true
@@ -157,6 +176,10 @@ func Plain(fragment string) string {
 			tokens.Next()
 		} else if gapAround(tag) > 0 || tag == atom.Br || tag == atom.Td {
 			text = append(text, ' ')
+		} else if before, after := marksOf(tag); kind == html.StartTagToken {
+			text = append(text, before...)
+		} else if kind == html.EndTagToken {
+			text = append(text, after...)
 		}
 	}
 	return oneLine(string(text))

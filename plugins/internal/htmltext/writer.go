@@ -12,9 +12,12 @@ const maxIndent = 32
 type writer struct {
 	out []byte
 	// These are held back.
-	breaks          int
-	spaced, divided bool
-	marks           []byte
+	breaks, dividers int
+	spaced           bool
+	marks            []byte
+	// joined lets dividers stand in place of the line ends, and lineStart is where the last line's end is in out.
+	joined    bool
+	lineStart int
 	// prefix starts each line, unless lead, which has an item's marker, is waiting to.
 	prefix, lead string
 	// flat counts the open elements that must stay on one line, and cells those of them that are a table's.
@@ -48,8 +51,10 @@ func (w *writer) text(text string) {
 
 func (w *writer) word(word string) {
 	switch {
+	case w.dividers > 0 && w.joined:
+		w.out = append(w.out, ' ')
 	case w.breaks > 0 || len(w.out) == 0:
-		if len(w.out) > 0 {
+		if w.lineStart = len(w.out); len(w.out) > 0 {
 			w.out = append(w.out, "\n\n"[:w.breaks]...)
 		}
 		if w.lead != "" {
@@ -57,13 +62,14 @@ func (w *writer) word(word string) {
 		} else {
 			w.out = append(w.out, w.prefix...)
 		}
-	case w.divided:
-		w.out = append(w.out, " | "...)
-	case w.spaced:
+	case w.spaced || w.dividers > 0:
 		w.out = append(w.out, ' ')
 	}
+	for range w.dividers {
+		w.out = append(w.out, "| "...)
+	}
 	w.out = append(append(w.out, w.marks...), word...)
-	w.breaks, w.spaced, w.divided, w.marks, w.lead = 0, false, false, w.marks[:0], ""
+	w.breaks, w.dividers, w.spaced, w.marks, w.lead = 0, 0, false, w.marks[:0], ""
 }
 
 func (w *writer) gap(breaks int) {
@@ -109,6 +115,7 @@ func (w *writer) indent(first, rest string) (finish func()) {
 	if w.flat > 0 || len(w.prefix) >= maxIndent {
 		return nil
 	}
+	w.joined = false
 	prefix, lead, written := w.prefix, w.lead, len(w.out)
 	if w.prefix += rest; lead == "" {
 		w.lead = prefix + first
@@ -123,7 +130,7 @@ func (w *writer) indent(first, rest string) (finish func()) {
 }
 
 func (w *writer) codeBlock() (finish func()) {
-	w.code, w.listingEnd = &strings.Builder{}, 0
+	w.code, w.listingEnd, w.dividers = &strings.Builder{}, 0, 0
 	return func() {
 		code := strings.TrimLeft(strings.TrimRightFunc(w.code.String(), unicode.IsSpace), "\n")
 		if w.code = nil; code == "" {

@@ -22,9 +22,9 @@ type element struct {
 	gap int
 	// finish, if set, is called when it ends.
 	finish func()
-	// number is that of an ordered list's next item.
-	number int
-	table  *table
+	// number is that of an ordered list's next item, or how many parts a formula has had.
+	number, step int
+	table        *table
 }
 
 // innermost is the place of the innermost open element with one of the names.
@@ -70,6 +70,8 @@ func (r *reader) closeImplied(tag atom.Atom) {
 		closeWithin(r.innermost("td", "th"), "table")
 	case atom.Tr:
 		closeWithin(r.innermost("tr"), "table")
+	case atom.Option:
+		closeWithin(r.innermost("option"), "select", "table")
 	case atom.A:
 		closeWithin(r.innermost("a"), "table")
 	}
