@@ -30,6 +30,8 @@ type agentReply struct {
 	Error  string
 	Result struct {
 		Snapshot, Text, Title, URL string
+		Value                      string
+		X, Y, Width, Height        float64
 		Visible                    bool
 		Tabs                       []struct {
 			TabID, Title, URL string
@@ -99,7 +101,7 @@ func (b *agentBrowser) do(a *action) (out result, err error) {
 		}
 	}
 	if a.is("press") && a.Selector != "" {
-		if _, _, err := run("focus", a.Selector); err != nil {
+		if err := b.focus(a); err != nil {
 			return out, err
 		}
 	}
@@ -117,12 +119,43 @@ func (b *agentBrowser) do(a *action) (out result, err error) {
 			out.notes = []string{fmt.Sprintf("Its cookies weren't saved: %v.", err)}
 		}
 	}
-	out.text, out.image = reply.text(a.request), image
+	if err := a.admit(reply.Result.URL); err != nil {
+		return out, fmt.Errorf("that was done, and led to a page that can't be shown: %w", err)
+	}
+	if a.is("fill") {
+		out.notes = append(out.notes, b.compare(a)...)
+	}
+	out.text, out.image = reply.text(a), image
 	return out, nil
 }
 
-func (reply agentReply) text(r *request) string {
-	switch got := reply.Result; {
+// focus knows the focused element by its place, since the program reports success whether or not it took the focus.
+func (b *agentBrowser) focus(a *action) error {
+	if _, _, err := b.run(a.ctx, a.call.Conversation, "focus", a.Selector); err != nil {
+		return err
+	}
+	place := func(selector string) [4]float64 {
+		reply, _, _ := b.run(a.ctx, a.call.Conversation, "get", "box", selector) // What isn't found has none.
+		return [4]float64{reply.Result.X, reply.Result.Y, reply.Result.Width, reply.Result.Height}
+	}
+	if wanted := place(a.Selector); wanted == [4]float64{} || wanted != place(":focus") {
+		return errors.New("it isn't seen to take the focus, so no key was pressed; without a selector, the key goes wherever the focus is")
+	}
+	return nil
+}
+
+// compare quotes nothing, since the field may be a password's.
+func (b *agentBrowser) compare(a *action) []string {
+	reply, _, err := b.run(a.ctx, a.call.Conversation, "get", "value", a.Selector)
+	if err == nil && reply.Result.Value == "" { // It may be an editor, which has only text.
+		reply, _, err = b.run(a.ctx, a.call.Conversation, "get", "text", a.Selector)
+	}
+	note := chrome.Field{Text: cmp.Or(reply.Result.Value, reply.Result.Text), Secret: true}.Differs(a.value())
+	return when(err == nil && note != "", note)
+}
+
+func (reply agentReply) text(a *action) string {
+	switch r, got := a.request, reply.Result; {
 	case r.is("snapshot"):
 		return got.Snapshot
 	case r.is("get_text") || r.is("find") && r.FindAction == "text":
@@ -136,7 +169,7 @@ func (reply agentReply) text(r *request) string {
 	case len(got.Tabs) > 0:
 		var list strings.Builder
 		for _, tab := range got.Tabs {
-			fmt.Fprintf(&list, "%s: %s%s\n", tab.TabID, chrome.Location{Title: tab.Title, URL: tab.URL}, map[bool]string{true: " (current)"}[tab.Active])
+			list.WriteString(chrome.TabLine(tab.TabID, chrome.Location{Title: tab.Title, URL: tab.URL}, tab.Active, a.admit))
 		}
 		return list.String()
 	case got.URL != "":

@@ -23,7 +23,6 @@ func agentCommand(r *request) ([]string, error) {
 	if r.Button != "" && r.Button != "left" {
 		return nil, errors.New("agent-browser clicks only the left button")
 	}
-	when := func(condition bool, words ...string) []string { return map[bool][]string{true: words}[condition] }
 	direction, pixels := r.scroll()
 	if query := chrome.ParseSelector(r.Selector); query.By == "text" { // It has no such selector.
 		if verb := map[string]string{"click": "click", "hover": "hover", "get_text": "text"}[r.Action]; verb != "" && !strings.HasPrefix(query.Value, "-") {
@@ -33,7 +32,10 @@ func agentCommand(r *request) ([]string, error) {
 	}
 	switch r.Action {
 	case "open":
-		return append(map[bool][]string{false: {"open"}, true: {"tab", "new"}}[r.NewTab], string(r.URL)), nil
+		if r.NewTab {
+			return []string{"tab", "new", string(r.URL)}, nil
+		}
+		return []string{"open", string(r.URL)}, nil
 	case "snapshot":
 		return slices.Concat([]string{"snapshot"}, when(r.InteractiveOnly, "-i"), when(r.verbose(), "--urls"),
 			when(r.Depth > 0, "-d", strconv.Itoa(r.Depth)), when(r.Selector != "", "-s", r.Selector)), nil
@@ -42,7 +44,10 @@ func agentCommand(r *request) ([]string, error) {
 	case "fill", "select":
 		return []string{r.Action, r.Selector, r.value()}, nil
 	case "type":
-		return map[bool][]string{false: {"type", r.Selector, r.Text}, true: {"keyboard", "type", r.Text}}[r.Selector == ""], nil
+		if r.Selector == "" {
+			return []string{"keyboard", "type", r.Text}, nil
+		}
+		return []string{"type", r.Selector, r.Text}, nil
 	case "press":
 		return []string{"press", r.Key}, nil
 	case "scroll":
@@ -70,4 +75,11 @@ func agentCommand(r *request) ([]string, error) {
 		return append([]string{"tab"}, when(r.value() != "", "t"+strings.TrimPrefix(r.value(), "t"))...), nil
 	}
 	return []string{r.Action}, nil
+}
+
+func when(condition bool, words ...string) []string {
+	if condition {
+		return words
+	}
+	return nil
 }

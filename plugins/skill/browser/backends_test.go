@@ -82,6 +82,10 @@ func TestComputerUse(t *testing.T) {
 	f.do("mouse_move", "x", 1).has("failed: .*needs x, y")
 	f.do("click", "selector", "a", "url", "https://elsewhere.test/").has("failed: .*allowed_domains")
 	f.as("member", "chat").do("screen_capture").has("failed: .*only the owner")
+	for _, action := range looks() {
+		f.do(action, "url", "https://shop.test/", "selector", "a").has("failed: .*nothing only reads")
+	}
+	f.do("desktop", "desktop_action", "close", "find_action", "text").has("failed: find_action is for")
 	output{tb: t, text: seen.String()}.has("^$")
 
 	dir := t.TempDir()
@@ -89,6 +93,8 @@ func TestComputerUse(t *testing.T) {
 	f.do("screen_capture", "path", plugintest.Path(dir, "a.png")).has("4×3 pixels, saved as a.png")
 	output{tb: t, text: seen.String()}.lacks("a.png").has(`^Bearer key {"action":"mouse_click",.*"params":{"x":100,"y":0},` +
 		`"policy":{"allowed_domains":\["shop.test","other.test"\],"max_coordinate_x":100,"max_coordinate_y":50,"window_allowlist":\["Firefox"\]}}`)
+	f.do("desktop", "desktop_action", "open", "url", "https://shop.test/").has("^moved$")
+	output{tb: t, text: seen.String()}.has(`"action":"open",.*"params":{"url":"https://shop.test/"}`)
 	f.do("key_press", "key", "a").has("failed: .*that window isn't allowed")
 	f.do("key_type", "text", "a").has("failed: .*timeout_ms")
 }

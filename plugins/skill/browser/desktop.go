@@ -103,6 +103,7 @@ func screenshotPlugin() sdk.Plugin {
 			Saves:       "filename",
 			Repeatable:  true,
 			Outside:     true,
+			Private:     true,
 		}, capture)},
 	}
 }

@@ -141,7 +141,7 @@ func perform(a *action, w *chrome.Window) (out result, err error) {
 			err = w.Switch(a.ctx, a.value())
 		}
 		if err == nil {
-			out.text, err = w.Tabs(a.ctx)
+			out.text, err = w.Tabs(a.ctx, a.admit)
 		}
 		return out, err
 	}

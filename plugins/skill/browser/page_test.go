@@ -68,6 +68,40 @@ func TestFormIsFilledInAndSent(t *testing.T) {
 	f.requested().has(`GET shop.test/none\?a=%zz;b`)
 }
 
+func TestWhatWasntDoneIsSaid(t *testing.T) {
+	f := browser(t, nil)
+	f.site("shop.test", map[string]string{"/": `<form method=post action=/order><input id=q name=q maxlength=5></form><input id=off disabled><p>Plain</p>
+<input id=digits oninput="value=value.replace(/\D/g,'')"><div onclick="fetch('/parent')"><button style="pointer-events:none">Busy</button></div>
+<button onclick="fetch('/go')"><span style="pointer-events:none">Go</span></button><input type=checkbox aria-label=Stuck onclick="return false">
+<a id=card href="#card"><b>Card</b></a><div><template shadowrootmode=open><button id=slotted onclick="fetch('/slot')"><slot></slot></button></template>Inside</div>`})
+	f.do("open", "url", "http://shop.test/").has()
+	f.do("fill", "selector", "#q", "value", "1234567890").has("failed: .*takes 5 characters")
+	f.do("fill", "selector", "#digits", "value", "1a2").has(`holds something else, of 2 characters: "12"`)
+	f.do("fill", "selector", "#q", "value", "abc").has().lacks("something else")
+	f.do("type", "selector", "#q", "text", "def").has(`something else.*"abcde"`)
+	for _, selector := range []string{"#off", "text=Plain", "form"} {
+		f.do("press", "selector", selector, "key", "Enter").has("failed: .*can't take the focus")
+	}
+	f.do("press", "selector", "body", "key", "Enter").has()
+	f.do("click", "selector", "text=Busy").has("failed: .*disabled")
+	f.do("find", "by", "label", "value", "Stuck", "find_action", "check").has("failed: .*isn't ticked")
+	f.do("click", "selector", "#card").has("#card$")
+	f.do("click", "selector", "#slotted").has()
+	f.do("click", "selector", "text=Go").has()
+	f.do("press", "selector", "text=Go", "key", "Enter").has()
+	f.requested().has("(?s)/slot.*/go.*/go").lacks("/order|/parent")
+}
+
+func TestFiguresKeepTheirMeaning(t *testing.T) {
+	f := browser(t, nil)
+	f.site("shop.test", map[string]string{"/": `<p>Was <del>$100</del> <s>$90</s> $80; 10<sup>3</sup> m<span hidden>no</span></p> <h2>H<sub>2</sub>O</h2>
+<table><tr><th>A<th>B<th>C<tr><td><a href=/>$19<sup>99</sup></a><td><td>5</table>`})
+	f.do("open", "url", "http://shop.test/").has()
+	const was = "Was ~~$100~~ ~~$90~~ $80; 10^(3) m"
+	f.do("snapshot").has(regexp.QuoteMeta(`"`+was+"\"\nheading \"H_(2)O\"\ntable"), regexp.QuoteMeta(`link "$19^(99)" @e`)).lacks(`19 ?99`)
+	f.do("get_text").has("^" + regexp.QuoteMeta(was+"\nH_(2)O\nA\tB\tC\n$19^(99)\t\t5") + "$")
+}
+
 func TestFramesShadowsDialogsAndTabs(t *testing.T) {
 	f := browser(t, nil)
 	f.site("other.test", map[string]string{"/": `<p>Afar</p><div style="height:400px"></div><input aria-label=Card><button onclick="fetch('/paid?'+document.querySelector('input').value)">Pay</button>`})

@@ -39,6 +39,8 @@ type action struct {
 	ctx  context.Context
 	call *sdk.Call
 	pass *proxy.Pass
+	// admitted are the origins whose content it may have read.
+	admitted []string
 }
 
 // admit judges the address of what is loaded already, perhaps from a cache or before a rule came to cover it.
@@ -50,7 +52,11 @@ func (a *action) admit(address string) error {
 	if parts := strings.SplitN(address, "/", 4); len(parts) == 4 {
 		address = strings.Join(parts[:3], "/") // A browser takes paths that Go doesn't.
 	}
-	return a.pass.Clear(address)
+	err := a.pass.Clear(address)
+	if err == nil && !slices.Contains(a.admitted, address) {
+		a.admitted = append(a.admitted, address)
+	}
+	return err
 }
 
 // person has a browser, and a profile, that serve nobody else.
@@ -69,6 +75,8 @@ type conversation struct {
 	name string
 	// long is the text of the last result, and reading what asked for it, so that its parts fit together.
 	long, reading string
+	// origins are where that text came from.
+	origins []string
 }
 
 func newPerson(s *skill) *person { return &person{skill: s, turn: make(chan struct{}, 1)} }
@@ -119,6 +127,7 @@ func (p *person) act(a *action) (out result, err error) {
 		}
 	}
 	if _, ok := p.driver.(*sidecar); ok {
+		defer p.stop(a.ctx) // The next call chooses anew, since a browser may have been installed by then.
 		return p.driver.do(a)
 	} else if a.is("mouse_move", "mouse_click", "mouse_drag", "key_type", "key_press", "screen_capture") {
 		return out, fmt.Errorf("action %s needs the computer_use backend; use hover, click, type, press or screenshot", a.Action)
@@ -131,11 +140,16 @@ func (p *person) act(a *action) (out result, err error) {
 		p.leave(a.ctx, c)
 		return result{text: "Closed this conversation's tabs. Logins are kept."}, nil
 	case a.Offset > 0 && c.reading == a.Action+a.Selector:
+		for _, origin := range c.origins {
+			if err := a.admit(origin); err != nil {
+				return out, err
+			}
+		}
 		return result{text: c.long}, nil
 	}
 	out, err = p.driver.do(a)
 	if c.long, c.reading = "", ""; err == nil && a.is("snapshot", "get_text") {
-		c.long, c.reading = out.text, a.Action+a.Selector
+		c.long, c.reading, c.origins = out.text, a.Action+a.Selector, a.admitted
 	}
 	return out, err
 }

@@ -65,6 +65,7 @@ func browserPlugin() sdk.Plugin {
 				Name:        "browser_open",
 				Description: "Show an https link in the owner's own desktop browser. You don't see the page.",
 				Effect:      manifest.Sends,
+				Private:     true,
 			}, s.show),
 		},
 	}

@@ -15,7 +15,7 @@ const maxWait = time.Minute
 
 // request is one call of the browser tool.
 type request struct {
-	Action   string  `json:"action" enum:"open,snapshot,click,fill,type,select,press,hover,scroll,wait,find,get_text,get_title,get_url,is_visible,screenshot,dialog,back,tabs,close,mouse_move,mouse_click,mouse_drag,key_type,key_press,screen_capture" jsonschema:"The last six need the computer_use backend."`
+	Action   string  `json:"action" enum:"open,snapshot,click,fill,type,select,press,hover,scroll,wait,find,get_text,get_title,get_url,is_visible,screenshot,dialog,back,tabs,close,mouse_move,mouse_click,mouse_drag,key_type,key_press,screen_capture,desktop" jsonschema:"The last seven need the computer_use backend."`
 	URL      sdk.URL `json:"url,omitempty"`
 	NewTab   bool    `json:"new_tab,omitempty"`
 	Selector string  `json:"selector,omitempty" jsonschema:"@e1 from a snapshot, CSS, or text=Words"`
@@ -46,11 +46,16 @@ type request struct {
 	FromY *int `json:"from_y,omitempty"`
 	ToX   *int `json:"to_x,omitempty"`
 	ToY   *int `json:"to_y,omitempty"`
+
+	DesktopAction string `json:"desktop_action,omitempty" jsonschema:"For desktop: open, scroll or another action that looks"`
+
+	// reads says that the policy has taken it for a call that only reads.
+	reads bool
 }
 
 // looks are the actions that only look, and findLooks those values of find_action.
 func looks() []string {
-	return strings.Fields("open snapshot hover scroll wait get_text get_title get_url is_visible screenshot back tabs close screen_capture")
+	return strings.Fields("open snapshot hover scroll wait get_text get_title get_url is_visible screenshot back tabs close")
 }
 func findLooks() []string { return []string{"text", "hover"} }
 
@@ -58,6 +63,13 @@ func (r *request) is(actions ...string) bool { return slices.Contains(actions, r
 
 // check names what the action lacks. It takes value and text for each other where only one is needed.
 func (r *request) check() error {
+	finds := slices.Contains(findLooks(), r.FindAction)
+	if finds && !r.is("find") && !r.is(looks()...) {
+		return errors.New("find_action is for action find; leave it out")
+	}
+	if r.reads = finds || r.is(looks()...); r.is("desktop") && slices.Contains(looks(), r.DesktopAction) {
+		r.Action = r.DesktopAction
+	}
 	if r.is("fill", "select") && r.Text != "" && r.value() == "" {
 		r.Value = &r.Text
 	} else if r.is("type", "key_type") {
@@ -67,6 +79,7 @@ func (r *request) check() error {
 		unmet bool
 		what  string
 	}{
+		{r.is("desktop"), "a desktop_action among " + strings.Join(looks(), ", ")},
 		{r.is("open") && r.URL == "", "url"},
 		{r.is("click", "fill", "select", "hover", "is_visible") && strings.TrimSpace(r.Selector) == "", "selector"},
 		{r.is("fill", "select") && r.Value == nil, "value"},
@@ -80,10 +93,6 @@ func (r *request) check() error {
 		if need.unmet {
 			return fmt.Errorf("action %s needs %s", r.Action, need.what)
 		}
-	}
-	// The policy has taken this for a call that only reads.
-	if slices.Contains(findLooks(), r.FindAction) && !r.is("find") && !r.is(looks()...) {
-		return errors.New("find_action is for action find; leave it out")
 	}
 	return nil
 }

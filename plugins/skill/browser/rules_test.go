@@ -97,6 +97,36 @@ socket.onopen = () => setInterval(() => { socket.send("x"); new Image().src = "/
 	}
 }
 
+func TestWhatWasLoadedBeforeAStopIsntShown(t *testing.T) {
+	f := browser(t, nil)
+	f.site("other.test", map[string]string{"/": "<title>Balance</title>Balance"})
+	f.site("shop.test", map[string]string{"/": `Shop<iframe src="https://other.test/"></iframe><iframe src="http://ads.test/"></iframe>`})
+	f.do("open", "url", "https://other.test/").has()
+	f.do("open", "url", "https://shop.test/", "new_tab", true).has()
+	f.do("screenshot").has()
+	f.do("get_text").has("Balance")
+	f.host.set(&f.host.stopped, "other.test")
+	f.do("get_text", "offset", 1).has("failed: the emergency stop")
+	f.do("screenshot").has("failed: .*emergency stop")
+	f.do("tabs").has("1: can't be shown", "2: .*shop.test").lacks("Balance")
+}
+
+func TestAgentBrowserActsOnlyOnWhatIsNamed(t *testing.T) {
+	need(t, agentProgram)
+	f := browser(t, args{"backend": "agent_browser"})
+	f.site("shop.test", map[string]string{"/": `<title>Till</title><form method=post action=/order><input id=q name=q maxlength=5></form><input id=off disabled>`})
+	f.do("open", "url", "http://shop.test/").has()
+	f.do("fill", "selector", "#q", "value", "1234567890").has("something else, of 5 characters")
+	f.do("fill", "selector", "#q", "value", "abc").has().lacks("something else")
+	f.do("press", "selector", "#off", "key", "Enter").has("failed: .*no key was pressed")
+	f.requested().lacks("/order")
+	f.do("press", "selector", f.do("snapshot").ref("textbox"), "key", "Enter").has()
+	f.until("/order q=abc")
+	f.host.set(&f.host.stopped, "shop.test")
+	f.do("tabs").has("can't be shown").lacks("order")
+	f.do("back").has("failed: ").lacks("Till")
+}
+
 func TestPeopleAndConversationsAreKeptApart(t *testing.T) {
 	f := browser(t, nil)
 	f.site("shop.test", map[string]string{"/": "COOKIES", "/in": "Set-Cookie: __Host-id=7; Secure; HttpOnly; Path=/", "/out": "Set-Cookie: __Host-id=; Secure; Path=/; Max-Age=0"})

@@ -45,13 +45,15 @@ func (p *person) startSidecar(a *action) (driver, error) {
 	return &sidecar{p.skill}, nil
 }
 
-// alive is false so that each call chooses anew: a browser may have been installed since.
-func (*sidecar) alive() bool                   { return false }
+func (*sidecar) alive() bool                   { return true }
 func (*sidecar) leave(context.Context, string) {}
 func (*sidecar) stop(context.Context)          {}
 
 func (s *sidecar) do(a *action) (result, error) {
 	c := &s.ComputerUse
+	if a.reads {
+		return result{}, errors.New("with the computer_use backend, nothing only reads: give action desktop, and one that looks as desktop_action")
+	}
 	if err := c.checkCoordinates(a.request); err != nil {
 		return result{}, err
 	}
@@ -86,7 +88,7 @@ func (s *sidecar) do(a *action) (result, error) {
 
 // parameters leaves out the path, which the sidecar would write to unchecked.
 func parameters(r request) (params map[string]any) {
-	r.Path, r.Offset = sdk.Path{}, 0
+	r.Path, r.Offset, r.DesktopAction = sdk.Path{}, 0, ""
 	encoded, _ := json.Marshal(r) // It has only strings, numbers and booleans.
 	_ = json.Unmarshal(encoded, &params)
 	delete(params, "action")
@@ -95,9 +97,11 @@ func parameters(r request) (params map[string]any) {
 
 func (c *computerUse) checkCoordinates(r *request) error {
 	needed := map[string][]string{"mouse_move": {"x", "y"}, "mouse_click": {"x", "y"}, "mouse_drag": {"from_x", "from_y", "to_x", "to_y"}}[r.Action]
-	for i, value := range []*int{r.X, r.Y, r.FromX, r.FromY, r.ToX, r.ToY} {
-		name, limit := strings.Fields("x y from_x from_y to_x to_y")[i], []*int{c.MaxX, c.MaxY}[i%2]
-		switch {
+	for _, axis := range []struct {
+		name         string
+		value, limit *int
+	}{{"x", r.X, c.MaxX}, {"y", r.Y, c.MaxY}, {"from_x", r.FromX, c.MaxX}, {"from_y", r.FromY, c.MaxY}, {"to_x", r.ToX, c.MaxX}, {"to_y", r.ToY, c.MaxY}} {
+		switch name, value, limit := axis.name, axis.value, axis.limit; {
 		case value == nil && slices.Contains(needed, name):
 			return fmt.Errorf("action %s needs %s", r.Action, strings.Join(needed, ", "))
 		case value == nil:

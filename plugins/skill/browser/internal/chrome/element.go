@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/dom"
@@ -63,10 +64,12 @@ type Query struct {
 	Name string
 }
 
+var reference = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\[?(?:@|ref=)?e(\d{1,9})\]?$`) })
+
 // ParseSelector reads @e12, text=Words or CSS.
 func ParseSelector(selector string) Query {
 	selector = strings.TrimSpace(selector)
-	if ref := regexp.MustCompile(`^\[?(?:@|ref=)?e(\d{1,9})\]?$`).FindStringSubmatch(selector); ref != nil {
+	if ref := reference().FindStringSubmatch(selector); ref != nil {
 		return Query{By: "ref", Value: ref[1]}
 	}
 	if text, ok := strings.CutPrefix(selector, "text="); ok {

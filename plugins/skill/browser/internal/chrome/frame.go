@@ -28,11 +28,22 @@ type frame struct {
 
 // frames lists the main frame, and then those others that may be read.
 func (p Page) frames(ctx context.Context) ([]frame, error) {
-	frames := []frame{{p.root, cdp.FrameID(p.id)}}
+	frames, _ := p.judgeFrames(ctx)
+	return frames, context.Cause(ctx)
+}
+
+// judgeFrames also says why a site's frame that is loaded may not be read, if there is one.
+func (p Page) judgeFrames(ctx context.Context) (frames []frame, refusal error) {
+	frames = []frame{{p.root, cdp.FrameID(p.id)}}
 	var walk func(*session, *page.FrameTree)
 	walk = func(s *session, tree *page.FrameTree) {
 		if f := tree.Frame; f.ID != cdp.FrameID(p.id) {
-			if f.UnreachableURL != "" || p.admit(f.URL) != nil {
+			if f.UnreachableURL != "" {
+				return
+			} else if err := p.admit(f.URL); err != nil {
+				if strings.HasPrefix(strings.TrimPrefix(f.URL, "blob:"), "http") {
+					refusal = err
+				}
 				return
 			}
 			frames = append(frames, frame{s, f.ID})
@@ -46,7 +57,7 @@ func (p Page) frames(ctx context.Context) ([]frame, error) {
 			walk(s, got.FrameTree)
 		}
 	}
-	return frames, context.Cause(ctx)
+	return frames, refusal
 }
 
 func (f frame) context(ctx context.Context) (runtime.ExecutionContextID, error) {

@@ -38,7 +38,13 @@ func (e Element) Check(ctx context.Context) error {
 	if err := e.run(ctx, "checked", &checked); err != nil || checked {
 		return err
 	}
-	return e.Click(ctx, "left")
+	if err := e.Click(ctx, "left"); err != nil {
+		return err
+	}
+	if e.run(ctx, "checked", &checked) == nil && !checked { // The click may have led away from it.
+		return errors.New("it was clicked, and isn't ticked")
+	}
+	return nil
 }
 
 func (e Element) mouse(ctx context.Context, button string, steps ...input.DispatchMouseEventType) error {
@@ -84,10 +90,36 @@ func (e Element) Fill(ctx context.Context, value string) error {
 	if err := e.run(ctx, "fill", &set, value); err != nil || set {
 		return err
 	}
+	defer e.compare(ctx, value)
 	if value == "" {
 		return e.tab.strike(ctx, keyOf('\b'))
 	}
 	return do(ctx, e.tab.root, input.InsertText, input.InsertTextParams{Text: value})
+}
+
+// Field is what one holds.
+type Field struct {
+	Text   string
+	Secret bool
+}
+
+// Differs says so if the field doesn't hold what was put in, apart from spacing.
+func (f Field) Differs(wanted string) (note string) {
+	switch {
+	case squeeze(f.Text) == squeeze(wanted):
+		return ""
+	case f.Secret:
+		return fmt.Sprintf("The field holds something else, of %d characters.", utf8.RuneCountInString(f.Text))
+	}
+	return fmt.Sprintf("The field holds something else, of %d characters: %.200q.", utf8.RuneCountInString(f.Text), f.Text)
+}
+
+// compare is silent about a field that has gone.
+func (e Element) compare(ctx context.Context, wanted string) {
+	var field Field
+	if e.run(ctx, "content", &field) == nil && field.Differs(wanted) != "" {
+		e.tab.locked(func() { e.tab.window.note("%s", field.Differs(wanted)) })
+	}
 }
 
 // Type presses a key for each character, at the end of a field or else wherever the focus is.
@@ -98,6 +130,9 @@ func (p Page) Type(ctx context.Context, field *Element, text string) error {
 	if field != nil {
 		if err := field.run(ctx, "edit", nil, true); err != nil {
 			return err
+		}
+		if before := (Field{}); !strings.ContainsFunc(text, unicode.IsControl) && field.run(ctx, "content", &before) == nil {
+			defer field.compare(ctx, before.Text+text)
 		}
 	}
 	for _, r := range strings.NewReplacer("\r\n", "\r", "\n", "\r").Replace(text) {
@@ -158,7 +193,9 @@ func parseChord(chord string) (input.DispatchKeyEventParams, error) {
 		modifiers, name = modifiers|modifier, strings.TrimSpace(rest)
 	}
 	if modifiers != 0 && len(name) == 1 { // People write Ctrl+A for the key, and mean no Shift.
-		name = map[bool]string{false: strings.ToLower(name), true: strings.ToUpper(name)}[modifiers&shift != 0]
+		if name = strings.ToLower(name); modifiers&shift != 0 {
+			name = strings.ToUpper(name)
+		}
 	}
 	key, ok := keyNamed(name)
 	if !ok {

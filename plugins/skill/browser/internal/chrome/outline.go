@@ -3,24 +3,43 @@ package chrome
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 )
 
-// Roles, by what is made of them. Each has a space on either side.
-const (
-	controls = " button link textbox searchbox combobox listbox checkbox radio switch slider spinbutton tab treeitem option" +
-		" menuitem menuitemcheckbox menuitemradio DisclosureTriangle Date DateTime InputTime ColorWell "
+// Roles, by what is made of them.
+var (
+	controls = []string{
+		"button", "link", "textbox", "searchbox", "combobox", "listbox", "checkbox", "radio", "switch", "slider", "spinbutton", "tab", "treeitem", "option",
+		"menuitem", "menuitemcheckbox", "menuitemradio", "DisclosureTriangle", "Date", "DateTime", "InputTime", "ColorWell",
+	}
 	// inline ones only style their text, and plain ones only group it.
-	inline = " RootWebArea none strong emphasis code mark time subscript superscript insertion deletion Abbr MenuListPopup "
-	plain  = " generic paragraph group list rowgroup section sectionheader sectionfooter LabelText Legend Pre LayoutTable LayoutTableRow LayoutTableCell image "
+	inline = []string{"RootWebArea", "none", "strong", "emphasis", "code", "mark", "time", "insertion", "Abbr", "MenuListPopup"}
+	plain  = []string{
+		"generic", "paragraph", "group", "list", "rowgroup", "section", "sectionheader", "sectionfooter", "LabelText", "Legend", "Pre",
+		"LayoutTable", "LayoutTableRow", "LayoutTableCell", "image",
+	}
 	// selfNamed ones take their name from their text.
-	selfNamed = " heading cell gridcell columnheader rowheader button link tab option menuitem treeitem DisclosureTriangle "
+	selfNamed = []string{"heading", "cell", "gridcell", "columnheader", "rowheader", "button", "link", "tab", "option", "menuitem", "treeitem", "DisclosureTriangle"}
 	// unseen ones add nothing, and whole ones are told by their value.
-	unseen = " InlineTextBox ListMarker "
-	whole  = " Date DateTime InputTime ColorWell "
+	unseen = []string{"InlineTextBox", "ListMarker"}
+	whole  = []string{"Date", "DateTime", "InputTime", "ColorWell"}
 )
 
-func is(role, among string) bool { return strings.Contains(among, " "+role+" ") }
+func is(role string, among []string) bool { return slices.Contains(among, role) }
+
+// marksOf are for the roles without which a number reads as another.
+func marksOf(role string) (before, after string) {
+	switch role {
+	case "superscript":
+		return "^(", ")"
+	case "subscript":
+		return "_(", ")"
+	case "deletion":
+		return "~~", "~~"
+	}
+	return "", ""
+}
 
 func squeeze(text string) string { return strings.Join(strings.Fields(text), " ") }
 
@@ -28,6 +47,42 @@ func squeeze(text string) string { return strings.Join(strings.Fields(text), " "
 type tree struct {
 	frame
 	nodes map[string]*axNode
+}
+
+// phrase is the text at and below a node.
+type phrase struct {
+	bare, marked strings.Builder
+	hasControl   bool
+}
+
+func (p *phrase) add(t *tree, n *axNode) *phrase {
+	if p.hasControl = p.hasControl || is(n.Role.Value, controls); n.Role.Value == "StaticText" {
+		p.bare.WriteString(n.Name.Value)
+		p.marked.WriteString(n.Name.Value)
+		return p
+	}
+	before, after := marksOf(n.Role.Value)
+	p.marked.WriteString(before)
+	for _, id := range n.Children {
+		if child := t.nodes[id]; child != nil {
+			p.add(t, child)
+		}
+	}
+	p.marked.WriteString(after)
+	return p
+}
+
+// nameOf puts back the marks that a name which is made of a node's text has lost.
+func (t *tree) nameOf(n *axNode) string {
+	name := squeeze(n.Name.Value)
+	if name == "" || n.Role.Value == "StaticText" || n.Role.Value == "RootWebArea" {
+		return name
+	}
+	p := new(phrase).add(t, n)
+	if p.marked.Len() > p.bare.Len() && strings.ReplaceAll(name, " ", "") == strings.Join(strings.Fields(p.bare.String()), "") {
+		return squeeze(p.marked.String())
+	}
+	return name
 }
 
 // outline writes a snapshot.
@@ -43,7 +98,12 @@ type outline struct {
 
 // walk is told what the nearest line above has said, which the text below it needn't repeat.
 func (o *outline) walk(ctx context.Context, t *tree, n *axNode, depth int, said string) {
-	role, name := n.Role.Value, squeeze(n.Name.Value)
+	role, name, words := n.Role.Value, t.nameOf(n), n.Name.Value
+	if before, _ := marksOf(role); before != "" {
+		if p := new(phrase).add(t, n); !p.hasControl {
+			role, name, words = "StaticText", squeeze(p.marked.String()), p.marked.String()
+		}
+	}
 	control := is(role, controls) || role != "RootWebArea" && n.property("focusable") == true
 	frame := strings.HasPrefix(role, "Iframe")
 	switch {
@@ -52,7 +112,7 @@ func (o *outline) walk(ctx context.Context, t *tree, n *axNode, depth int, said 
 		return
 	case role == "StaticText" || role == "LineBreak":
 		if !o.Controls && (name == "" || !strings.Contains(said, name)) {
-			o.text.WriteString(n.Name.Value)
+			o.text.WriteString(words)
 			o.textDepth = depth
 		}
 		return

@@ -65,6 +65,9 @@ func (p Page) Text(ctx context.Context) (string, error) {
 
 // Screenshot returns a PNG of what is in view, or of the whole page.
 func (p Page) Screenshot(ctx context.Context, whole bool) ([]byte, error) {
+	if _, refusal := p.judgeFrames(ctx); refusal != nil {
+		return nil, fmt.Errorf("the picture would have a frame that can't be shown: %w", refusal)
+	}
 	var params page.CaptureScreenshotParams
 	if whole {
 		metrics, err := call(ctx, p.root, page.GetLayoutMetrics, cdp.Empty{})

@@ -1,9 +1,12 @@
 // What runs in a page. Go calls these functions with an element, or null, as their first argument.
 
 const squeeze = (text) => (text ?? "").replace(/\s+/g, " ").trim();
-const parent = (node) => node.assignedSlot ?? node.parentNode?.host ?? node.parentElement;
+const parent = (node) => node.assignedSlot ?? node.parentElement ?? node.parentNode?.host; // A link has a host too, so that comes last.
 const inside = (node, ancestor) => !!node && (node === ancestor || inside(parent(node), ancestor));
 const describe = (el) => `<${el.localName}${el.id ? "#" + el.id : ""}> ${squeeze(el.innerText)}`.slice(0, 80).trim();
+
+// controlOf is the link, button or field that an element is a part of, or else the element.
+const controlOf = (el) => el.closest("a[href], button, input, select, textarea, summary, [role=button], [contenteditable]") ?? el;
 
 function element(node) {
   if (!node.isConnected) throw new Error("that element is no longer on the page; take a new snapshot");
@@ -57,17 +60,26 @@ function find(_, by, value, mustShow) {
 function text(el) {
   el ??= document.body ?? document.documentElement;
   if (el.matches("input, textarea, select")) return el.type === "password" ? "•".repeat(el.value.length) : el.value;
-  // innerText leaves out shadow trees, so the way down to each is walked by hand.
+  // innerText leaves out shadow trees, and makes 103 of 10<sup>3</sup>, so the way down to those is walked by hand.
+  const marks = { sup: ["^(", ")"], sub: ["_(", ")"], del: ["~~", "~~"], s: ["~~", "~~"], strike: ["~~", "~~"] };
   const leads = new Set();
-  for (const root of roots()) for (let at = root.host; at && !leads.has(at); at = parent(at)) leads.add(at);
-  const read = (node) => {
-    if (node instanceof Text) return squeeze(node.data);
-    if (!(node instanceof Element) || getComputedStyle(node).display === "none") return "";
-    const slotted = node.assignedNodes?.({ flatten: true });
-    if (!slotted && !leads.has(node) && !node.querySelector("slot")) return node.innerText ?? node.textContent;
-    return [...(slotted ?? (node.shadowRoot ?? node).childNodes)].map(read).filter(Boolean).join("\n");
+  for (const start of [...roots().map((root) => root.host), ...all(`slot, ${Object.keys(marks)}`)]) {
+    for (let at = start; at && !leads.has(at); at = parent(at)) leads.add(at);
+  }
+  const edge = "\0"; // Of a block. Those that meet make one line end.
+  const read = (node, around) => {
+    if (node instanceof Text && around.visibility === "visible") return /^pre|break/.test(around.whiteSpace) ? node.data : node.data.replace(/\s+/g, " ");
+    if (!(node instanceof Element)) return "";
+    if (node.localName === "br") return edge;
+    const style = getComputedStyle(node);
+    if (style.display !== "contents" && node !== el && !node.checkVisibility() || style.display === "none") return "";
+    const children = () => node.assignedNodes?.({ flatten: true }) ?? (node.shadowRoot ?? node).childNodes;
+    let words = leads.has(node) ? [...children()].map((child) => read(child, style)).join("") : (node.innerText ?? node.textContent);
+    if (Object.hasOwn(marks, node.localName) && words.trim()) words = marks[node.localName].join(words);
+    if (style.display === "table-cell") return words.replace(/^[ \0]+|(?<![ \0])[ \0]+$/g, "") + "\t";
+    return /^(inline|contents|ruby|math)/.test(style.display) ? words : edge + words + edge;
   };
-  return read(el).trim();
+  return read(el).replace(/ ?\0(?: *\0)*(?: (?! ))?/g, "\n").trim();
 }
 
 const size = () => roots().reduce((sum, root) => sum + root.querySelectorAll("*").length, 0);
@@ -85,14 +97,15 @@ function target(el) {
 async function aim(el) {
   if (el.localName === "option") throw new Error("an option is chosen with action select, on its list");
   if (!visible(el)) throw new Error(`${describe(el)} isn't visible`);
-  if (el.matches(":disabled")) throw new Error(`${describe(el)} is disabled`);
+  if (controlOf(el).matches(":disabled")) throw new Error(`${describe(el)} is disabled`);
   el.scrollIntoView({ block: "center", inline: "center", behavior: "instant" });
   await painted();
   const box = [...el.getClientRects()].find((box) => box.width > 0 && box.height > 0);
   const hit = box && el.getRootNode().elementFromPoint(box.x + box.width / 2, box.y + box.height / 2);
-  if (hit && !inside(hit, el) && !inside(el, hit) && hit.closest("label")?.control !== el) {
-    throw new Error(`${describe(el)} is covered by ${describe(hit)}`);
-  }
+  if (!hit || inside(hit, controlOf(el)) || hit.closest("label")?.control === el) return;
+  if (getComputedStyle(el).pointerEvents === "none") throw new Error(`${describe(el)} is disabled: it takes no clicks`);
+  const slotted = hit.shadowRoot && inside(el, hit); // Text in a slot counts as its host's.
+  if (!slotted) throw new Error(`${describe(el)} is covered by ${describe(hit)}`);
 }
 
 function changed(el) {
@@ -116,6 +129,7 @@ function edit(el, atEnd) {
 function fill(el, value) {
   el = el.control ?? el;
   if (el.localName === "select") return !!choose(el, value);
+  if (el.maxLength >= 0 && el.type !== "number" && value.length > el.maxLength) throw new Error(`that field takes ${el.maxLength} characters, and this has ${value.length}`);
   edit(el, false);
   if (el.type === "number" && isNaN(value)) throw new Error("that field takes a number");
   const example = { date: "2030-12-31", time: "23:59", "datetime-local": "2030-12-31T23:59", month: "2030-12", week: "2030-W52", color: "#ff8800", range: "5" }[el.type];
@@ -142,10 +156,27 @@ function choose(el, value) {
   return chosen.label;
 }
 
-const checked = (el) => (el.control ?? el).matches(":checked, [aria-checked=true]");
+// content is what a field holds once the page has had its say.
+async function content(el) {
+  await painted();
+  el = el.control ?? el;
+  return { Text: el.value ?? el.innerText, Secret: el.type === "password" };
+}
 
+async function checked(el) {
+  await painted();
+  return (el.control ?? el.closest("label")?.control ?? el.closest("[aria-checked]") ?? el).matches(":checked, [aria-checked=true]");
+}
+
+// focus fails unless keys then go to that element, and to no other.
 function focus(el) {
+  if (el.matches("html, body") && !el.isContentEditable) {
+    document.activeElement?.blur();
+    return window.focus();
+  }
+  el = el.control ?? (el.hasAttribute("tabindex") ? el : controlOf(el));
   el.focus();
+  if (el.getRootNode().activeElement !== el) throw new Error(`${describe(el)} can't take the focus, so no key was pressed`);
 }
 
 async function scroll(el, x, y) {

@@ -102,8 +102,20 @@ func (w *Window) EnsureTab(ctx context.Context, another bool) error {
 	return nil
 }
 
+// TabLine is a tab's line in a list. It has no title or address for a page that isn't admitted.
+func TabLine(name string, at Location, current bool, admit func(address string) error) string {
+	line := name + ": " + at.String()
+	if err := admit(at.URL); err != nil {
+		line = fmt.Sprintf("%s: can't be shown (%.300s)", name, err)
+	}
+	if current {
+		line += " (current)"
+	}
+	return line + "\n"
+}
+
 // Tabs lists the tabs.
-func (w *Window) Tabs(ctx context.Context) (string, error) {
+func (w *Window) Tabs(ctx context.Context, admit func(address string) error) (string, error) {
 	current, err := w.current()
 	if err != nil {
 		return "", err
@@ -111,7 +123,7 @@ func (w *Window) Tabs(ctx context.Context) (string, error) {
 	var list strings.Builder
 	for _, t := range slices.SortedFunc(slices.Values(w.all()), func(a, b *tab) int { return a.number - b.number }) {
 		if at, err := t.location(ctx); err == nil {
-			fmt.Fprintf(&list, "%d: %s%s\n", t.number, at, map[bool]string{true: " (current)"}[t == current])
+			list.WriteString(TabLine(fmt.Sprint(t.number), at, t == current, admit))
 		}
 	}
 	return strings.TrimSpace(list.String()), nil
