@@ -3,6 +3,8 @@ package e2e
 import (
 	"encoding/base64"
 	"fmt"
+	"image"
+	"image/png"
 	"io/fs"
 	"net/http"
 	"net/http/httptest"
@@ -90,6 +92,20 @@ func TestImagesAreReadWithTheSendersRights(t *testing.T) {
 	if got := len(f.model.Requests()); got != 3 {
 		t.Errorf("the model got %d requests, want one for each image that was allowed", got)
 	}
+}
+
+func TestAToolsPictureReachesAModelThatCanSee(t *testing.T) {
+	look := calls("image_info", "path", "chart.png")
+	f := newFixture(t, "", look, says("seen"), look, modelserver.Reply{Fault: modelserver.NoVision}, says("went on"))
+	var chart strings.Builder
+	f.must(png.Encode(&chart, image.NewGray(image.Rect(0, 0, 30, 20))))
+	f.write(filepath.Join(f.workspace, "chart.png"), chart.String())
+	f.matches(f.host("agent", "-m", "Look"), "seen")
+	f.saw("image/png", chart.String())
+
+	f.matches(f.host("agent", "-m", "Look again"), "went on")
+	f.saw()
+	f.matches(f.lastMessage(), `(?s)You can't see images.*30.+20`)
 }
 
 func TestImagesThatCantBeSent(t *testing.T) {

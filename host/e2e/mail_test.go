@@ -48,3 +48,13 @@ func TestTheOwnerSeesAMailBeforeItIsSent(t *testing.T) {
 	c.telegram.AwaitText(theOwner, "tried")
 	c.matches(c.lastMessage(), "nothing was sent. The SMTP server")
 }
+
+func TestTheOwnerSeesWhoGetsAFileFromOutside(t *testing.T) {
+	file := filepath.Join(t.TempDir(), "will.txt")
+	c := newChatFixture(t, mailAccount(t)+"\nautonomy = {workspace_only = false, forbidden_paths = []}", "",
+		calls("mail_send", "to", "bo@example.net", "text", "see", "attachment", file), says("not sent"))
+	c.write(file, "all")
+	c.daemon()
+	c.matches(c.ask(theOwner, "go", "will.txt").Shown, `(?s)With {"attachment":".*will.txt"}.*To: bo@example.net\nSubject: ?\n\nsee`)
+	c.ask(theOwner, "no", "not sent")
+}

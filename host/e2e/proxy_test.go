@@ -42,6 +42,8 @@ func TestPluginsFollowTheProxyTable(t *testing.T) {
 		t.Errorf("the proxies served %d and %d requests, want one each", byFirst.Load(), bySecond.Load())
 	}
 
+	refusal, _ := f.command("config", "set", "proxy.services", "[]").CombinedOutput()
+	f.matches(string(refusal), "nothing would use the proxy")
 	f.host("config", "set", "proxy.scope", "environment")
 	f.host("agent", "-m", "Hello")
 	f.matches(f.lastMessage(), `via=\.`) // It has no network.

@@ -31,12 +31,23 @@ type runningCall struct {
 	cleared *gate.Call
 	ctx     context.Context
 	cancel  context.CancelCauseFunc
-	// overdue limits the plugin's own time. It is paused while the host runs a command for it.
+	// overdue limits the plugin's own time. It fires at due.
 	overdue *time.Timer
+	due     time.Time
 	// serving is held during each request, so that they come one at a time and the call can outlast them.
 	serving sync.Mutex
 	// filesSent is guarded by serving.
 	filesSent int
+}
+
+// pause stops the plugin's clock while the host serves a request of its.
+func (c *runningCall) pause() (resume func()) {
+	c.overdue.Stop()
+	left := time.Until(c.due)
+	return func() {
+		c.due = time.Now().Add(left)
+		c.overdue.Reset(left)
+	}
 }
 
 // callTool takes one call through the gate to its plugin.
@@ -124,16 +135,40 @@ func (t *turn) detail(ctx context.Context, s *step, call *gate.Call) string {
 	if len(call.Commands) == 1 {
 		return call.Commands[0].Line
 	}
-	if s.tool.Previews && !slices.ContainsFunc(call.Paths, func(p policy.Path) bool { return policy.RootOf(p.Real, call.Roots) == "" }) {
-		t.Gate.Open(call)
-		ctx, cancel := context.WithTimeout(ctx, t.toolTimeout())
-		defer cancel()
-		preview, err := reefv1.NewToolsClient(t.Plugins.Conn(s.tool.Plugin)).Preview(ctx, t.request(s, call, ""))
-		if err == nil && !preview.GetFailed() {
-			return preview.GetOutput()
+	if text, ok := t.preview(ctx, s, call); ok {
+		return text
+	}
+	if s.effect == manifest.Sends && outsideRoots(call) { // Who gets the file is shown without it.
+		bare, judged, files := *s, *call, arguments{}
+		bare.args = maps.Clone(s.args)
+		for _, name := range s.tool.Paths {
+			files[name] = s.args[name]
+			delete(bare.args, name)
+		}
+		if without, err := t.describe(&bare); err == nil {
+			judged.Paths = without.Paths
+			if text, ok := t.preview(ctx, &bare, &judged); ok {
+				return "With " + files.encode() + "\n" + text
+			}
 		}
 	}
 	return s.args.encode()
+}
+
+func outsideRoots(call *gate.Call) bool {
+	return slices.ContainsFunc(call.Paths, func(p policy.Path) bool { return policy.RootOf(p.Real, call.Roots) == "" })
+}
+
+// preview lets no plugin see a file that the owner has yet to allow.
+func (t *turn) preview(ctx context.Context, s *step, call *gate.Call) (string, bool) {
+	if !s.tool.Previews || outsideRoots(call) {
+		return "", false
+	}
+	t.Gate.Open(call)
+	ctx, cancel := context.WithTimeout(ctx, t.toolTimeout())
+	defer cancel()
+	preview, err := reefv1.NewToolsClient(t.Plugins.Conn(s.tool.Plugin)).Preview(ctx, t.request(s, call, ""))
+	return preview.GetOutput(), err == nil && !preview.GetFailed()
 }
 
 // request gives the plugin each path as the policy resolved it.
@@ -180,6 +215,7 @@ func (t *turn) invoke(ctx context.Context, s *step, call *gate.Call) (string, er
 	if s.tool.Plugin.Dynamic {
 		limit = dynamicTimeout
 	}
+	running.due = time.Now().Add(limit)
 	running.overdue = time.AfterFunc(limit, func() {
 		cancel(&supervisor.Error{Plugin: s.tool.Plugin.Name, Cause: fmt.Errorf("gave %w", supervisor.Overdue{Limit: limit})})
 	})

@@ -45,8 +45,7 @@ type errand struct {
 // Delegate has a sub-agent answer.
 func (h *Host) Delegate(ctx context.Context, req *reefv1.Delegation) (*reefv1.DelegationResult, error) {
 	return serve(ctx, h, func(call *runningCall) (*reefv1.DelegationResult, error) {
-		call.overdue.Stop()
-		defer call.overdue.Reset(call.toolTimeout())
+		defer call.pause()()
 		reply, err := call.delegate(req)
 		return &reefv1.DelegationResult{Reply: reply}, err
 	})

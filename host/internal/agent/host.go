@@ -95,8 +95,7 @@ func (h *Host) ForgetMemory(ctx context.Context, req *reefv1.ForgetRequest) (*re
 // ListTools names the tools that the caller may use.
 func (h *Host) ListTools(ctx context.Context, _ *reefv1.Empty) (*reefv1.ToolList, error) {
 	return serve(ctx, h, func(call *runningCall) (*reefv1.ToolList, error) {
-		call.overdue.Stop()
-		defer call.overdue.Reset(call.toolTimeout())
+		defer call.pause()()
 		call.gatherTools(call.ctx, func(l *listing) bool {
 			return (len(l.Problems) > 0 || call.Plugins.Running(l.plugin)) && l.affordable()
 		})

@@ -87,8 +87,7 @@ func serveJobs[T any](ctx context.Context, h *Host, changes bool, f func(*runnin
 		if changes && call.step.effect == manifest.Reads {
 			return nil, errOnlyReads
 		}
-		call.overdue.Stop()
-		defer call.overdue.Reset(call.toolTimeout())
+		defer call.pause()()
 		return f(call, &schedule.Book{
 			Config: call.Config, Journal: call.Journal, Who: call.Who, From: call.From, Clear: call.clearJob,
 			Least: time.Duration(call.Config.Cron.MinIntervalSecs) * time.Second,

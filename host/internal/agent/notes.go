@@ -39,8 +39,7 @@ func (c *runningCall) clearPromptChange(memory reefv1.MemoryClient, key string, 
 	if err != nil {
 		return err
 	}
-	c.overdue.Stop()
-	defer c.overdue.Reset(c.toolTimeout())
+	defer c.pause()()
 	return c.Gate.Clear(c.ctx, c.Caller, &gate.Call{Subject: change, Detail: func() string { return change }, Request: policy.Request{
 		Tool: c.cleared.Tool, Effect: manifest.Writes, Paths: []policy.Path{path}, Outside: true, Running: true,
 	}})

@@ -61,8 +61,7 @@ func (h *Host) ChangeRouting(ctx context.Context, change *reefv1.RoutingChange) 
 		if call.step.effect == manifest.Reads {
 			return nil, errOnlyReads
 		}
-		call.overdue.Stop()
-		defer call.overdue.Reset(call.toolTimeout())
+		defer call.pause()()
 		report, err := call.reroute(func(e *config.Editor) error { return router.Apply(e, change) })
 		return &reefv1.RoutingOutcome{Report: call.Secrets.String(report)}, err
 	})

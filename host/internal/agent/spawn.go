@@ -24,8 +24,7 @@ const (
 )
 
 func (c *runningCall) spawn(req *reefv1.SpawnRequest) (*reefv1.SpawnResponse, error) {
-	c.overdue.Stop()
-	defer c.overdue.Reset(c.toolTimeout())
+	defer c.pause()()
 
 	line := req.GetScript()
 	if len(req.GetArgv()) > 0 {

@@ -12,8 +12,7 @@ import (
 // ClearUrl takes an address that a running call has come upon through the gate.
 func (h *Host) ClearUrl(ctx context.Context, req *reefv1.UrlRequest) (*reefv1.Empty, error) { //nolint:revive // It is the protocol's name.
 	return serve(ctx, h, func(call *runningCall) (*reefv1.Empty, error) {
-		call.overdue.Stop()
-		defer call.overdue.Reset(call.toolTimeout())
+		defer call.pause()()
 		return &reefv1.Empty{}, call.clearURL(call.ctx, call.cancel, call.cleared.Tool, req.GetUrl(), true)
 	})
 }

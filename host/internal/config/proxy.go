@@ -29,13 +29,22 @@ type Proxy struct {
 
 // ambientProxy is what the environment says, as curl and Go read it.
 func ambientProxy() Proxy {
-	read := func(name string) string { return cmp.Or(os.Getenv(name), os.Getenv(strings.ToLower(name))) }
+	read := func(name string) string { // GNOME writes socks for socks5.
+		return strings.Replace(cmp.Or(os.Getenv(name), os.Getenv(strings.ToLower(name))), "socks://", "socks5://", 1)
+	}
 	return Proxy{HTTP: read("HTTP_PROXY"), HTTPS: read("HTTPS_PROXY"), All: read("ALL_PROXY"), NoProxy: []string{read("NO_PROXY")}}
 }
 
 // rules have All in place of the addresses that are missing, since Go's own client doesn't read it.
 func (p Proxy) rules() *httpproxy.Config {
+	if scheme, _, named := strings.Cut(p.All, "://"); named && !isProxyScheme(strings.ToLower(scheme)) {
+		p.All = "" // Go would speak HTTP to it.
+	}
 	return &httpproxy.Config{HTTPProxy: cmp.Or(p.HTTP, p.All), HTTPSProxy: cmp.Or(p.HTTPS, p.All), NoProxy: strings.Join(p.NoProxy, ",")}
+}
+
+func isProxyScheme(scheme string) bool {
+	return slices.Contains([]string{"http", "https", "socks5", "socks5h"}, scheme)
 }
 
 // Choose is as [http.Transport.Proxy].
@@ -75,6 +84,9 @@ func (c *Config) CommandProxy() []string {
 
 func selects(entry string, names []string) bool {
 	entry = strings.ToLower(strings.TrimSpace(entry))
+	if tool, ok := strings.CutPrefix(entry, "tool."); ok {
+		entry = "tool." + respell([]string{tool})[0]
+	}
 	group, whole := strings.CutSuffix(entry, "*")
 	return slices.ContainsFunc(names, func(name string) bool { return name == entry || whole && strings.HasPrefix(name, group) })
 }
@@ -116,7 +128,7 @@ func (c *Config) finishProxy(fail func(name, format string, args ...any), secret
 			*address = "http://" + *address
 		}
 		AddURLSecrets(secrets, *address)
-		if u, err := url.Parse(*address); err != nil || u.Hostname() == "" || !slices.Contains([]string{"http", "https", "socks5", "socks5h"}, u.Scheme) {
+		if u, err := url.Parse(*address); err != nil || u.Hostname() == "" || !isProxyScheme(u.Scheme) {
 			fail(name, "must be an http, https, socks5 or socks5h URL, like http://127.0.0.1:3128")
 		}
 		p.Enabled = p.Enabled || c.overrides[name] != "" && c.overrides["proxy.enabled"] == ""
@@ -129,6 +141,9 @@ func (c *Config) finishProxy(fail func(name, format string, args ...any), secret
 	}
 	if p.Scope != "services" {
 		return
+	}
+	if len(p.Services) == 0 {
+		fail("proxy.scope", "is services, and proxy.services is empty, so nothing would use the proxy; list them first")
 	}
 	for _, entry := range p.Services {
 		if !slices.ContainsFunc(c.catalog.Usable(), func(plugin *registry.Plugin) bool { return selects(entry, c.serviceNames(plugin)) }) {

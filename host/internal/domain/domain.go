@@ -7,7 +7,7 @@ import (
 	"path"
 	"strings"
 
-	"golang.org/x/net/idna"
+	"github.com/reef/reef/proto/dial"
 )
 
 // CheckPattern refuses what can't be a pattern, which would otherwise silently match nothing.
@@ -35,22 +35,20 @@ func Of(address string) string {
 	if err != nil {
 		return ""
 	}
-	if strings.Contains(u.Hostname(), ":") { // An IPv6 address.
-		return strings.ToLower(u.Hostname())
-	}
-	host, err := idna.New(idna.MapForLookup(), idna.StrictDomainName(false)).ToASCII(u.Hostname())
-	if err != nil || strings.ContainsAny(host, "{}[]*\\") { // curl expands the first four.
-		return ""
-	}
-	return strings.TrimRight(host, ".")
+	return dial.Canonical(u.Hostname())
 }
 
-// Match returns the first pattern that covers the host. A * spans dots, and *.example.com covers example.com too.
-// These lists restrict, so a host that couldn't be told matches any of them.
-func Match(patterns []string, host string) (pattern string, ok bool) {
+// Match reports whether a pattern names the host. A * spans dots, and *.example.com names example.com too.
+func Match(pattern, host string) bool {
+	pattern = strings.ToLower(pattern)
+	matched, _ := path.Match(pattern, host)
+	return matched || pattern == "*."+host
+}
+
+// Restricts returns the first pattern that names the host or a domain above it. A host that couldn't be told falls under any.
+func Restricts(patterns []string, host string) (pattern string, ok bool) {
 	for _, pattern := range patterns {
-		p := strings.ToLower(pattern)
-		if matched, _ := path.Match(p, host); matched || host == "" || p == "*."+host {
+		if host == "" || Match(pattern, host) || Match("*."+pattern, host) {
 			return pattern, true
 		}
 	}

@@ -23,7 +23,7 @@ func (c *call) checkBind() error {
 // checkHost stops a web page that has pointed its own name at this machine. No page can do that with an address.
 func (c *call) checkHost() error {
 	name, settings := domain.Of(c.r.Host), c.config.Gateway
-	_, listed := domain.Match(settings.AllowedHosts, name)
+	listed := slices.ContainsFunc(settings.AllowedHosts, func(pattern string) bool { return domain.Match(pattern, name) })
 	_, err := netip.ParseAddr(name)
 	if name != "" && (err == nil || listed || config.IsLoopback(name) || strings.EqualFold(name, settings.Host) || name == domain.Of(c.Host.TunnelURL())) {
 		return nil

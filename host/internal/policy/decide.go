@@ -110,7 +110,7 @@ func (r *Rules) gated(req *Request) string {
 		return action + " needs a one-time code"
 	}
 	for _, address := range req.allURLs() {
-		if pattern, ok := domain.Match(r.gatedDomains, domain.Of(address)); ok {
+		if pattern, ok := domain.Restricts(r.gatedDomains, domain.Of(address)); ok {
 			return pattern + " needs a one-time code"
 		}
 	}

@@ -26,7 +26,7 @@ func Stopped(req *Request) *Decision {
 		return deny(rule, "the emergency stop blocks %[1]s, which a command with network access could reach; run `host estop resume --domain '%[1]s'`", stop.BlockedDomains[0])
 	}
 	for _, address := range req.URLs {
-		if pattern, ok := domain.Match(req.Stop.BlockedDomains, domain.Of(address)); ok {
+		if pattern, ok := domain.Restricts(req.Stop.BlockedDomains, domain.Of(address)); ok {
 			return deny(rule, "the emergency stop blocks %[1]s; run `host estop resume --domain '%[1]s'`", pattern)
 		}
 	}
