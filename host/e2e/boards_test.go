@@ -96,6 +96,9 @@ func TestTheAgentSetsAndReadsPinsOfASimulatedUno(t *testing.T) {
 	f.matches(f.toolSays(calls("gpio_write", "pin", "1", "value", "1")), `wasn't set: it refused gpio_write: no such pin`)
 	f.matches(f.toolSays(calls("hardware_datasheet", "query", "green light")), `Pin names: green_led = D12`)
 	board.logs(`pin 13 = 0\ninput 7 = 1\n$`)
+
+	f.host("peripheral", "add", "esp32", "/dev/null", "--name", "shed")
+	f.matches(f.toolSays(calls("hardware_datasheet", "query", "red LED", "board", "shed")), `Pin names: red_led = 2 \(esp32.md\)\n`)
 }
 
 func TestTheFirmwareIgnoresDamagedRequests(t *testing.T) {

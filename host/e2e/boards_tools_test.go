@@ -55,6 +55,7 @@ func TestAChipBehindADebugProbe(t *testing.T) {
 	programs = nil
 	f.matches(call("hardware_memory_map", `{}`), `it needs the program probe-rs`)
 	f.matches(f.withPrograms(nil, "peripheral", "flash", "nucleo-f401re"), `install arm-none-eabi-gcc and make and probe-rs`)
+	f.matches(f.withPrograms(nil, "peripheral", "flash-nucleo", "-p", filepath.Join(f.home, "gone")), `nucleo-f401re isn't plugged in`)
 }
 
 func TestFlashBuildsTheFirmwareForTheVendorsTool(t *testing.T) {

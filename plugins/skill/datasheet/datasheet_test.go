@@ -9,12 +9,13 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/reef/reef/plugins/internal/pdftext/pdftest"
 	"github.com/reef/reef/sdk/plugintest"
 )
 
 const tool = "hardware_datasheet"
 
-func TestMain(m *testing.M) { plugintest.Main(m, Plugin) }
+var command = pdftest.Command("datasheet")
 
 func write(tb testing.TB, dir string, files map[string]string) {
 	tb.Helper()
@@ -32,7 +33,7 @@ func write(tb testing.TB, dir string, files map[string]string) {
 func shelf(tb testing.TB, files map[string]string) (process *plugintest.Process, dir string) {
 	dir = tb.TempDir()
 	write(tb, dir, files)
-	return plugintest.Start(tb, plugintest.Options{Datasheets: []string{dir}, BoardTypes: map[string]string{"shed": "uno"}}), dir
+	return plugintest.Start(tb, plugintest.Options{Command: command(tb), Datasheets: []string{dir}, BoardTypes: map[string]string{"shed": "uno"}}), dir
 }
 
 func expect(t *testing.T, text string, parts ...string) {

@@ -13,11 +13,14 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/reef/reef/plugins/internal/pdftext/pdftest"
 	"github.com/reef/reef/proto/reefv1"
 	"github.com/reef/reef/sdk/plugintest"
 )
 
 func TestMain(m *testing.M) { plugintest.Main(m, plugin) }
+
+var command = pdftest.Command("documents")
 
 type (
 	args = map[string]any
@@ -33,7 +36,7 @@ type desk struct {
 
 func newDesk(t *testing.T) *desk {
 	t.Parallel()
-	return &desk{t, t.TempDir(), plugintest.Start(t, plugintest.Options{DataDir: dataDir(t)})}
+	return &desk{t, t.TempDir(), plugintest.Start(t, plugintest.Options{Command: command(t), DataDir: dataDir(t)})}
 }
 
 // dataDir outlasts the tests, so that PDFium isn't compiled at each run.

@@ -18,7 +18,9 @@ func encryptedWorkbook(d *desk) []byte {
 	return file.Bytes()
 }
 
-func (d *desk) withRows(name, data string) {
+// withRows makes a.xlsx.
+func (d *desk) withRows(data string) {
+	const name = "a.xlsx"
 	d.call("spreadsheet_write", name, args{"replace": true, "sheets": []args{{"rows": rows{}}}})
 	d.rezip(name, map[string]string{firstSheet: `<worksheet xmlns="http://schemas.openxmlformats.org/spreadsheetml/2006/main"><sheetData>` + data + `</sheetData><unknown keep="me"/></worksheet>`})
 }
@@ -63,7 +65,7 @@ func TestTypedCells(t *testing.T) {
 
 func TestValueThatMayBeOutOfDateIsNotShown(t *testing.T) {
 	d := newDesk(t)
-	d.withRows("a.xlsx", `<row r="1"><c r="A1"><v>1</v></c><c><f t="shared" si="0" ref="B1:B2">A1+1</f><v>2</v></c><c><f t="array" ref="C1:C2">A1:A2*2</f><v>2</v></c><c><f>7</f><v>7</v></c></row>`+
+	d.withRows(`<row r="1"><c r="A1"><v>1</v></c><c><f t="shared" si="0" ref="B1:B2">A1+1</f><v>2</v></c><c><f t="array" ref="C1:C2">A1:A2*2</f><v>2</v></c><c><f>7</f><v>7</v></c></row>` +
 		`<row><c><v>9</v></c><c><f t="shared" si="0"/><v>10</v></c><c><v>18</v></c><c><f>1+1</f><v>0</v></c></row><row><c r="C3"><v>5</v></c></row>`)
 	d.edit("a.xlsx", args{"start": "A2", "rows": rows{{100}}})
 	second := "| 2 | 100 | [Formula, not calculated: =A2+1] | | [Formula, not calculated: =1+1] |\n| 3 | | | 5 |"
@@ -98,7 +100,7 @@ func TestCommentsSuperscriptsAndMergedCells(t *testing.T) {
 
 func TestChangeLosesNothingElse(t *testing.T) {
 	d := newDesk(t)
-	d.withRows("a.xlsx", `<row r="1" ht="40" odd="1"><c r="A1"><v>1</v></c><c r="B1"><f t="shared" si="0" ref="B1:B2">A1*2+$A$1&amp;"A1"</f><v>3</v></c><c r="C1"><f>A2+1</f><v>6</v></c></row>`+
+	d.withRows(`<row r="1" ht="40" odd="1"><c r="A1"><v>1</v></c><c r="B1"><f t="shared" si="0" ref="B1:B2">A1*2+$A$1&amp;"A1"</f><v>3</v></c><c r="C1"><f>A2+1</f><v>6</v></c></row>` +
 		`<row><c><v>5</v></c><c><f t="shared" si="0"/><v>11</v></c><c><f>D2</f><v>9</v></c><c><f>SUM(B:B)</f><v>14</v></c></row>`)
 	d.rezip("a.xlsx", map[string]string{"xl/vbaProject.bin": "macros"})
 	before := d.unzip("a.xlsx")
@@ -116,7 +118,7 @@ func TestChangeLosesNothingElse(t *testing.T) {
 
 func TestSheetWithPrefixesAndDatesFrom1904(t *testing.T) {
 	d := newDesk(t)
-	d.withRows("a.xlsx", "")
+	d.withRows("")
 	d.rezip("a.xlsx", map[string]string{
 		firstSheet:        `<x:worksheet xmlns:x="x"><x:sheetData><x:row r = '2'><x:c r='B2'><x:v>4</x:v></x:c></x:row></x:sheetData></x:worksheet>`,
 		"xl/workbook.xml": strings.Replace(d.unzip("a.xlsx")["xl/workbook.xml"], "<bookViews>", `<workbookPr date1904="1"/><bookViews>`, 1),
@@ -128,7 +130,7 @@ func TestSheetWithPrefixesAndDatesFrom1904(t *testing.T) {
 
 func TestBadChangeKeepsTheWorkbook(t *testing.T) {
 	d := newDesk(t)
-	d.withRows("a.xlsx", `<row r="1"><c r="A1"><f t="array" ref="A1:A2">{1;2}</f><v>1</v></c></row><row r="2"><c r="A2"><v>2</v></c></row>`)
+	d.withRows(`<row r="1"><c r="A1"><f t="array" ref="A1:A2">{1;2}</f><v>1</v></c></row><row r="2"><c r="A2"><v>2</v></c></row>`)
 	before := d.get("a.xlsx")
 	one := func(cell any) args { return args{"rows": rows{{cell}}} }
 	for reason, change := range map[string]args{

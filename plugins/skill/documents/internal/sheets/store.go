@@ -28,6 +28,7 @@ const (
 	// naming functions have parameters of their own, which a file gives in another form.
 	naming names = " BYCOL BYROW GROUPBY LAMBDA LET MAKEARRAY MAP PIVOTBY REDUCE SCAN "
 	// ofRanges are common functions that take a range as it is.
+	//nolint:misspell // A function's name.
 	ofRanges names = " AVERAGE AVERAGEIF AVERAGEIFS CONCAT COUNT COUNTA COUNTBLANK COUNTIF COUNTIFS HLOOKUP INDEX LARGE MATCH MAX MAXIFS MEDIAN " +
 		"MIN MINIFS PRODUCT RANK SMALL STDEV SUBTOTAL SUM SUMIF SUMIFS SUMPRODUCT TEXTJOIN VLOOKUP XLOOKUP "
 )
