@@ -5,7 +5,7 @@ PROTO ?= ../../proto
 
 # A confined plugin can't read your home, so it runs on the system's Python, which workdays.py also names.
 SYSTEM_PYTHON = /usr/bin/python3
-PROTOC = PATH="$(VENV)/bin:$$PATH" python -m grpc_tools.protoc -I "$(PROTO)" reef/v1/plugin.proto reef/v1/tools.proto
+PROTOC = PATH="$(VENV)/bin:$$PATH" python -m grpc_tools.protoc -I "$(PROTO)" reef/v1/message.proto reef/v1/plugin.proto reef/v1/tools.proto
 
 .PHONY: build tools lint clean
 
