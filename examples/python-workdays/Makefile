@@ -25,7 +25,7 @@ lint: tools
 	$(PROTOC) --mypy_out=quiet:"$(STUBS)" --mypy_grpc_out=quiet:"$(STUBS)"
 	"$(VENV)/bin/ruff" check --no-cache workdays.py
 	"$(VENV)/bin/ruff" format --no-cache --check workdays.py
-	MYPYPATH="$(STUBS)" "$(VENV)/bin/mypy" --strict --cache-dir="$(STUBS)/.mypy" workdays.py
+	MYPYPATH="$(STUBS)" "$(VENV)/bin/mypy" --strict --cache-dir=/dev/null workdays.py
 
 clean:
 	rm -rf dist stubs .venv
