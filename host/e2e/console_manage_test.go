@@ -50,6 +50,8 @@ api_key = "sk-the-routes-secret"
 	b.click("Parallel tools")
 	b.choose("Tool dispatcher", "native")
 	b.enter("Search all settings", "allowed commands")
+	b.click("Replace the default of Allowed commands")
+	b.sees("every other command is refused")
 	b.click("Add to Allowed commands")
 	b.enter("An entry of Allowed commands", "make")
 	b.sees("5 unsaved changes")
@@ -133,7 +135,7 @@ func TestConsoleManages(t *testing.T) {
 	b.click("Save")
 	b.click("Save anyway")
 	b.counts("[data-unsaved]", 0)
-	b.fileHas("workspace/SOUL.md", "^Be brief.\n$")
+	b.fileHas("workspace/SOUL.md", "^Be brief.\r\n$")
 
 	b.visit("environment")
 	b.click("Add a variable")

@@ -61,6 +61,7 @@ func checkName(name string) error {
 type editor struct {
 	*Book
 	parts       map[string][]byte
+	blocks      []*block
 	looks       map[look]int
 	styles      string
 	changed     changes
@@ -75,11 +76,16 @@ func (b *Book) Edit(all []Change) (file []byte, ranges []string, err error) {
 			break
 		}
 		if s := e.sheet(change.Name); b.Err() == nil {
-			written, err := e.write(s, change)
+			written, err := e.blockOf(s).add(change)
 			if err != nil {
 				b.Fail(fmt.Errorf("sheet %s: %w", s.Name, err))
 			}
 			ranges = append(ranges, s.Name+"!"+written)
+		}
+	}
+	for _, block := range e.blocks {
+		if err := block.write(); err != nil {
+			b.Fail(fmt.Errorf("sheet %s: %w", block.Name, err))
 		}
 	}
 	e.forgetStaleValues()
@@ -124,7 +130,8 @@ func (e *editor) addPart(kind, stem, content string) (part, relation string) {
 	}
 	relations, target := e.part(ooxml.RelationsPart(e.main)), ""
 	for n := 1; target == "" || e.Has(part) || e.parts[part] != nil || bytes.Contains(relations, []byte(relation)); n++ {
-		target, relation = fmt.Sprint(stem, n, ".xml"), fmt.Sprint(kind, n)
+		// Some programs look for the styles under their usual name only.
+		target, relation = stem+ooxml.If(n > 1 || kind != "styles", fmt.Sprint(n))+".xml", fmt.Sprint(kind, n)
 		part = path.Join(path.Dir(e.main), target)
 	}
 	e.parts[part] = []byte(ooxml.Declaration + content)
