@@ -89,7 +89,7 @@ func (h *history) word(n int64) int64 {
 func (h *history) offset(row int64) int64 { return h.word(row - h.base + 1) }
 
 func (h *history) putWord(value int64) error {
-	_, err := h.ends.Write(binary.BigEndian.AppendUint64(h.ends.AvailableBuffer(), uint64(value))) //nolint:gosec // None is negative.
+	_, err := h.ends.Write(binary.BigEndian.AppendUint64(h.ends.AvailableBuffer(), uint64(value)))
 	return err
 }
 

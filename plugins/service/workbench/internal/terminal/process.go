@@ -68,7 +68,7 @@ func openPty() (master, slave *os.File, err error) {
 }
 
 func (p *process) resize(cols, rows int) error {
-	return pty.Setsize(p.pty, &pty.Winsize{Cols: uint16(cols), Rows: uint16(rows)}) //nolint:gosec // A screen's size is small.
+	return pty.Setsize(p.pty, &pty.Winsize{Cols: uint16(cols), Rows: uint16(rows)})
 }
 
 // wait passes on all output, and says how the program ended. What it left in the background ends with it.

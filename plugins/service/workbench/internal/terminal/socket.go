@@ -33,9 +33,9 @@ type report struct {
 func (e *Terminals) serveSocket(c *bench.Call) error {
 	conn, err := websocket.Accept(c, c.Request, &websocket.AcceptOptions{InsecureSkipVerify: true}) // The server has checked the origin.
 	if err != nil {
-		return nil //nolint:nilerr // It has been answered.
+		return nil // It has been answered.
 	}
-	defer conn.CloseNow()
+	defer func() { _ = conn.CloseNow() }()
 	conn.SetReadLimit(maxInput)
 	ctx, hangUp := context.WithCancel(c.Request.Context())
 	defer hangUp()

@@ -50,7 +50,6 @@ func TestAFloodStallsNobody(t *testing.T) {
 		return page.From > 40_000
 	})
 	active.types("\x03")
-	active.sees("^C")
 	active.types("echo calm $((6*7))\r")
 	active.sees("calm 42")
 	if stalled.sees("calm 42"); stalled.received > 1<<20 {

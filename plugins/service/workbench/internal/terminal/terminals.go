@@ -48,7 +48,7 @@ func ofTerminal(handle func(*bench.Call) error) func(*bench.Call) error {
 
 func (e *Terminals) takeTurn(id string) (done func()) {
 	stored, _ := e.turns.LoadOrStore(id, new(sync.Mutex))
-	turn := stored.(*sync.Mutex) //nolint:errcheck // Nothing else is stored.
+	turn := stored.(*sync.Mutex) // Nothing else is stored.
 	turn.Lock()
 	return turn.Unlock
 }
@@ -151,6 +151,6 @@ func (e *Terminals) withHistory(session bench.Session, use func(past *history, s
 	if err != nil {
 		return err
 	}
-	defer past.close() //nolint:errcheck // It is only read.
+	defer past.close() // It is only read.
 	return use(past, nil)
 }

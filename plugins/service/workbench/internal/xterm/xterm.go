@@ -78,12 +78,12 @@ func (l *Library) Routes() []bench.Route {
 }
 
 func (l *Library) explain(err error) error {
-	line := "npm pack"
+	line := []string{"npm pack"}
 	for _, p := range pins() {
-		line += " @xterm/" + p.name + "@" + p.version
+		line = append(line, "@xterm/"+p.name+"@"+p.version)
 	}
 	return bench.Refuse(http.StatusBadGateway, "xterm_unavailable",
-		"terminals need xterm.js, and the server couldn't get it: %v.\nName another registry with `--npm-registry`, or run `%s` and put its files in %s.", err, line, l.folder)
+		"terminals need xterm.js, and the server couldn't get it: %v.\nName another registry with `--npm-registry`, or run `%s` and put its files in %s.", err, strings.Join(line, " "), l.folder)
 }
 
 func (l *Library) load() (map[string][]byte, error) {

@@ -46,7 +46,7 @@ func TestPage(t *testing.T) {
 	v.Sees("Sign in with GitHub")
 }
 
-func (v *visit) shell(script string) string {
+func (v *visit) shell(script string) {
 	v.Helper()
 	cmd := exec.CommandContext(v.Context(), "sh", "-ec", script)
 	cmd.Dir, cmd.Env = v.dir, append(os.Environ(), "HOME="+v.server.Home)
@@ -54,7 +54,6 @@ func (v *visit) shell(script string) string {
 	if err != nil {
 		v.Fatalf("%s: %v\n%s", script, err, out)
 	}
-	return string(out)
 }
 
 func (v *visit) awaitTerminal() {

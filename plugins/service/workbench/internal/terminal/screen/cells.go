@@ -124,7 +124,7 @@ func (c *clusters) join(char, mark rune) rune {
 	if c.numbers == nil {
 		c.numbers = map[string]rune{}
 	}
-	c.numbers[text] = firstCluster + rune(len(c.texts)) //nolint:gosec // At most maxClusters.
+	c.numbers[text] = firstCluster + rune(len(c.texts))
 	c.texts = append(c.texts, text)
 	return c.numbers[text]
 }

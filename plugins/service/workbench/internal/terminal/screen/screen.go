@@ -64,7 +64,10 @@ type cursor struct {
 }
 
 // The largest size. A 4K display with the smallest font has less.
-const MaxCols, MaxRows = 1000, 500
+const (
+	MaxCols = 1000
+	MaxRows = 500
+)
 
 // New makes an empty one.
 func New(cols, rows int, host Host) *Screen {
