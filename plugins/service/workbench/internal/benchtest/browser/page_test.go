@@ -182,7 +182,7 @@ func (v *visit) arrangesTabs() {
 	}
 	v.Click("Close named elsewhere")
 	v.Click("End and close")
-	v.SeesNo("GIF89a")
+	v.Until(`return count('.tab') === 1 && !count('dialog')`)
 }
 
 func (v *visit) outlastsARestart() {
