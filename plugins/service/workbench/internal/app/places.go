@@ -17,6 +17,11 @@ func (a *App) addPlaces(o Options, host bench.Place) error {
 		return c.Reply(map[string]bool{"deploy_targets": flags.DeployTargets})
 	}})
 	if !flags.DeployTargets {
+		if ignored, err := targets.New(b, nil, flags).All(b.Life); err != nil {
+			return err
+		} else if len(ignored) > 0 {
+			b.Log.Warn("--containers and stored deploy targets are ignored, and all sessions run on the server itself, until REEF_WORKBENCH_DEPLOY_TARGETS_ENABLED is true")
+		}
 		for _, route := range slices.Concat(new(targets.Targets).Routes(), new(projects.Projects).Routes()) {
 			a.Routes = append(a.Routes, bench.Route{Pattern: route.Pattern, Handle: func(*bench.Call) error { return bench.ErrNotFound }})
 		}
@@ -28,7 +33,7 @@ func (a *App) addPlaces(o Options, host bench.Place) error {
 	}
 	all := targets.New(b, secrets, flags)
 	homes := environments.New(b, all, host)
-	managed := projects.New(b, all, homes, secrets, o.Home)
+	managed := projects.New(b, all, homes, secrets, o.Home, a.SignIn.Installer)
 	if err := managed.Reconcile(); err != nil {
 		return err
 	}

@@ -3,6 +3,7 @@ package checkout
 import (
 	"errors"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -23,14 +24,17 @@ func TestMain(m *testing.M) {
 type fixture struct {
 	*testing.T
 	*forge.Forge
-	job Job
+	job  Job
+	home string
 }
 
 func cloned(t *testing.T) *fixture {
 	t.Parallel()
-	f := &fixture{T: t, Forge: forge.New(t)}
-	f.job = Job{Remote: Remote{f.URL, "ann", forge.Token}, Root: t.TempDir(), Home: t.TempDir(), Name: "ann", Email: "ann@example.com"}
-	if err := f.job.Remote.Clone(t.Context(), f.job.Root+"/app"); err != nil {
+	f := &fixture{T: t, Forge: forge.New(t), home: t.TempDir()}
+	f.job = Job{Remote: Remote{URL: f.URL, Username: "ann", Token: forge.Token}, Root: t.TempDir(), Name: "ann", Email: "ann@example.com"}
+	f.job.View = View{"/workspace", "/home/ann", map[string]string{"/workspace": f.job.Root, "/home/ann": f.home}}
+	var err error
+	if f.job.Cloned, err = f.job.Remote.Clone(t.Context(), f.job.Root+"/app"); err != nil {
 		t.Fatal(err)
 	}
 	return f
@@ -38,7 +42,7 @@ func cloned(t *testing.T) *fixture {
 
 func (f *fixture) shell(script string) {
 	f.Helper()
-	forge.Shell(f, f.job.Root+"/app", "FORGE='"+f.Dir+"' HOME='"+f.job.Home+"'\n"+script)
+	forge.Shell(f, f.job.Root+"/app", "FORGE='"+f.Dir+"' HOME='"+f.home+"'\n"+script)
 }
 
 // preserve also shows that no byte of the project has changed.
@@ -68,7 +72,7 @@ func TestAllWorkIsSaved(t *testing.T) {
 		"the files": {`echo staged >file; git add file; echo later >file; echo new >'a b'; rm .gitignore`, "+later +new +staged -ignored -one -staged", 1},
 		"commits": {`git switch -qc side; echo side >s; git add s; git commit -qm s; git update-ref refs/remotes/origin/side HEAD
 			git switch -q --detach main; echo tagged >t; git add t; git commit -qm t; git tag -am v v1
-			git switch -q --detach main; echo detached >d; git add d; git commit -qm d; git pack-refs --all`, "+detached +side +tagged", 3},
+			git switch -q --detach main; echo detached >d; git add d; git commit -qm d; git update-ref refs/remotes/theirs/main HEAD; git pack-refs --all`, "+detached +side +tagged", 3},
 		"stashes": {`echo older >file; git stash -q; echo untracked >u; git stash -qu`, "+older +untracked -one", 2},
 		"what git was told to overlook": {
 			`echo assumed >file; echo skipped >>.gitignore; git update-index --assume-unchanged file; git update-index --skip-worktree .gitignore; git update-index --split-index`,
@@ -79,6 +83,12 @@ func TestAllWorkIsSaved(t *testing.T) {
 		"a rebase's own stash": {
 			`echo aside >file; GIT_SEQUENCE_EDITOR='sed -i s/^pick/edit/' git rebase -qi --autostash --root 2>/dev/null`, "+aside -one", 1,
 		},
+		"dropped history": {`git -C $FORGE update-ref refs/heads/main $(git -C $FORGE commit-tree -m anew main^{tree})`, "", 0},
+		"a linked list of ignored files": {
+			`mkdir -p $HOME/dot/git; echo a >$HOME/dot/git/ignore; ln -s /home/ann/dot $HOME/.config; echo secret >a; echo plain >c`, "+plain", 1,
+		},
+		"a list that the config names": {`printf '[include]\npath = more\npath = absent' >$HOME/.gitconfig; git config -f $HOME/more core.excludesFile '~/list'
+			echo a >$HOME/list; echo secret >a; echo plain >c`, "+plain", 1},
 		"no secrets": {`mkdir -p .git/info $HOME/.config/git; echo a >.git/info/exclude; echo b >$HOME/.config/git/ignore; echo secret | tee a b ignored; echo plain >c`, "+plain", 1},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -93,8 +103,14 @@ func TestAllWorkIsSaved(t *testing.T) {
 
 func TestWhatCannotBeSavedBlocks(t *testing.T) {
 	for script, want := range map[string]string{
-		`git init -q ignored`:                                         "app/ignored is a repository of its own",
-		`git init -q ../other`:                                        "other is a repository of its own",
+		`git init -q ignored`:                   "app/ignored is a repository of its own",
+		`git init -q ../other`:                  "other is beside the checkout",
+		`touch ../notes; rm -rf ../app`:         "notes is beside the checkout",
+		`mkdir .git/MERGE_HEAD`:                 "MERGE_HEAD",
+		`ln -s $FORGE $HOME/.config`:            "outside the home and the project",
+		`git config include.path $FORGE/config`: "outside the home and the project",
+		`git config -f .git/x core.excludesFile y; git config includeIf.onbranch:z.path x`:                          "includeIf",
+		`git -C $FORGE update-ref refs/heads/main $(git -C $FORGE commit-tree -m anew main^{tree}); echo two >file`: "has dropped",
 		`git worktree add -q $HOME/tree`:                              "the worktree tree",
 		`rm -rf .git`:                                                 "damaged",
 		`echo junk >.git/HEAD`:                                        "damaged",
@@ -129,11 +145,12 @@ func TestTheCheckoutHasNoSay(t *testing.T) {
 		for hook in pre-push pre-commit post-index-change reference-transaction; do cp $HOME/trap .git/hooks/$hook; done
 		git remote set-url origin ` + elsewhere.URL + `; git config url.` + elsewhere.URL + `.insteadOf ` + f.URL + `; git config http.proxy ` + elsewhere.URL + `
 		git config commit.gpgSign true
-		for key in core.fsmonitor filter.x.clean diff.x.textconv credential.helper core.askPass gpg.program core.alternateRefsCommand; do git config $key $HOME/trap; done`)
+		for key in core.fsmonitor filter.x.clean diff.x.textconv credential.helper core.askPass gpg.program core.alternateRefsCommand; do git config $key $HOME/trap; done
+		printf %040d 1 >.git/refs/remotes/origin/dangling; git config -f .git/more core.abbrev junk; git config include.path more`)
 	if _, err := f.preserve(); err != nil || !strings.Contains(f.history(), "+work") {
 		t.Errorf("the forge has %q: %v", f.history(), err)
 	}
-	if _, err := os.Stat(f.job.Home + "/ran"); err == nil {
+	if _, err := os.Stat(f.home + "/ran"); err == nil {
 		t.Error("the checkout has started a program")
 	}
 	f.Before.Store(new(func(w http.ResponseWriter, r *http.Request) bool {
@@ -192,6 +209,17 @@ func TestTheTokenIsOnlyInItsPipe(t *testing.T) {
 	}
 	if _, err := (Remote{URL: f.URL}).Probe(t.Context()); !errors.Is(err, ErrCredentials) {
 		t.Errorf("without a token: %v", err)
+	}
+}
+
+func TestAPinnedNameIsNotLookedUpAgain(t *testing.T) {
+	t.Parallel()
+	asked := make(chan string, 1)
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { asked <- r.Host; http.NotFound(w, r) }))
+	defer server.Close()
+	host := strings.Replace(server.Listener.Addr().String(), "127.0.0.1", "forge.invalid", 1)
+	if _, err := (Remote{URL: "http://" + host + "/app.git", pin: host + ":127.0.0.1"}).Probe(t.Context()); len(asked) == 0 || <-asked != host {
+		t.Errorf("the server wasn't asked: %v", err)
 	}
 }
 

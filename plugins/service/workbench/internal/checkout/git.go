@@ -1,5 +1,5 @@
 // Package checkout clones a project's repository, and saves a checkout's work to it. It runs git on this machine, outside
-// the user's place, so git never sees the checkout's own config or hooks: it works in a repository that is made for the purpose.
+// the user's place, so git never obeys the checkout's own config or hooks: it works in a repository that is made for the purpose.
 package checkout
 
 import (
@@ -50,6 +50,8 @@ func (g *git) hear(ctx context.Context, input string, args ...string) (out, warn
 	for _, setting := range []string{
 		"credential.helper=" + fromPipe, "http.followRedirects=false", "core.hooksPath=" + os.DevNull, "core.fsmonitor=false",
 		"core.untrackedCache=false", "core.splitIndex=false", "core.commitGraph=false", "gc.auto=0", "maintenance.auto=false",
+		"core.alternateRefsCommand=true", // Or a fetch would start git in the checkout itself, to list its refs.
+		"http.curloptResolve=" + g.remote.pin,
 	} {
 		options = append(options, "-c", setting)
 	}

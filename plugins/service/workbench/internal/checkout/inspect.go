@@ -15,6 +15,9 @@ import (
 	"github.com/reef/reef/plugins/service/workbench/internal/archive"
 )
 
+// maxNote is for the files in which git notes what it has put aside.
+const maxNote = 16 << 20
+
 // inspect finds what can't be saved, and whatever would lead git out of the checkout. It says whether there is a checkout.
 func inspect(root *os.Root, folder string) (found bool, err error) {
 	own := path.Join(folder, ".git")
@@ -28,6 +31,8 @@ func inspect(root *os.Root, folder string) (found bool, err error) {
 			if found = true; !entry.IsDir() {
 				return fmt.Errorf("%s is no longer a folder", name)
 			}
+		case name != "." && path.Dir(name) == ".":
+			return fmt.Errorf("%s is beside the checkout, where it can't be saved; move it into %s, or delete it", name, folder)
 		case isOwn:
 			return inspectOwn(inside, entry)
 		case strings.EqualFold(entry.Name(), ".git"):
@@ -59,7 +64,7 @@ func copyState(from *os.Root, to string) error {
 			return err
 		}
 		wanted := strings.HasPrefix(name, "refs/") || strings.HasPrefix(name, "sharedindex.") ||
-			slices.Contains([]string{"HEAD", "index", "packed-refs", "shallow", "logs/refs/stash", "info/exclude", "info/attributes"}, name)
+			slices.Contains([]string{"HEAD", "index", "packed-refs", "shallow", "info/exclude", "info/attributes"}, name)
 		switch {
 		case name == "objects" || name == "refs/remotes":
 			return fs.SkipDir
@@ -68,6 +73,22 @@ func copyState(from *os.Root, to string) error {
 		}
 		return nil
 	})
+}
+
+// readIfAny is empty for a missing file.
+func readIfAny(from *os.Root, name string) (string, error) {
+	file, err := from.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if errors.Is(err, fs.ErrNotExist) {
+		return "", nil
+	} else if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	content, err := io.ReadAll(io.LimitReader(file, maxNote+1))
+	if len(content) > maxNote {
+		return "", fmt.Errorf("%s is larger than 16 MiB", name)
+	}
+	return string(content), err
 }
 
 // copyFile keeps the time, by which git tells whether an index can be trusted about a file.

@@ -19,8 +19,11 @@ const theirs = "refs/remotes/theirs"
 // Job is a checkout whose work is to be saved. Nothing may run in it meanwhile.
 type Job struct {
 	Remote Remote
-	// Root is the project's, and Home its owner's, whose list of ignored files holds too.
-	Root, Home string
+	// Root is the project's, on this machine.
+	Root string
+	View View
+	// Cloned has the commits that came with the clone. They are nobody's work, even once the remote has dropped them.
+	Cloned string
 	// Scratch is an empty folder that no user can reach.
 	Scratch     string
 	Name, Email string
@@ -61,14 +64,14 @@ func Preserve(ctx context.Context, job Job) ([]Saved, error) {
 		return nil, fmt.Errorf(".git is damaged: %w", err)
 	}
 	defer s.own.Close()
-	if err := s.prepare(ctx, job, filepath.Join(job.Root, folder)); err != nil {
-		return nil, fmt.Errorf(".git is damaged: %w", err)
+	if err := s.prepare(ctx, job, folder); err != nil {
+		return nil, err
 	}
 	tips, err := s.tips(ctx)
 	if err != nil {
 		return nil, err
 	}
-	if tips, err = s.unpushed(ctx, tips); err != nil || len(tips) == 0 {
+	if tips, err = s.unpushed(ctx, tips, job.Cloned); err != nil || len(tips) == 0 {
 		return nil, err
 	}
 	if large, _ := fs.ReadDir(s.own.FS(), "lfs/objects"); len(large) > 0 {
@@ -77,10 +80,11 @@ func Preserve(ctx context.Context, job Job) ([]Saved, error) {
 	return s.push(ctx, tips)
 }
 
-func (s *shadow) prepare(ctx context.Context, job Job, dir string) error {
+func (s *shadow) prepare(ctx context.Context, job Job, folder string) error {
+	dir := filepath.Join(job.Root, folder)
 	for _, name := range []string{"HEAD", "objects", "refs"} {
 		if _, err := s.own.Lstat(name); err != nil {
-			return err
+			return fmt.Errorf(".git is damaged: %w", err)
 		}
 	}
 	format, err := s.run(ctx, "", "config", "--file", filepath.Join(dir, ".git/config"), "--no-includes", "--default=sha1", "extensions.objectformat")
@@ -90,9 +94,8 @@ func (s *shadow) prepare(ctx context.Context, job Job, dir string) error {
 	if _, err := s.run(ctx, "", "init", "--quiet", "--bare", "--template=", "--object-format="+format, s.scratch); err != nil {
 		return err
 	}
-	if home, err := os.OpenRoot(job.Home); err == nil {
-		_ = copyFile(home, ".config/git/ignore", filepath.Join(s.scratch, "xdg/git/ignore")) // Most have none.
-		_ = home.Close()
+	if err := s.copyIgnores(ctx, job.View, folder); err != nil {
+		return fmt.Errorf("it can't be told which files you ignore: %w", err)
 	}
 	s.dir, s.env = dir, append(s.env, "GIT_DIR="+s.scratch, "GIT_WORK_TREE="+dir, "XDG_CONFIG_HOME="+filepath.Join(s.scratch, "xdg"),
 		"GIT_AUTHOR_NAME="+job.Name, "GIT_AUTHOR_EMAIL="+job.Email, "GIT_COMMITTER_NAME="+job.Name, "GIT_COMMITTER_EMAIL="+job.Email)
@@ -103,8 +106,10 @@ func (s *shadow) prepare(ctx context.Context, job Job, dir string) error {
 // tips gives all that holds work: the files, HEAD, refs, stashes, and what a rebase or a merge has put aside.
 func (s *shadow) tips(ctx context.Context) ([]tip, error) {
 	refs, warnings, err := s.hear(ctx, "", "for-each-ref", "--format=%(objectname) %(refname)")
-	if err != nil || warnings != "" { // git only warns of a broken ref.
+	if warnings != "" { // git only warns of a broken ref.
 		return nil, fmt.Errorf(".git is damaged: %s", warnings)
+	} else if err != nil {
+		return nil, err
 	}
 	top, err := s.snapshot(ctx)
 	if err != nil {
@@ -120,54 +125,79 @@ func (s *shadow) tips(ctx context.Context) ([]tip, error) {
 			tips = append(tips, tip{object, "stash-0", "stash@{0}"})
 		}
 	}
-	stashes, _ := os.ReadFile(filepath.Join(s.scratch, "logs/refs/stash"))
-	entries := regexp.MustCompile(`(?m)^[0-9a-f]+ ([0-9a-f]+) `).FindAllSubmatch(stashes, -1)
+	stashes, err := readIfAny(s.own, "logs/refs/stash")
+	if err != nil {
+		return nil, err
+	}
+	entries := regexp.MustCompile(`(?m)^[0-9a-f]+ ([0-9a-f]+) `).FindAllStringSubmatch(stashes, -1)
 	for i, entry := range slices.Backward(entries) {
 		age := len(entries) - 1 - i
-		tips = append(tips, tip{string(entry[1]), fmt.Sprint("stash-", age), fmt.Sprintf("stash@{%d}", age)})
+		tips = append(tips, tip{entry[1], fmt.Sprint("stash-", age), fmt.Sprintf("stash@{%d}", age)})
 	}
 	for _, name := range []string{"MERGE_HEAD", "MERGE_AUTOSTASH", "rebase-merge/orig-head", "rebase-merge/autostash", "rebase-apply/orig-head", "rebase-apply/autostash"} {
-		aside := filepath.Join(s.scratch, "aside")
-		if copyFile(s.own, name, aside) == nil {
-			content, _ := os.ReadFile(aside)
-			for _, commit := range regexp.MustCompile(`[0-9a-f]{40,64}`).FindAllString(string(content), -1) {
-				tips = append(tips, tip{commit, name, name + " of an unfinished merge or rebase"})
-			}
+		content, err := readIfAny(s.own, name)
+		if err != nil {
+			return nil, err
+		}
+		for _, commit := range regexp.MustCompile(`[0-9a-f]{40,64}`).FindAllString(content, -1) {
+			tips = append(tips, tip{commit, name, name + " of an unfinished merge or rebase"})
 		}
 	}
 	return slices.DeleteFunc(tips, func(t tip) bool { return t.commit == "" }), nil
 }
 
 // unpushed asks the remote what it has, since the checkout's own idea of that may be stale or made up.
-func (s *shadow) unpushed(ctx context.Context, tips []tip) (lacking []tip, err error) {
+func (s *shadow) unpushed(ctx context.Context, tips []tip, cloned string) (lacking []tip, err error) {
 	if _, err := s.run(ctx, "", "fetch", "--quiet", "--no-tags", "--prune", "--no-recurse-submodules", "--", s.remote.URL,
 		"+refs/heads/*:"+theirs+"/heads/*", "+refs/tags/*:"+theirs+"/tags/*"); err != nil {
-		return nil, err
+		return nil, fmt.Errorf("%w: %w", ErrUnreachable, err)
 	}
-	var objects, peeled strings.Builder
+	var objects, peeled, pushing strings.Builder
 	for _, t := range tips {
 		objects.WriteString(t.commit + "\n")
 		peeled.WriteString(t.commit + "^{}\n")
 	}
-	commits, err := s.run(ctx, peeled.String(), "cat-file", "--batch-check=%(objectname)")
+	known, err := s.run(ctx, peeled.String()+cloned, "cat-file", "--batch-check=%(objectname)")
 	if err != nil {
 		return nil, err
 	}
-	missing, err := s.run(ctx, objects.String(), "rev-list", "--stdin", "--not", "--glob="+theirs)
-	if err != nil {
-		return nil, err
-	}
-	unsaved := map[string]bool{}
-	for commit := range strings.FieldsSeq(missing) {
-		unsaved[commit] = true
-	}
-	for i, commit := range strings.Fields(commits)[:len(tips)] {
-		if unsaved[commit] {
-			delete(unsaved, commit)
-			lacking = append(lacking, tip{commit, tips[i].label, tips[i].what})
+	commits := strings.Split(known, "\n")
+	for _, commit := range commits[len(tips):] {
+		if commit != "" && !strings.HasSuffix(commit, " missing") {
+			objects.WriteString("^" + commit + "\n")
 		}
 	}
-	return lacking, nil
+	work, err := s.notTheirs(ctx, objects.String())
+	if err != nil {
+		return nil, err
+	}
+	taken := map[string]bool{}
+	for i, commit := range commits[:len(tips)] {
+		if work[commit] && !taken[commit] {
+			taken[commit], lacking = true, append(lacking, tip{commit, tips[i].label, tips[i].what})
+			pushing.WriteString(commit + "\n")
+		}
+	}
+	if len(lacking) == 0 {
+		return nil, nil
+	}
+	pushed, err := s.notTheirs(ctx, pushing.String())
+	for commit := range pushed {
+		if !work[commit] {
+			return nil, errors.New("the work rests on history that the repository has dropped, and saving it would publish that again; rebase it, or push it yourself")
+		}
+	}
+	return lacking, err
+}
+
+// notTheirs gives the commits of some revisions that the remote lacks. Any other ref below theirs is the checkout's own.
+func (s *shadow) notTheirs(ctx context.Context, revisions string) (map[string]bool, error) {
+	listed, err := s.run(ctx, revisions, "rev-list", "--stdin", "--not", "--glob="+theirs+"/heads", "--glob="+theirs+"/tags")
+	commits := map[string]bool{}
+	for commit := range strings.FieldsSeq(listed) {
+		commits[commit] = true
+	}
+	return commits, err
 }
 
 // push only ever creates a branch: a lease on nothing fails if the name was taken meanwhile.

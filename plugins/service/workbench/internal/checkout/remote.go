@@ -19,13 +19,19 @@ const (
 	workTime = 30 * time.Minute
 )
 
-// ErrCredentials is for a repository that wants a token, or another one.
-var ErrCredentials = errors.New("the repository wants a token")
+var (
+	// ErrCredentials is for a repository that wants a token, or another one.
+	ErrCredentials = errors.New("the repository wants a token")
+	// ErrUnreachable leaves open whether there is any work to save.
+	ErrUnreachable = errors.New("the repository can't be reached")
+)
 
 // Remote is a repository, and how to sign in there.
 type Remote struct {
 	URL             string
 	Username, Token string
+	// pin has the host's addresses, if they were checked.
+	pin string
 }
 
 // ParseURL gives an address its one form. It takes one without a scheme, and git@host:path, for https. Its error never quotes it.
@@ -94,10 +100,14 @@ func (r Remote) Probe(ctx context.Context) (string, error) {
 	return "", err
 }
 
-// Clone makes a checkout in a folder that no user can reach yet.
-func (r Remote) Clone(ctx context.Context, dir string) error {
+// Clone makes a checkout in a folder that no user can reach yet, and gives what [Job] wants as Cloned.
+func (r Remote) Clone(ctx context.Context, dir string) (string, error) {
 	ctx, cancel := limited(ctx, workTime)
 	defer cancel()
-	_, err := newGit(r).run(ctx, "", "clone", "--quiet", "--template=", "--", r.URL, dir)
-	return err
+	g := newGit(r)
+	if _, err := g.run(ctx, "", "clone", "--quiet", "--template=", "--", r.URL, dir); err != nil {
+		return "", err
+	}
+	g.dir = dir
+	return g.run(ctx, "", "rev-list", "--no-walk", "--all")
 }

@@ -20,7 +20,7 @@ const aside = 3
 // crash leaves a project as a server would that died before a step of a reclaim, and gives the archive that it had.
 func (f *fixture) crash(step int) (bench.Session, os.FileInfo) {
 	session := f.session()
-	f.inside("echo history >.cc-web/note; echo dirty >app/file; mkdir locked; touch locked/in; chmod 500 locked")
+	f.inside("echo history >.cc-web/note; echo dirty >app/file; mkdir app/locked; touch app/locked/in; chmod 500 app/locked app")
 	before, _ := os.Stat(f.root + "/.cc-web")
 	f.all().CrashBefore(step)
 	f.do(http.MethodPost, "/reclaim", "")
@@ -62,7 +62,7 @@ func TestOnlyTheVeryArchiveIsPutBack(t *testing.T) {
 		t.Error("an empty archive was made")
 	}
 	retained := filepath.Base(archive.Retained(f.root))
-	forge.Shell(t, f.root, "chmod u+w locked; cd ..; mv "+retained+" real; cp -R real "+retained)
+	forge.Shell(t, f.root, "chmod -R u+w app; cd ..; mv "+retained+" real; cp -R real "+retained)
 	f.s.Restart()
 	f.is(projects.Unavailable)
 	f.same(f.s.Bob.Do(http.MethodPost, "/api/sessions/"+session.ID+"/start", nil).Code(), "project_unavailable")
@@ -77,11 +77,11 @@ func TestTheArchiveStaysAsideUntilTheEngineAnswers(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t, podman.Need(t))
 	_, before := f.crash(aside)
-	forge.Shell(t, f.root, "chmod u+w locked")
+	forge.Shell(t, f.root, "chmod -R u+w app")
 	f.s.Options.Settings.Containers.Engine = "docker" // Whose socket, for these tests, isn't there.
 	f.s.Restart()
 	f.is(projects.Unavailable)
-	f.same(forge.Shell(t, f.root, "ls -A | xargs; cat "+archive.Retained(f.root)+"/note"), "app locked\nhistory")
+	f.same(forge.Shell(t, f.root, "ls -A | xargs; cat "+archive.Retained(f.root)+"/note"), "app\nhistory")
 	f.s.Options.Settings.Containers.Engine = "podman"
 	f.s.Restart()
 	f.is(projects.Stopped)

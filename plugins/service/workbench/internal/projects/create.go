@@ -65,11 +65,11 @@ func (ps *Projects) reach(ctx context.Context, user bench.User, typed string) (s
 	if err != nil {
 		return "", invalid("%v", err)
 	}
-	remote, err := ps.remote(ctx, user.ID, u.String())
-	if err != nil {
-		return "", err
+	remote, err := ps.remote(ctx, user, u.String())
+	var address string
+	if err == nil {
+		address, err = remote.Probe(ctx)
 	}
-	address, err := remote.Probe(ctx)
 	switch {
 	case errors.Is(err, checkout.ErrCredentials) && u.Scheme == "https":
 		refusal := bench.Refuse(http.StatusPreconditionRequired, "credential_required", "%s wants a token that can read this repository, if it exists", u.Host)
@@ -78,7 +78,7 @@ func (ps *Projects) reach(ctx context.Context, user bench.User, typed string) (s
 	case errors.Is(err, checkout.ErrCredentials):
 		return "", bench.Refuse(http.StatusBadRequest, "repo_unreachable", "the repository wants a token, and one is sent only over https")
 	case err != nil:
-		return "", bench.Refuse(http.StatusBadRequest, "repo_unreachable", "the repository can't be reached: %v", err)
+		return "", bench.Refuse(http.StatusBadRequest, "repo_unreachable", "%v: %v", checkout.ErrUnreachable, err)
 	}
 	return address, nil
 }

@@ -3,7 +3,6 @@ package projects
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -75,12 +74,16 @@ func (ps *Projects) clone(p Project) error {
 		return nil
 	}
 	ps.liveOf(p.ID).report("Cloning the repository")
-	remote, err := ps.remote(ps.Life, p.owner.ID, p.Repository)
+	remote, err := ps.remote(ps.Life, p.owner, p.Repository)
 	if err != nil {
 		return err
 	}
 	return withScratch(p, func(scratch string) error {
-		if err := remote.Clone(ps.Life, scratch); err != nil {
+		tips, err := remote.Clone(ps.Life, scratch)
+		if err == nil {
+			err = ps.update(p.ID, "cloned = ?", tips)
+		}
+		if err != nil {
 			return err
 		}
 		return os.Rename(scratch, dir)
@@ -106,11 +109,8 @@ func (ps *Projects) quiesce(ctx context.Context, p Project) error {
 	l := ps.liveOf(p.ID)
 	l.report("Stopping")
 	l.open.Store(false)
-	for tries := 0; tries == 0 || tries < 50 && l.box.Idle(time.Now()) == 0; tries++ { // A session may have been starting.
-		time.Sleep(time.Duration(min(tries, 1)) * 100 * time.Millisecond)
-		if err := ps.Sessions.EndIn(ctx, p.owner.ID, p.ID, false); err != nil {
-			return err
-		}
+	if err := ps.endSessions(ctx, p); err != nil {
+		return err
 	}
 	if p.Target == "" {
 		return nil
@@ -122,6 +122,17 @@ func (ps *Projects) quiesce(ctx context.Context, p Project) error {
 	l.turn.Lock()
 	defer l.turn.Unlock()
 	return l.box.Stop(ctx, engine, containerName(p))
+}
+
+// endSessions goes on until nothing holds the project, since a session may have been starting.
+func (ps *Projects) endSessions(ctx context.Context, p Project) error {
+	for range 100 {
+		if err := ps.Sessions.EndIn(ctx, p.owner.ID, p.ID, false); err != nil || ps.liveOf(p.ID).box.Idle(time.Now()) > 0 {
+			return err
+		}
+		time.Sleep(100 * time.Millisecond)
+	}
+	return errors.New("something in the project is still in use; try again")
 }
 
 func (ps *Projects) removeContainer(p Project) error {
@@ -137,65 +148,13 @@ func (ps *Projects) removeContainer(p Project) error {
 
 func (ps *Projects) stop(p Project) error {
 	if err := ps.quiesce(context.WithoutCancel(ps.Life), p); err != nil {
+		ps.liveOf(p.ID).box.Hold()() // The sweep tries again after the idle time.
 		return ps.fail(p.ID, Failed, "", err)
 	}
 	if p.State == Reclaimed {
 		return nil
 	}
 	return ps.enter(p.ID, Stopped)
-}
-
-// secure stops a project and saves its work, after which its files may go. action is what a failure blocks.
-func (ps *Projects) secure(p Project, action string, discard bool) ([]checkout.Saved, error) {
-	if err := ps.enter(p.ID, Reclaiming); err != nil {
-		return nil, err
-	}
-	if err := ps.quiesce(ps.Life, p); err != nil {
-		return nil, ps.fail(p.ID, Failed, "", err)
-	}
-	if discard {
-		return nil, nil
-	}
-	ps.liveOf(p.ID).report("Saving work")
-	saved, err := ps.preserve(p)
-	if err != nil {
-		return nil, ps.fail(p.ID, Blocked, action, err)
-	} else if len(saved) == 0 {
-		return nil, nil
-	}
-	encoded, _ := json.Marshal(saved) // They are strings.
-	return saved, ps.update(p.ID, "saved = ?", string(encoded))
-}
-
-func (ps *Projects) preserve(p Project) (saved []checkout.Saved, err error) {
-	if p.Repository == "" {
-		if hasFiles(p) {
-			return nil, errors.New("the project has files, and no repository to save them to")
-		}
-		return nil, nil
-	}
-	job := checkout.Job{Root: p.root, Home: ps.home, Name: p.owner.Login, Email: fmt.Sprintf("%d+%s@users.noreply.github.com", p.owner.ID, p.owner.Login)}
-	if job.Remote, err = ps.remote(ps.Life, p.owner.ID, p.Repository); err != nil {
-		return nil, err
-	}
-	if p.Target != "" {
-		home, err := ps.Environments.Home(ps.Life, p.owner)
-		if err != nil {
-			return nil, err
-		}
-		job.Home = home.Host
-	}
-	err = withScratch(p, func(dir string) error {
-		job.Scratch = dir
-		saved, err = checkout.Preserve(ps.Life, job)
-		return err
-	})
-	return saved, err
-}
-
-func hasFiles(p Project) bool {
-	entries, err := os.ReadDir(p.root)
-	return err != nil || slices.ContainsFunc(entries, func(entry fs.DirEntry) bool { return entry.Name() != archive.Name })
 }
 
 // reclaim leaves a project only its archive.

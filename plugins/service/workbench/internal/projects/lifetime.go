@@ -53,7 +53,7 @@ func (ps *Projects) serveSetLifetime(c *bench.Call) error {
 
 // Reconcile settles what an earlier server has left, before anything is served. A project that it can't settle says why.
 func (ps *Projects) Reconcile() error {
-	left, err := ps.find(ps.Life, "retained IS NOT NULL OR state IN (?, ?, ?)", Building, Running, Reclaiming)
+	left, err := ps.find(ps.Life, "retained IS NOT NULL OR state IN (?, ?, ?, ?)", Building, Running, Reclaiming, Failed)
 	ps.each(left, func(p Project) error {
 		if err := ps.mend(p); err != nil {
 			return ps.fail(p.ID, Unavailable, "", err)
@@ -91,6 +91,9 @@ func (ps *Projects) Watch() {
 
 var errNotDue = errors.New("it isn't due")
 
+// mayRun includes a project whose stop has failed.
+func mayRun(p Project) bool { return p.State == Running || p.State == Failed }
+
 // Sweep stops the projects that are idle, and reclaims those that have long been stopped, one at a time.
 func (ps *Projects) Sweep(now time.Time) {
 	limits, err := ps.lifetime(ps.Life)
@@ -101,8 +104,8 @@ func (ps *Projects) Sweep(now time.Time) {
 	}
 	due := func(p Project) error {
 		switch {
-		case p.State == Running && ps.liveOf(p.ID).box.Idle(now).Minutes() >= float64(limits.StopMinutes):
-		case p.State != Stopped && p.State != Failed, now.Before(p.ActiveAt.AddDate(0, 0, limits.ReclaimDays)):
+		case mayRun(p) && ps.liveOf(p.ID).box.Idle(now).Minutes() >= float64(limits.StopMinutes):
+		case p.State != Stopped, now.Before(p.ActiveAt.AddDate(0, 0, limits.ReclaimDays)):
 			return errNotDue
 		case p.Repository == "" && hasFiles(p): // They could go nowhere.
 			return errNotDue
@@ -111,10 +114,10 @@ func (ps *Projects) Sweep(now time.Time) {
 	}
 	for _, p := range all {
 		w, err := ps.begin(p.ID, due, func(p Project) error {
-			if p.State == Running {
+			if mayRun(p) {
 				return ps.stop(p)
 			}
-			return ps.reclaim(p, "reclaim", false)
+			return ps.reclaim(p, unasked, false)
 		})
 		if err == nil && w.wait(context.Background()) != nil {
 			ps.Log.Warn("a project needs its owner", "project", p.ID, "owner", p.owner.Login, "error", w.err)
@@ -127,7 +130,7 @@ func (ps *Projects) Close() error {
 	ps.mu.Lock()   // Whatever has begun is counted once this is had.
 	ps.mu.Unlock() //nolint:staticcheck // See above.
 	ps.working.Wait()
-	running, err := ps.find(context.Background(), "state = ?", Running)
+	running, err := ps.find(context.Background(), "state IN (?, ?)", Running, Failed)
 	ps.each(running, ps.stop)
 	return err
 }

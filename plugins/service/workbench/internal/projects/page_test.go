@@ -66,6 +66,10 @@ func TestPages(t *testing.T) {
 	b.Shoot("places-saved")
 	b.Click("New session")
 	b.Sees("It keeps running")
+	b.Visit("new")
+	b.Until(`const picker = document.querySelector("select[aria-label=Project]");
+		if (picker && !picker.value) { picker.selectedIndex = 1; picker.dispatchEvent(new Event("change")); }
+		return !location.hash.includes("path") && document.querySelector("input[aria-label=Folder]")?.value === "/workspace/app"`)
 
 	b.Visit("settings?section=tokens")
 	b.Sees("x-access-token")

@@ -22,6 +22,7 @@ type Projects struct {
 	Environments *environments.Environments
 	targets      *targets.Targets
 	vault        *vault.Vault
+	installer    func(context.Context) (id int64, err error)
 	// home is the server's own, which holds the projects on the host.
 	home string
 	// lives has a *live for each id.
@@ -52,8 +53,8 @@ type work struct {
 }
 
 // New starts nothing.
-func New(b *bench.Bench, all *targets.Targets, homes *environments.Environments, secrets *vault.Vault, home string) *Projects {
-	return &Projects{Bench: b, Environments: homes, targets: all, vault: secrets, home: home, beforeStep: func(string) {}}
+func New(b *bench.Bench, all *targets.Targets, homes *environments.Environments, secrets *vault.Vault, home string, installer func(context.Context) (int64, error)) *Projects {
+	return &Projects{Bench: b, Environments: homes, targets: all, vault: secrets, home: home, installer: installer, beforeStep: func(string) {}}
 }
 
 func (ps *Projects) liveOf(id string) *live {

@@ -38,8 +38,26 @@ func newFixture(t *testing.T, changes ...func(*app.Options)) *fixture {
 	t.Helper()
 	f := &fixture{T: t, forge: forge.New(t), s: benchtest.Start(t, append(changes, gateOn)...)}
 	f.s.Bob.Call(http.MethodPut, "/api/git-tokens", object{"host": f.forge.URL, "token": forge.Token + "\n"}, nil)
+	if f.s.Options.Settings.Containers.Enabled {
+		f.isKeptFromLoopback()
+		f.s.Ann.Call(http.MethodPut, "/api/git-tokens", object{"host": f.forge.URL, "token": "hers"}, nil)
+	}
 	f.create(object{"repository": f.forge.URL}, projects.Running)
 	return f
+}
+
+func (f *fixture) isKeptFromLoopback() {
+	f.Helper()
+	f.forge.Before.Store(new(func(http.ResponseWriter, *http.Request) bool {
+		f.Error("a confined account has reached the server's loopback")
+		return true
+	}))
+	defer f.forge.Before.Store(nil)
+	for host, want := range map[string]string{"127.0.0.1": "local to the server", "localhost": "local to the server", "127.1": "usual form"} {
+		if answer := f.s.Bob.Do(http.MethodPost, "/api/projects", object{"repository": strings.Replace(f.forge.URL, "127.0.0.1", host, 1)}); !strings.Contains(answer.Body, want) {
+			f.Errorf("%s: %s", host, answer.Body)
+		}
+	}
 }
 
 func (f *fixture) create(wanted object, state projects.State) {
@@ -108,7 +126,8 @@ func TestAProjectsLifeOnPodman(t *testing.T) {
 	f := newFixture(t, podman.Need(t))
 	session := f.session()
 	f.same(session.Dir, "/workspace/app")
-	f.inside(`touch ~/mine /tmp/theirs scratch; cd app; git switch -qc side; echo committed >file; git commit -qam c; git switch -q main; echo dirty >file
+	f.inside(`touch ~/mine /tmp/theirs; mkdir -p ~/dot/git; echo .env >~/dot/git/ignore; ln -s ~/dot ~/.config
+		cd app; touch .env; git switch -qc side; echo committed >file; git commit -qam c; git switch -q main; echo dirty >file
 		! grep -r ` + forge.Token + ` /workspace ~`)
 	archive, _ := os.Stat(f.root + "/.cc-web")
 
@@ -121,18 +140,28 @@ func TestAProjectsLifeOnPodman(t *testing.T) {
 	f.all().Sweep(time.Now().Add(61 * time.Minute))
 	f.all().Sweep(time.Now().Add(6 * day))
 	f.is(projects.Stopped)
+	f.forge.Before.Store(new(func(w http.ResponseWriter, _ *http.Request) bool {
+		w.WriteHeader(http.StatusServiceUnavailable)
+		return true
+	}))
+	f.all().Sweep(time.Now().Add(8 * day))
+	if p := f.is(projects.Stopped); !strings.Contains(p.Problem, "put off") {
+		t.Errorf("after an outage, its problem is %q", p.Problem)
+	}
+	f.forge.Before.Store(nil)
 	f.all().Sweep(time.Now().Add(8 * day))
 	if p := f.is(projects.Reclaimed); len(p.Saved) != 2 {
 		t.Errorf("it saved %v", p.Saved)
 	}
 	f.same(f.saved(), "committed dirty")
+	f.same(forge.Shell(t, f.forge.Dir, "git log --all --oneline -- .env"), "")
 	f.same(forge.Shell(t, f.root, "ls -A . .. | xargs"), ".: .cc-web ..: "+f.id)
 	if now, _ := os.Stat(f.root + "/.cc-web"); !os.SameFile(archive, now) {
 		t.Error("the archive is another")
 	}
 
 	f.s.Bob.Call(http.MethodPost, "/api/sessions/"+session.ID+"/start", nil, nil)
-	f.same(f.inside("cat app/file; ls ~; ls /tmp; echo last >app/file"), "one\nmine")
+	f.same(f.inside("cat app/file; ls ~; ls /tmp; echo last >app/file"), "one\ndot\nmine")
 	f.s.Ann.Call(http.MethodPut, "/api/deploy-targets/default", object{"name": "default", "engine": "podman", "image": podman.Image}, nil)
 	f.same(f.s.Ann.Do(http.MethodDelete, "/api/deploy-targets/default", nil).Code(), "target_in_use")
 	f.same(f.s.Ann.Do(http.MethodDelete, "/api/projects/"+f.id, nil).Code(), "not_found")
@@ -169,7 +198,11 @@ func TestWorkThatIsNotSavedBlocks(t *testing.T) {
 
 	f.create(object{"name": "No repository"}, projects.Running)
 	f.inside("touch only")
-	f.do(http.MethodPost, "/stop", "")
+	if _, err := f.s.Bench.DB.ExecContext(t.Context(), "UPDATE projects SET state = ? WHERE id = ?", projects.Failed, f.id); err != nil {
+		t.Fatal(err)
+	}
+	f.all().Sweep(time.Now().Add(2 * time.Hour))
+	f.is(projects.Stopped)
 	f.all().Sweep(time.Now().AddDate(1, 0, 0))
 	f.is(projects.Stopped)
 	f.do(http.MethodDelete, "", "preserve_failed")

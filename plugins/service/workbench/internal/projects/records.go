@@ -24,7 +24,7 @@ const (
 	Reclaiming State = "reclaiming"
 	// Reclaimed has only its archive.
 	Reclaimed State = "reclaimed"
-	// Failed didn't start.
+	// Failed didn't start or stop.
 	Failed State = "failed"
 	// Unavailable can't reach its repository, or get its archive back. It is never opened empty.
 	Unavailable State = "unavailable"

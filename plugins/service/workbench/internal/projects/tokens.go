@@ -27,22 +27,43 @@ type token struct {
 func tokenPurpose(owner int64, host string) string { return fmt.Sprintf("token %d %s", owner, host) }
 
 // remote is a repository with its owner's token for exactly that host and port, if they have one.
-func (ps *Projects) remote(ctx context.Context, owner int64, address string) (checkout.Remote, error) {
+func (ps *Projects) remote(ctx context.Context, owner bench.User, address string) (checkout.Remote, error) {
 	remote := checkout.Remote{URL: address}
 	u, err := url.Parse(address)
+	if err == nil {
+		err = ps.confine(ctx, owner, u.Host, &remote)
+	}
 	if err != nil || u.Scheme != "https" {
 		return remote, err
 	}
 	var sealed string
-	err = ps.DB.QueryRowContext(ctx, "SELECT username, token FROM git_tokens WHERE owner = ? AND host = ?", owner, u.Host).Scan(&remote.Username, &sealed)
+	err = ps.DB.QueryRowContext(ctx, "SELECT username, token FROM git_tokens WHERE owner = ? AND host = ?", owner.ID, u.Host).Scan(&remote.Username, &sealed)
 	if errors.Is(err, sql.ErrNoRows) {
 		return remote, nil
 	} else if err != nil {
 		return remote, err
 	}
-	secret, err := ps.vault.Open(ctx, tokenPurpose(owner, u.Host), sealed)
+	secret, err := ps.vault.Open(ctx, tokenPurpose(owner.ID, u.Host), sealed)
 	remote.Token = string(secret)
 	return remote, err
+}
+
+// confine keeps an account that has no shell on the server from what only the server can reach. The installer's token vouches for a host.
+func (ps *Projects) confine(ctx context.Context, owner bench.User, host string, remote *checkout.Remote) error {
+	all, err := ps.targets.All(ctx)
+	if err != nil || len(all) == 0 {
+		return err
+	}
+	installer, err := ps.installer(ctx)
+	if err != nil || installer == owner.ID {
+		return err
+	}
+	var vouched bool
+	err = ps.DB.QueryRowContext(ctx, "SELECT EXISTS (SELECT 1 FROM git_tokens WHERE owner = ? AND host = ?)", installer, host).Scan(&vouched)
+	if err != nil || vouched {
+		return err
+	}
+	return remote.Confine(ctx)
 }
 
 func (ps *Projects) serveTokens(c *bench.Call) error {

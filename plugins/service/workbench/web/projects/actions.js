@@ -89,7 +89,7 @@ const removals = {
 /** @param {Project} project @param {Removal} action @param {() => unknown} changed */
 export function ask(project, action, changed) {
   const [verb, outcome] = removals[action];
-  const saving = project.repository ? ' First, uncommitted and unpushed work goes to new branches. Ignored files, and those beside the checkout, are not saved.' : '';
+  const saving = project.repository ? ' First, uncommitted and unpushed work goes to new branches. Ignored files are not saved.' : '';
   confirm(`${verb} ${project.name}?`, outcome + saving, verb, () => run(project, action, changed));
 }
 

@@ -14,6 +14,7 @@ import { remove } from './actions.js';
 /**
  * @typedef {{available: boolean, reason: string}} Availability
  * @typedef {{id: string, name: string, terminal: Availability, chat: Availability, bypass: boolean}} Runtime
+ * @typedef {{id: string, name: string, dir: string}} Project
  * @typedef {(wanted: Partial<Session>, label: string) => Promise<void>} Start
  */
 
@@ -42,18 +43,17 @@ export default async function launcher(context) {
   }
 
   const runtimes = remote(async () => runtimeList(await call('GET', project ? `/api/projects/${encodeURIComponent(project)}/runtimes` : '/api/runtimes'), start));
-  const [projects] = await Promise.all([projectPicker(project), folders.begin(query.get('path') ?? (project ? '' : lastFolder.get()))]);
+  /** @type {Project[]} */
+  const projects = Object.hasOwn(pages, 'projects') ? await call('GET', '/api/projects').catch(() => []) : [];
+  await folders.begin(query.get('path') ?? (project ? projects.find(({ id }) => id === project)?.dir ?? '' : lastFolder.get()));
   desk.watch(listEarlier, context.signal);
-  return page('New session', 'It keeps running when you close this page.', projects, h('div', 'launcher',
+  return page('New session', 'It keeps running when you close this page.', projectPicker(projects, project), h('div', 'launcher',
     section('Folder', null, folders.element, earlier),
     section('Start', h('label', { class: 'switch', title: 'The agent edits files and runs commands without asking.' }, 'No prompts', bypass), runtimes)));
 }
 
-/** There is none while projects are off. @param {string} chosen */
-async function projectPicker(chosen) {
-  if (!Object.hasOwn(pages, 'projects')) return null;
-  /** @type {{id: string, name: string}[]} */
-  const projects = await call('GET', '/api/projects').catch(() => []);
+/** @param {Project[]} projects @param {string} chosen */
+function projectPicker(projects, chosen) {
   const picker = select([['', 'No project'], ...projects.map(({ id, name }) => /** @type {[string, string]} */ ([id, name]))], {
     'aria-label': 'Project', value: chosen, onchange: () => location.replace(withQuery('#/new', { project: picker.value })),
   });

@@ -71,12 +71,27 @@ tmp_dir = "%s/tmp"
 }
 
 // wrapDocker has Docker's command line ask for no network. Podman's API would give it a bridge, whatever its config says.
+// A file stands in for a network, and a container runs only on one that keeps containers apart.
 func wrapDocker() error {
 	docker, _ := exec.LookPath("docker")
 	if docker == "" {
 		return nil
 	}
-	script := fmt.Sprintf("#!/bin/sh\nif [ \"$1\" = run ]; then shift; set -- run --network none \"$@\"; fi\nexec '%s' \"$@\"\n", docker)
+	script := fmt.Sprintf(`#!/bin/sh
+case "$*" in
+"network inspect "*) exec test -e "$0.$3" ;;
+"network create "*enable_icc=false*) exec touch "$0.$5" ;;
+"network "*) exit 1 ;;
+"run "*" --network "*) ;;
+"run "*) exit 1 ;;
+esac
+for arg; do
+	shift
+	if [ "$last" = --network ]; then test -e "$0.$arg" || exit 1; arg=none; fi
+	set -- "$@" "$arg"; last=$arg
+done
+exec '%s' "$@"
+`, docker)
 	return errors.Join(os.WriteFile(dir+"/docker", []byte(script), 0o700), os.Setenv("PATH", dir+":"+os.Getenv("PATH"))) //nolint:gosec // It is a program.
 }
 

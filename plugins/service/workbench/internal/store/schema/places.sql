@@ -31,6 +31,7 @@ CREATE TABLE projects (
 	problem    TEXT NOT NULL DEFAULT '',
 	pending    TEXT NOT NULL DEFAULT '',   -- what is blocked
 	saved      TEXT NOT NULL DEFAULT '[]', -- the newest WIP branches, as JSON
+	cloned     TEXT NOT NULL DEFAULT '',   -- the tips that came with the clone, one a line
 	retained   INTEGER,                    -- while the archive may be aside: its inode, or 0 if there was none
 	active_at  INTEGER NOT NULL
 ) STRICT;
