@@ -146,7 +146,7 @@ func TestTheCheckoutHasNoSay(t *testing.T) {
 		git remote set-url origin ` + elsewhere.URL + `; git config url.` + elsewhere.URL + `.insteadOf ` + f.URL + `; git config http.proxy ` + elsewhere.URL + `
 		git config commit.gpgSign true
 		for key in core.fsmonitor filter.x.clean diff.x.textconv credential.helper core.askPass gpg.program core.alternateRefsCommand; do git config $key $HOME/trap; done
-		printf %040d 1 >.git/refs/remotes/origin/dangling; git config -f .git/more core.abbrev junk; git config include.path more`)
+		printf %040d 1 >.git/refs/remotes/origin/dangling`)
 	if _, err := f.preserve(); err != nil || !strings.Contains(f.history(), "+work") {
 		t.Errorf("the forge has %q: %v", f.history(), err)
 	}
@@ -157,8 +157,9 @@ func TestTheCheckoutHasNoSay(t *testing.T) {
 		http.Redirect(w, r, elsewhere.URL+"/info/refs?"+r.URL.RawQuery, http.StatusFound)
 		return true
 	}))
-	if _, err := f.preserve(); err == nil {
-		t.Error("a redirect passed for a push")
+	f.shell("git config -f .git/more core.abbrev included; git config include.path more") // A git that obeyed it would quote it.
+	if _, err := f.preserve(); err == nil || strings.Contains(err.Error(), "included") {
+		t.Errorf("with a redirect and an include: %v", err)
 	}
 }
 
