@@ -130,6 +130,7 @@ func restBridge(c restClient) {
 	refused(404, "absent", "DeleteMemory", `{"key": "absent"}`)
 	refused(409, "", "SavePromptFile", `{"name": "SOUL.md", "content": "x", "version": "stale"}`)
 	refused(403, "terminal", "SetConfig", `{"key": "secrets.encrypt", "value": "false"}`)
+	refused(403, "terminal", "SetConfig", `{"key": "workbench.allow_any_github_user", "value": "true"}`)
 	c.refused(405, "takes POST", "GET /api/control/SetConfig", "")
 	c.refused(404, "no method", "GET /api/control/GetRich", "")
 	c.refused(403, "isn't offered", "POST /api/control/InstallSkill", "{}")

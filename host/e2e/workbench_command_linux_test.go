@@ -78,7 +78,10 @@ func TestTheWorkbenchFollowsItsAllowListAndItsLease(t *testing.T) {
 }
 
 func TestAWorkbenchWithoutSignInSaysWhatToDoAndEndsWithItsHost(t *testing.T) {
-	s := workbenchOwner(t, "")
+	s := workbenchOwner(t, "github_app_token = '${HIDDEN}'")
+	s.run(false, "reads the variable HIDDEN", "workbench", "allow")
+	s.run(true, "^0\n$", "config", "get", "workbench.port") // As in one of its terminals.
+	s.env = []string{"HIDDEN=" + workbenchSecret}
 	s.run(false, "--setup needs a terminal.*GITHUB_OAUTH_CLIENT_ID", "workbench", "--setup")
 	d := s.start(s.command("workbench"))
 	d.logs(`(?s)listens on 127.0.0.1:.*Nobody can sign in yet.*/auth/github/callback.*GITHUB_OAUTH_CLIENT_SECRET`)
@@ -101,6 +104,7 @@ func TestTheWorkbenchsWizardInstallsAServiceWithNoSecretInIt(t *testing.T) {
 		{"Who may sign in", "\r"},
 		{"lets nobody in", "ann, 202\r"},
 		{"(?s)has the id 101.*App token", "\r"},
+		{"start coding tasks", "\r"},
 		{"How should it run", "j\r"},
 		{"Working folder", "\r"},
 		{"to everyone who may sign in", "\r"},
@@ -114,8 +118,8 @@ func TestTheWorkbenchsWizardInstallsAServiceWithNoSecretInIt(t *testing.T) {
 	s.matches(unit, `(?s)ExecStart="[^"]*/host" "workbench" "--config-dir" "[^"]*"\n.*Type=exec.*Delegate=yes`)
 	s.matches(config, `github_client_secret = .enc2:`)
 	s.matches(s.host("config", "get", "workbench.aliases.claude"), `^"?\$\{Mine\}`)
-	if strings.Contains(unit+config+string(term.shown()), workbenchSecret) || strings.Contains(unit, "NoNewPrivileges") {
-		t.Errorf("the secret is shown, or the unit is too strict:\n%s\n%s", unit, config)
+	if strings.Contains(unit+config+string(term.shown()), workbenchSecret) || strings.Contains(unit, "NoNewPrivileges") || strings.Contains(config, "[coding]") {
+		t.Errorf("the secret is shown, the unit is too strict, or tasks are on:\n%s\n%s", unit, config)
 	}
 	s.run(true, "is not installed", "service", "status")
 	s.run(true, "--user-unit=reef-workbench.service", "service", "logs", "--for", "workbench")
@@ -143,7 +147,8 @@ func TestTheWorkbenchOpensNgrokThroughTheTunnelPlugin(t *testing.T) {
 		echo '{"msg":"started tunnel","url":"'${last#--url=}/$2'"}'
 		read -r forever`)
 	s.env = []string{"REEF_WORKBENCH_NGROK_AUTH_TOKEN=its-own-0123456789"}
-	d := s.start(s.command("workbench", "--ngrok-domain", "bench.ngrok.example"))
+	d := s.start(s.command("workbench", "--ngrok-domain", "bench.ngrok.example", "--allowed-github-ids", "101,202"))
 	port := d.logs(`listens on 127.0.0.1:(\d+).*\nhttps://bench.ngrok.example\n`)[1]
+	s.run(false, "the running workbench has its allow-list from a flag", "workbench", "deny", "202", "--ngrok-domain", "bench.ngrok.example")
 	d.logs(`(?s)the tunnel is closed.*no luck with \[masked secret\].*the tunnel is open" url=https://bench.ngrok.example/https://127.0.0.1:` + port)
 }

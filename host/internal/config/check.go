@@ -17,6 +17,8 @@ import (
 // addIt ends the message about a required key.
 const addIt = "; add it"
 
+const workbenchTable = "workbench"
+
 // reference matches ${NAME}, and $${NAME}, which stands for those very characters.
 var reference = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$?\$\{[A-Za-z_]\w*\}`) })
 
@@ -100,7 +102,12 @@ func (c *checker) list(k key, item *schema.Schema, items []any, secret bool) any
 func (c *checker) text(k key, s *schema.Schema, written string, secret bool) any {
 	text, missing := expand(written)
 	if missing != "" {
-		return c.fail(k, "reads the variable %s, which is not set; export it, or write the value itself", missing)
+		severity := Fatal
+		if secret && k[0] == workbenchTable { // The workbench hides that variable from its children, which may run Reef.
+			severity = Dormant
+		}
+		c.report(k, severity, fmt.Sprintf("%s reads the variable %s, which is not set; export it, or write the value itself", k, missing))
+		return nil
 	}
 	if !secret {
 		if text != written {

@@ -270,6 +270,12 @@ func (c *Config) PluginSettings(p *registry.Plugin) (string, error) {
 	if p.Config.Schema == "" {
 		return "{}", nil
 	}
+	for _, problem := range c.Problems {
+		if problem.Severity == Dormant && strings.HasPrefix(problem.Key, workbenchTable+".") && tableOf(p)[0] == workbenchTable {
+			problem.Severity = Fatal
+			return "", Invalid{problem}
+		}
+	}
 	table, err := c.pluginTable(p)
 	if err != nil {
 		return "", err

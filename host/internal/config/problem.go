@@ -10,7 +10,7 @@ type Severity int
 
 // The severities, from the least.
 const (
-	// Dormant is the table of a plugin that isn't in use, such as one that was removed.
+	// Dormant is the table of a plugin that isn't in use, such as one that was removed, or a secret that only the workbench lacks.
 	Dormant Severity = iota
 	// Unsupported is a key of another product's file that Reef doesn't act on.
 	Unsupported

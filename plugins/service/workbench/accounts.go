@@ -37,6 +37,8 @@ func deny(ctx context.Context, in *invocation) error {
 		list := slices.DeleteFunc(slices.Clone(s.AllowedGitHubIDs), func(id int64) bool { return slices.Contains(named, id) })
 		if len(list) == 0 && s.AllowAnyGitHubUser {
 			return nil, errors.New("an empty list would let everyone in; run `host config set workbench.allow_any_github_user false` first")
+		} else if len(list) == 0 {
+			return nil, in.unlessOutranked(anyoneKey, "an empty list would let everyone in; restart the workbench without --allow-any-github-user or its variable first")
 		}
 		return list, nil
 	})
@@ -54,6 +56,11 @@ func (in *invocation) editAllowList(ctx context.Context, edit func(s *settings.S
 	}
 	if len(args) > 0 && !slices.Equal(s.AllowedGitHubIDs, stored.AllowedGitHubIDs) {
 		return errors.New("a flag or a variable such as GITHUB_ALLOWED_USER_IDS sets the allow-list here, and outranks the config; change that, and restart the workbench")
+	}
+	if len(args) > 0 {
+		if err := in.unlessOutranked(listKey, "nothing is changed: the running workbench has its allow-list from a flag or a variable such as GITHUB_ALLOWED_USER_IDS; change that, and restart it"); err != nil {
+			return err
+		}
 	}
 	named, err := identify(ctx, s, strings.Join(args, " "), func(line string) { tell("%s", line) })
 	if err != nil {

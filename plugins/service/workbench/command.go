@@ -25,7 +25,7 @@ type subcommand struct {
 func subcommands() []subcommand {
 	return []subcommand{
 		{"allow", "[LOGIN|ID...]", "Let accounts sign in, and list those that may", allow},
-		{"deny", "LOGIN|ID...", "Take accounts off the allow-list, and sign them out", deny},
+		{"deny", "LOGIN|ID...", "Take accounts off the allow-list, sign them out, and end their sessions", deny},
 		{"service", "install|start|stop|restart|status|uninstall", "Run under systemd or launchd", service},
 		{"backup", "FILE", "Save the data directory and every archive", saveBackup},
 		{"restore", "FILE", "Put a backup back, into a new data directory", restoreBackup},

@@ -15,13 +15,15 @@ import (
 	"github.com/reef/reef/sdk"
 )
 
+const followEvery = time.Second
+
 var errHostGone = errors.New("the host that started the workbench has ended, so edits of the allow-list would go unseen")
 
 // follow keeps the allow-list and the OAuth app as the config has them, until the server stops.
 func (in *invocation) follow(a *app.App, started *settings.Settings) error {
 	ctx, log := a.Bench.Life, a.Bench.Log
 	var seen, applied *settings.Settings
-	for complaint := ""; pause(ctx, time.Second); {
+	for complaint := ""; pause(ctx, followEvery); {
 		now, _, err := in.load(ctx, nil)
 		// An editor may be half-way through saving, and half of a list would sign people out.
 		steady := reflect.DeepEqual(now, seen)

@@ -7,7 +7,6 @@ import (
 	"log/slog"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"syscall"
 
 	"golang.org/x/term"
@@ -43,6 +42,11 @@ func serve(ctx context.Context, in *invocation) error {
 	if err != nil {
 		return err
 	}
+	release, err := in.announceOutranked()
+	defer release()
+	if err != nil {
+		return err
+	}
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	a, err := app.New(ctx, options)
@@ -51,6 +55,7 @@ func serve(ctx context.Context, in *invocation) error {
 	}
 	greet(a, s)
 	go func() { stop(in.follow(a, s)) }()
+	go in.watchOutranked(ctx, a)
 	if s.NgrokDomain != "" && s.SignInConfigured() {
 		go in.keepTunnel(a, s)
 	}
@@ -79,11 +84,8 @@ func (in *invocation) options(s *settings.Settings) (o app.Options, err error) {
 	if s.WorkingDir, err = settings.Folder(s.WorkingDir); err != nil {
 		return o, fmt.Errorf("%w; start in another, or name one with --working-dir", err)
 	}
-	if o.Home, err = os.UserHomeDir(); err != nil {
-		return o, err
-	}
-	self, err := os.Executable()
-	o.Host = filepath.Join(self, "..", "..", "..", "host") // This is plugins/NAME/PROGRAM beside it.
+	o.Host = os.Getenv("REEF_HOST_PROGRAM")
+	o.Home, err = os.UserHomeDir()
 	return o, err
 }
 

@@ -33,6 +33,9 @@ func saveBackup(ctx context.Context, in *invocation) error {
 		return err
 	}
 	tell("Saved %s in %s. It holds sign-ins and keys, so keep it private.", describe(report), args[0])
+	for _, root := range report.Gone {
+		tell("note: %s has no archive any more. Its owner can delete its sessions under All sessions.", display.Line(root))
+	}
 	for _, gap := range report.Gaps {
 		tell("missing: %s", display.Line(gap))
 	}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strconv"
 	"strings"
 
 	"charm.land/huh/v2"
@@ -33,8 +34,8 @@ func setUp(ctx context.Context, in *invocation, s *settings.Settings) (inBackgro
 		return false, err
 	}
 	ask.Say(display.Good.Styled("✓ ") + "Saved under [workbench] in Reef's config.\n")
-	if _, err := in.control.ChangeConfig(ctx, &reefv1.ConfigChanges{Changes: []*reefv1.ConfigChange{{Key: []string{"coding", "enabled"}, Json: "true"}}}); err == nil {
-		ask.Say("Your agent can now start coding tasks here, each with your approval. `host config set coding.enabled false` turns that off.\n")
+	if err := in.offerTasks(ctx); err != nil {
+		return false, err
 	}
 	if _, err := in.control.ManageService(ctx, &reefv1.ServiceRequest{Command: "workbench", Action: "status"}); err != nil {
 		return false, nil //nolint:nilerr // There is no service manager, and so nothing to choose.
@@ -43,6 +44,23 @@ func setUp(ctx context.Context, in *invocation, s *settings.Settings) (inBackgro
 		return false, err
 	}
 	return true, in.install(ctx, s, &reefv1.ServiceRequest{Command: "workbench", Action: "install"})
+}
+
+func (in *invocation) offerTasks(ctx context.Context) error {
+	wanted, err := ask.Choose(ctx, "Let your Reef agent start coding tasks here?", "Each needs your approval. The setting is coding.enabled, which is off at first.", false,
+		huh.NewOption("Leave it as it is", false), huh.NewOption("Turn it on", true))
+	if wanted && err == nil {
+		_, err = in.control.ChangeConfig(ctx, &reefv1.ConfigChanges{Changes: []*reefv1.ConfigChange{{Key: []string{"coding", "enabled"}, Json: "true"}}})
+	}
+	return err
+}
+
+func listIDs(ids []int64) string {
+	words := make([]string, len(ids))
+	for i, id := range ids {
+		words[i] = strconv.FormatInt(id, 10)
+	}
+	return strings.Join(words, ", ")
 }
 
 func required(text string) error {
@@ -93,7 +111,7 @@ func askSecret(ctx context.Context, title, hint string, secret *string, check fu
 }
 
 func askAccounts(ctx context.Context, s *settings.Settings) (err error) {
-	list := strings.Join(strings.Fields(strings.Trim(fmt.Sprint(s.AllowedGitHubIDs), "[]")), ", ")
+	list := listIDs(s.AllowedGitHubIDs)
 	for {
 		if list, err = ask.Enter(ctx, input("Who may sign in?", "GitHub's numeric ids, or logins to look up, with commas."), list, func(text string) error {
 			if len(settings.SplitList(text)) == 0 {
@@ -104,7 +122,7 @@ func askAccounts(ctx context.Context, s *settings.Settings) (err error) {
 			return err
 		}
 		if s.AllowedGitHubIDs, err = identify(ctx, s, list, ask.Say); err == nil {
-			ask.Answered("Allowed", strings.Trim(fmt.Sprint(s.AllowedGitHubIDs), "[]"))
+			ask.Answered("Allowed", listIDs(s.AllowedGitHubIDs))
 			return nil
 		}
 		ask.Say(display.Bad.Styled("✗ ") + display.Line(err.Error()))

@@ -11,6 +11,7 @@ export const kinds = {
 /** Whole pages, at #/NAME. @type {Record<string, Entry<Context>>} */
 export const pages = {
   chats: { title: 'All chats', icon: 'search', load: () => import('./chat/list.js') },
+  sessions: { title: 'All sessions', icon: 'list', load: () => import('./shell/sessions.js') },
   projects: { title: 'Projects', icon: 'folder', load: () => import('./projects/page.js'), offered: hasPlaces },
   usage: { title: 'Usage', icon: 'spend', load: () => import('./usage/page.js') },
   settings: { title: 'Settings', icon: 'settings', load: () => import('./shell/settings.js') },

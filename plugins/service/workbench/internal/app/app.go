@@ -80,11 +80,11 @@ func (a *App) open(o Options) (err error) {
 	if err := a.listen(o.Settings); err != nil {
 		return err
 	}
+	a.Sessions = sessions.New(b)
+	b.Sessions = a.Sessions
 	if a.SignIn, err = signin.New(b, o.Settings, a.URL); err != nil {
 		return err
 	}
-	a.Sessions = sessions.New(b)
-	b.Sessions = a.Sessions
 	a.add(a.certs, a.SignIn)
 	if err := a.assemble(o); err != nil {
 		return err

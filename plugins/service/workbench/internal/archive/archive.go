@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
@@ -21,6 +22,13 @@ const Name = ".cc-web"
 
 // ErrUnsafe is for a link, or anything else that the workbench didn't put there.
 var ErrUnsafe = errors.New("UNSAFE_WORKSPACE_STORAGE")
+
+// Unavailable is the answer for an archive that can't be used.
+func Unavailable(cause error) *bench.Refusal {
+	refusal := bench.Refuse(http.StatusConflict, "workspace_persistence_unavailable", "this folder can't keep sessions: %v", cause)
+	refusal.Detail = map[string]bool{"retryable": true, "unsafe": errors.Is(cause, ErrUnsafe)}
+	return refusal
+}
 
 // ownerKey stands for an account in the archive's paths.
 func ownerKey(owner int64) string {

@@ -136,7 +136,7 @@ func (f *Folder) at(name string, call func(fd int) error) error {
 	}); err != nil || failure == nil {
 		return err
 	}
-	return &fs.PathError{Op: "use", Path: f.Path(name), Err: failure}
+	return fmt.Errorf("%s: %w", f.Path(name), failure)
 }
 
 // Rename replaces whatever has the new name.

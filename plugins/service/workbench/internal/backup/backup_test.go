@@ -151,7 +151,7 @@ func TestWhatIsLeftOutIsReported(t *testing.T) {
 	w.Bob.Create(bench.Session{Kind: bench.Chat, Dir: gone})
 	check(t, os.RemoveAll(gone), os.Symlink(w.data+"/tls/ca.key", w.records+"/chat.jsonl"))
 	report, err := backup.Save(t.Context(), w.data, w.file)
-	if gaps := strings.Join(report.Gaps, "\n"); err != nil || len(report.Gaps) != 2 || !strings.Contains(gaps, gone) || !strings.Contains(gaps, "UNSAFE_WORKSPACE_STORAGE") {
+	if gaps := strings.Join(report.Gaps, "\n"); err != nil || len(report.Gaps) != 1 || strings.Join(report.Gone, "\n") != gone || !strings.Contains(gaps, "UNSAFE_WORKSPACE_STORAGE") {
 		t.Errorf("%+v, %v", report, err)
 	}
 	for _, file := range []string{w.file, w.data + "/b.tar.gz"} {

@@ -3,6 +3,7 @@ package backup
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"path/filepath"
 
 	"github.com/reef/reef/plugins/service/workbench/internal/archive"
@@ -43,7 +44,9 @@ func (s *saver) plan(dataDir, scratch string) (m manifest, err error) {
 	}
 	for _, root := range paths("SELECT path FROM roots UNION SELECT root FROM sessions") {
 		m.Pinned = m.Pinned || inside(dataDir, root)
-		if top, err := archive.Top(root, false); err != nil {
+		if top, err := archive.Top(root, false); errors.Is(err, fs.ErrNotExist) {
+			s.Gone = append(s.Gone, root)
+		} else if err != nil {
 			s.gap(err)
 		} else {
 			_ = top.Close()

@@ -47,6 +47,8 @@ type Report struct {
 	Bytes           int64
 	// Gaps are what couldn't be saved, each with the reason.
 	Gaps []string
+	// Gone are the workspaces whose archive no longer exists.
+	Gone []string
 	// Kept counts the files that weren't restored, since they were there.
 	Kept int
 }

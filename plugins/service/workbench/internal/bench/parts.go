@@ -36,6 +36,8 @@ type Launch struct {
 	Program
 	// Model is the one that its profile names, if any. A terminal has it among its arguments.
 	Model string
+	// AskingMode is the ACP mode in which it asks before it acts. It is empty with "No prompts".
+	AskingMode string
 }
 
 // Projects says whose a project is.
@@ -60,6 +62,8 @@ type Sessions interface {
 	Changed(Session)
 	// Archive opens one of a session's folders in its root's archive, which it creates if need be. The error is a [Refusal].
 	Archive(Session, Shelf) (Folder, error)
+	// Admit says whose sessions may run, and ends all others.
+	Admit(ctx context.Context, allows func(owner int64) bool) error
 	// EndIn ends the processes of a project's sessions, and with forget also deletes their records.
 	EndIn(ctx context.Context, owner int64, project string, forget bool) error
 }

@@ -3,6 +3,7 @@ package bench
 import (
 	"context"
 	"os/exec"
+	"path/filepath"
 )
 
 // Places says where a user's programs run: on this machine, in their environment, or in a project's container.
@@ -10,6 +11,11 @@ type Places interface {
 	// Place starts it if need be. If that fails there is no other, so that nobody lands on this machine by accident.
 	// project is empty, or one of the user's own.
 	Place(ctx context.Context, user User, project string) (Place, error)
+}
+
+// Dismisser is [Places] that can stop all that an account has running in them.
+type Dismisser interface {
+	Dismiss(ctx context.Context, owner int64) error
 }
 
 // Place is somewhere that programs run. Paths are as they name them, unless it says otherwise.
@@ -29,6 +35,15 @@ type Place interface {
 	ThisMachine() bool
 	// Hold keeps the place from counting as idle.
 	Hold() (release func())
+}
+
+// BaseOnHost is a place's base on this machine, without links.
+func BaseOnHost(place Place) (string, error) {
+	base, err := place.OnHost(place.Base())
+	if err != nil {
+		return "", err
+	}
+	return filepath.EvalSymlinks(base)
 }
 
 // Program is one to run in a place.

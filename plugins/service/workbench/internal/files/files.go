@@ -4,7 +4,6 @@ package files
 import (
 	"cmp"
 	"errors"
-	"io"
 	"io/fs"
 	"net/http"
 	"os"
@@ -56,7 +55,7 @@ func (f *Files) inFolder(handle func(c *bench.Call, in *folder, name string) err
 			return err
 		}
 		defer place.Hold()()
-		in, err := openFolder(place, c.Session.Dir)
+		in, err := openFolder(place, c.Session.Dir, f.DataDir)
 		if err != nil {
 			return explain(err, c.Session.Dir)
 		}
@@ -94,12 +93,12 @@ func list(c *bench.Call, in *folder, name string) error {
 		return err
 	}
 	defer dir.Close()
-	found, err := dir.ReadDir(maxEntries + 1)
-	if err != nil && !errors.Is(err, io.EOF) {
+	found, err := dir.ReadDir(0)
+	if err != nil {
 		return err
 	}
 	entries := []entry{}
-	for _, one := range found[:min(len(found), maxEntries)] {
+	for _, one := range found {
 		if !reserved(one.Name()) {
 			entries = append(entries, entry{one.Name(), one.IsDir() || one.Type() == fs.ModeSymlink && in.isFolder(path.Join(resolved, one.Name()))})
 		}
@@ -108,5 +107,5 @@ func list(c *bench.Call, in *folder, name string) error {
 	slices.SortFunc(entries, func(a, b entry) int {
 		return cmp.Or(rank[a.Folder]-rank[b.Folder], strings.Compare(strings.ToLower(a.Name), strings.ToLower(b.Name)))
 	})
-	return c.Reply(map[string]any{"entries": entries, "truncated": len(found) > maxEntries})
+	return c.Reply(map[string]any{"entries": entries[:min(len(entries), maxEntries)], "truncated": len(entries) > maxEntries})
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/reef/reef/plugins/service/workbench/internal/app"
 	"github.com/reef/reef/plugins/service/workbench/internal/bench"
 	"github.com/reef/reef/plugins/service/workbench/internal/benchtest"
 )
@@ -74,6 +75,26 @@ func TestBounds(t *testing.T) {
 	f.expect(http.MethodGet, f.at("/files", ""), nil, "outside_session")
 }
 
+func TestTheDataDirectoryIsClosed(t *testing.T) {
+	t.Parallel()
+	s := benchtest.Start(t, benchtest.Inert, func(o *app.Options) { o.Settings.DataDir = o.Settings.WorkingDir + "/.reef/workbench" })
+	f := &fixture{t, s, s.Ann.Create(bench.Session{Kind: bench.Terminal, Dir: s.Base})}
+	f.shell("ln -s .reef/workbench link; ln link/app.sqlite-shm twin")
+	for _, path := range []string{".reef/workbench/app.sqlite", "link/tls/ca.key", "twin"} {
+		f.expect(http.MethodGet, f.at("/files/text", path), nil, "inside_data_dir")
+		f.expect(http.MethodGet, f.at("/files/content", path), nil, "inside_data_dir")
+		f.expect(http.MethodPut, f.at("/files/content", path)+"&overwrite=true", []byte("x"), "inside_data_dir")
+	}
+	f.expect(http.MethodPost, "/api/sessions", bench.Session{Kind: bench.Terminal, Dir: "link/tls"}, "inside_data_dir")
+}
+
+func TestALongListingHasItsFolders(t *testing.T) {
+	f := start(t, "seq 2100 | xargs touch; mkdir $(seq -f z%g 200)")
+	if got := strings.Count(f.expect(http.MethodGet, f.at("/files", ""), nil, `"truncated":true`).Body, `"folder":true`); got != 200 {
+		t.Errorf("it has %d", got)
+	}
+}
+
 func TestEditing(t *testing.T) {
 	f := start(t, `printf '\357\273\277a\r\n' >run; chmod 775 run; ln -s run link; printf 'caf\351' >latin; head -c 3000000 /dev/zero >big`)
 	var opened map[string]string
@@ -90,7 +111,7 @@ func TestEditing(t *testing.T) {
 }
 
 func TestTransfers(t *testing.T) {
-	f := start(t, "mkdir src")
+	f := start(t, "mkdir src; touch shared locked; chmod 666 shared; chmod 444 locked")
 	for name, c := range map[string]struct{ content, kind string }{
 		"src/été #1.html": {"<html><script>", "application/octet-stream"},
 		"drawing.svg":     {"<svg/>", "application/octet-stream"},
@@ -107,6 +128,11 @@ func TestTransfers(t *testing.T) {
 		}
 	}
 	f.expect(http.MethodPut, f.at("/files/content", "src")+"&overwrite=true", []byte("x"), "conflict")
+	f.expect(http.MethodPut, f.at("/files/content", "shared")+"&overwrite=true", []byte("x"), "{}")
+	f.shell("ls -l shared | grep ^-rw-rw-rw-")
+	if os.Geteuid() != 0 {
+		f.expect(http.MethodPut, f.at("/files/content", "locked")+"&overwrite=true", []byte("x"), "permission_denied")
+	}
 }
 
 func TestChanges(t *testing.T) {

@@ -1,6 +1,7 @@
 package files
 
 import (
+	"cmp"
 	"crypto/rand"
 	"errors"
 	"io"
@@ -14,6 +15,7 @@ import (
 	"syscall"
 
 	"github.com/reef/reef/plugins/service/workbench/internal/bench"
+	"github.com/reef/reef/plugins/service/workbench/internal/store"
 )
 
 var (
@@ -26,19 +28,17 @@ type folder struct {
 	*os.Root
 	place bench.Place
 	// onHost is its path on this machine, which has no links.
-	onHost string
+	onHost  string
+	dataDir string
 }
 
 // openFolder refuses one that has become a link since its session began.
-func openFolder(place bench.Place, dir string) (*folder, error) {
+func openFolder(place bench.Place, dir, dataDir string) (*folder, error) {
 	below, err := filepath.Rel(place.Base(), dir)
 	if err != nil || !filepath.IsLocal(below) {
 		return nil, bench.Outside(place.Base())
 	}
-	base, err := place.OnHost(place.Base())
-	if err == nil {
-		base, err = filepath.EvalSymlinks(base)
-	}
+	base, err := bench.BaseOnHost(place)
 	if err != nil {
 		return nil, err
 	}
@@ -52,8 +52,11 @@ func openFolder(place bench.Place, dir string) (*folder, error) {
 	} else if resolved != below {
 		return nil, errOutside
 	}
+	if err := store.KeepOut(dataDir, base, below); err != nil {
+		return nil, err
+	}
 	root, err := top.OpenRoot(below)
-	return &folder{root, place, filepath.Join(base, below)}, err
+	return &folder{root, place, filepath.Join(base, below), dataDir}, err
 }
 
 // reserved ignores case, as some file systems do.
@@ -92,7 +95,7 @@ func (f *folder) resolve(name string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return resolved, checkName(resolved)
+	return resolved, cmp.Or(checkName(resolved), store.KeepOut(f.dataDir, f.onHost, resolved))
 }
 
 func (f *folder) isFolder(name string) bool {
@@ -105,14 +108,14 @@ func (f *folder) isFolder(name string) bool {
 }
 
 // openRegular doesn't wait for a pipe.
-func (f *folder) openRegular(name string, flag int, limit int64) (*os.File, fs.FileInfo, error) {
+func (f *folder) openRegular(name string, flag int, limit int64) (*os.File, error) {
 	resolved, err := f.resolve(name)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	file, err := f.OpenFile(resolved, flag|syscall.O_NONBLOCK, 0)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	info, err := file.Stat()
 	switch {
@@ -122,10 +125,10 @@ func (f *folder) openRegular(name string, flag int, limit int64) (*os.File, fs.F
 	case info.Size() > limit:
 		err = tooLarge(name, limit)
 	default:
-		return file, info, nil
+		return file, nil
 	}
 	_ = file.Close()
-	return nil, nil, err
+	return nil, err
 }
 
 func tooLarge(name string, limit int64) error {
@@ -137,9 +140,18 @@ func tooLarge(name string, limit int64) error {
 // draft writes a file beside the one that it is to become, so that a failure leaves that one whole. The caller renames or removes it.
 func (f *folder) draft(beside string, content io.Reader) (string, error) {
 	name := path.Join(path.Dir(beside), ".reef-"+rand.Text()[:10])
-	file, err := f.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, f.modeOf(beside))
+	mode := fs.FileMode(0o666)
+	old, err := f.Lstat(beside)
+	replaces := err == nil && old.Mode().IsRegular()
+	if replaces {
+		mode = 0o600
+	}
+	file, err := f.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 	if err != nil {
 		return "", err
+	}
+	if replaces {
+		inherit(file, old)
 	}
 	_, err = io.Copy(file, content)
 	if err = errors.Join(err, file.Sync(), file.Close()); err != nil {
@@ -148,10 +160,8 @@ func (f *folder) draft(beside string, content io.Reader) (string, error) {
 	return name, err
 }
 
-// modeOf is a regular file's, or else the one for a new file.
-func (f *folder) modeOf(name string) fs.FileMode {
-	if info, err := f.Lstat(name); err == nil && info.Mode().IsRegular() {
-		return info.Mode().Perm()
-	}
-	return 0o666
+// inherit gives a file another's mode, group and owner, as far as the system lets it.
+func inherit(file *os.File, old fs.FileInfo) {
+	ids := old.Sys().(*syscall.Stat_t)
+	_, _, _ = file.Chmod(old.Mode().Perm()), file.Chown(-1, int(ids.Gid)), file.Chown(int(ids.Uid), -1)
 }

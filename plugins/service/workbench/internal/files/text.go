@@ -4,7 +4,6 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"io"
-	"io/fs"
 	"net/http"
 	"os"
 	"strings"
@@ -23,10 +22,10 @@ type text struct {
 
 func versionOf(content string) string { return fmt.Sprintf("%.16x", sha256.Sum256([]byte(content))) }
 
-func (f *folder) readText(name string, flag int) (string, fs.FileInfo, error) {
-	file, info, err := f.openRegular(name, flag, maxText)
+func (f *folder) readText(name string, flag int) (string, error) {
+	file, err := f.openRegular(name, flag, maxText)
 	if err != nil {
-		return "", nil, err
+		return "", err
 	}
 	defer file.Close()
 	content, err := io.ReadAll(io.LimitReader(file, maxText+1))
@@ -37,11 +36,11 @@ func (f *folder) readText(name string, flag int) (string, fs.FileInfo, error) {
 	case !utf8.Valid(content) || strings.ContainsRune(string(content), 0):
 		err = bench.Refuse(http.StatusUnsupportedMediaType, "not_text", "%s isn't text in UTF-8", name)
 	}
-	return string(content), info, err
+	return string(content), err
 }
 
 func serveText(c *bench.Call, in *folder, name string) error {
-	content, _, err := in.readText(name, os.O_RDONLY)
+	content, err := in.readText(name, os.O_RDONLY)
 	if err != nil {
 		return err
 	}
@@ -59,7 +58,7 @@ func (f *Files) saveText(c *bench.Call, in *folder, name string) error {
 	}
 	f.publishing.Lock()
 	defer f.publishing.Unlock()
-	old, info, err := in.readText(resolved, os.O_RDWR) // Renaming would get round a file that is read-only.
+	old, err := in.readText(resolved, os.O_RDWR) // Renaming would get round a file that is read-only.
 	if err != nil {
 		return err
 	}
@@ -76,8 +75,7 @@ func (f *Files) saveText(c *bench.Call, in *folder, name string) error {
 	if err != nil {
 		return err
 	}
-	defer in.Remove(draft)                  //nolint:errcheck // It is gone if all went well.
-	_ = in.Chmod(draft, info.Mode().Perm()) // It gives back what the umask took, where the file system has modes.
+	defer in.Remove(draft) //nolint:errcheck // It is gone if all went well.
 	if err := in.Rename(draft, resolved); err != nil {
 		return err
 	}

@@ -2,6 +2,7 @@ package files
 
 import (
 	"io"
+	"math"
 	"mime"
 	"net/http"
 	"os"
@@ -16,7 +17,7 @@ const maxUpload, maxDownload = 64 << 20, 512 << 20
 
 // serveContent makes a download of everything, and names a type only for a picture that can hold no script.
 func serveContent(c *bench.Call, in *folder, name string) error {
-	file, _, err := in.openRegular(name, os.O_RDONLY, maxDownload)
+	file, err := in.openRegular(name, os.O_RDONLY, maxDownload)
 	if err != nil {
 		return err
 	}
@@ -55,6 +56,12 @@ func (f *Files) upload(c *bench.Call, in *folder, name string) error {
 		return bench.Refuse(http.StatusConflict, "conflict", "%s is there already, and is a folder or a link", name)
 	case c.Request.URL.Query().Get("overwrite") != "true":
 		return bench.Refuse(http.StatusConflict, "exists", "%s is there already", name)
+	default: // Renaming would get round a file that is read-only.
+		old, err := in.openRegular(target, os.O_WRONLY, math.MaxInt64)
+		if err != nil {
+			return err
+		}
+		_ = old.Close()
 	}
 	if err := in.Rename(draft, target); err != nil {
 		return err

@@ -30,17 +30,17 @@ func Diagnose(ctx context.Context, db *sql.DB, owner int64) ([]Root, error) {
 		SELECT path, owner, login, sum(one) FROM (SELECT path, owner, 0 AS one FROM roots UNION ALL SELECT root, owner, 1 FROM sessions)
 		JOIN users ON users.id = owner WHERE ?1 IN (owner, ?2) GROUP BY path, owner ORDER BY path, owner`, owner, Everyone)
 	for i, root := range roots {
-		objection, err := claims(ctx, db, root.Path, root.Owner)
-		if err != nil {
-			return nil, err
+		problem := checkClaim(ctx, db, root.Path, root.Owner)
+		switch {
+		case problem == nil:
+			problem = archive.Check(root.Path)
+		case errors.Is(problem, errTaken):
+			problem = errUnclaimed
+		case !errors.As(problem, new(objection)):
+			return nil, problem
 		}
-		if errors.Is(objection, errTaken) {
-			objection = errUnclaimed
-		} else if objection == nil {
-			objection = archive.Check(root.Path)
-		}
-		if objection != nil {
-			roots[i].Problem = objection.Error()
+		if problem != nil {
+			roots[i].Problem = problem.Error()
 		}
 	}
 	return roots, err

@@ -13,6 +13,7 @@ import (
 
 	"github.com/reef/reef/plugins/service/workbench/internal/archive"
 	"github.com/reef/reef/plugins/service/workbench/internal/bench"
+	"github.com/reef/reef/plugins/service/workbench/internal/store"
 )
 
 const maxFolders = 2000
@@ -45,11 +46,8 @@ func (s *Sessions) locate(ctx context.Context, user bench.User, project, dir str
 	if err != nil {
 		return at, bench.Outside(at.place.Base())
 	}
-	if at.base, err = at.place.OnHost(at.place.Base()); err != nil {
-		return at, err
-	}
-	if at.base, err = filepath.EvalSymlinks(at.base); err != nil {
-		return at, unavailable(err)
+	if at.base, err = bench.BaseOnHost(at.place); err != nil {
+		return at, archive.Unavailable(err)
 	}
 	// A link that leads outside is answered as one that leads nowhere, so that it tells nothing of this machine.
 	resolved, err := filepath.EvalSymlinks(named)
@@ -60,7 +58,7 @@ func (s *Sessions) locate(ctx context.Context, user bench.User, project, dir str
 	if slices.Contains(strings.Split(at.below, "/"), archive.Name) {
 		return at, bench.Refuse(http.StatusBadRequest, "invalid_working_dir", "%s holds the workbench's own records; pick another folder", archive.Name)
 	}
-	return at, nil
+	return at, store.KeepOut(s.DataDir, at.base, at.below)
 }
 
 // Locate gives the Dir that a session in no project would get for a folder.

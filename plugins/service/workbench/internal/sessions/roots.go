@@ -4,56 +4,59 @@ import (
 	"context"
 	"database/sql"
 	"errors"
-	"net/http"
 
 	"github.com/reef/reef/plugins/service/workbench/internal/archive"
 	"github.com/reef/reef/plugins/service/workbench/internal/bench"
 )
 
-var (
-	errTaken       = errors.New("another account keeps its sessions there; pick a folder of your own")
-	errQuarantined = errors.New("the catalog gives it to several accounts, so it is closed to all until `host workbench roots` settles that")
-	errUnclaimed   = errors.New("the catalog no longer gives it to you")
+// objection is why the catalog doesn't give a root to an owner alone.
+type objection string
+
+func (o objection) Error() string { return string(o) }
+
+const (
+	errTaken       objection = "another account keeps its sessions there; pick a folder of your own"
+	errQuarantined objection = "the catalog gives it to several accounts, so it is closed to all until `host workbench roots` settles that"
+	errUnclaimed   objection = "the catalog no longer gives it to you"
 )
 
-func unavailable(cause error) *bench.Refusal {
-	refusal := bench.Refuse(http.StatusConflict, "workspace_persistence_unavailable", "this folder can't keep sessions: %v", cause)
-	refusal.Detail = map[string]bool{"retryable": true, "unsafe": errors.Is(cause, archive.ErrUnsafe)}
-	return refusal
+func refuseObjection(err error) error {
+	if errors.As(err, new(objection)) {
+		return archive.Unavailable(err)
+	}
+	return err
 }
 
 type querier interface {
 	QueryRowContext(context.Context, string, ...any) *sql.Row
 }
 
-// claims says why the catalog doesn't give a root to this owner alone, if it doesn't.
-func claims(ctx context.Context, db querier, root string, owner int64) (objection, err error) {
+// checkClaim fails with an [objection] unless a root is this owner's alone.
+func checkClaim(ctx context.Context, db querier, root string, owner int64) error {
 	var all, own int
-	err = db.QueryRowContext(ctx, "SELECT count(*), count(*) FILTER (WHERE owner = ?) FROM roots WHERE path = ?", owner, root).Scan(&all, &own)
+	err := db.QueryRowContext(ctx, "SELECT count(*), count(*) FILTER (WHERE owner = ?) FROM roots WHERE path = ?", owner, root).Scan(&all, &own)
 	switch {
+	case err != nil:
+		return err
 	case all == 0:
-		return errUnclaimed, err
+		return errUnclaimed
 	case own == 0:
-		return errTaken, err
+		return errTaken
 	case all > 1:
-		return errQuarantined, err
+		return errQuarantined
 	}
-	return nil, err
+	return nil
 }
 
 // bind gives a root that nobody has to a session's owner.
 func bind(ctx context.Context, tx *sql.Tx, session bench.Session) error {
-	objection, err := claims(ctx, tx, session.Root, session.Owner)
-	switch {
-	case err != nil || objection == nil:
-		return err
-	case !errors.Is(objection, errUnclaimed):
-		return unavailable(objection)
+	if err := checkClaim(ctx, tx, session.Root, session.Owner); !errors.Is(err, errUnclaimed) {
+		return refuseObjection(err)
 	}
 	if err := archive.Check(session.Root); err != nil {
-		return unavailable(err)
+		return archive.Unavailable(err)
 	}
-	_, err = tx.ExecContext(ctx, "INSERT INTO roots (path, owner) VALUES (?, ?)", session.Root, session.Owner)
+	_, err := tx.ExecContext(ctx, "INSERT INTO roots (path, owner) VALUES (?, ?)", session.Root, session.Owner)
 	return err
 }
 
@@ -67,15 +70,12 @@ func (s *Sessions) release(ctx context.Context, session bench.Session) error {
 // Archive opens one of a session's folders in its root's archive, which it creates if need be.
 func (s *Sessions) Archive(session bench.Session, shelf bench.Shelf) (bench.Folder, error) {
 	// Engines also write as the server stops.
-	objection, err := claims(context.Background(), s.DB, session.Root, session.Owner)
-	if err != nil {
-		return nil, err
-	} else if objection != nil {
-		return nil, unavailable(objection)
+	if err := checkClaim(context.Background(), s.DB, session.Root, session.Owner); err != nil {
+		return nil, refuseObjection(err)
 	}
 	folder, err := archive.Open(session, shelf)
 	if err != nil {
-		return nil, unavailable(err)
+		return nil, archive.Unavailable(err)
 	}
 	return folder, nil
 }

@@ -10,6 +10,7 @@ import (
 	"path"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 	"unicode"
 	"unicode/utf8"
@@ -30,8 +31,9 @@ type Sessions struct {
 	*bench.Bench
 	engines  map[bench.Kind]bench.Engine
 	watchers watchers
-	// turns has a mutex for each session, so that none is started as it is being deleted.
-	turns sync.Map
+	// turns keeps a session from being started as it is being deleted, or as its owner is shut out.
+	turns  bench.Turns
+	allows atomic.Pointer[func(owner int64) bool]
 }
 
 // New has no engines yet.
@@ -98,22 +100,17 @@ func (s *Sessions) Suggest(session bench.Session, text string) {
 	}
 }
 
-// takeTurn waits until nothing else starts or deletes a session.
-func (s *Sessions) takeTurn(id string) (done func()) {
-	stored, _ := s.turns.LoadOrStore(id, new(sync.Mutex))
-	turn := stored.(*sync.Mutex)
-	turn.Lock()
-	return turn.Unlock
-}
-
 // Start gives a session a process, unless it has one.
 func (s *Sessions) Start(ctx context.Context, user bench.User, session bench.Session) error {
-	defer s.takeTurn(session.ID)()
+	defer s.turns.Take(session.ID)()
 	if _, err := s.Get(ctx, user.ID, session.ID); err != nil {
 		return err
 	}
 	if s.Life.Err() != nil {
 		return bench.ErrShuttingDown
+	}
+	if allows := s.allows.Load(); allows != nil && !(*allows)(user.ID) {
+		return bench.Refuse(http.StatusForbidden, "not_allowed", "this account has left the allow-list")
 	}
 	// The place comes first, since a project's root may not be there before it has started.
 	place, err := s.Places.Place(ctx, user, session.Project)
@@ -122,7 +119,7 @@ func (s *Sessions) Start(ctx context.Context, user bench.User, session bench.Ses
 	}
 	defer place.Hold()()
 	if _, err := place.OnHost(session.Dir); err != nil {
-		return unavailable(errors.New("it is outside " + place.Base()))
+		return archive.Unavailable(errors.New("it is outside " + place.Base()))
 	}
 	folder, err := s.Archive(session, bench.Records)
 	if err != nil {
@@ -159,8 +156,7 @@ func (s *Sessions) state(session bench.Session) bench.State {
 
 // delete removes a session, its files and its children. If the files can't go, the record does, and the root stays its owner's.
 func (s *Sessions) delete(ctx context.Context, session bench.Session) error {
-	defer s.turns.Delete(session.ID)
-	defer s.takeTurn(session.ID)()
+	defer s.turns.Take(session.ID)()
 	children, err := s.find(ctx, "owner = ? AND parent = ?", session.Owner, session.ID)
 	for _, child := range children {
 		err = errors.Join(err, s.delete(ctx, child))
@@ -190,6 +186,23 @@ func (s *Sessions) EndIn(ctx context.Context, owner int64, project string, forge
 	for i := 0; forget && i < len(all); i++ {
 		err = errors.Join(err, s.delete(ctx, all[i]))
 	}
+	return err
+}
+
+// Admit says whose sessions may run, and ends all others. Their records stay.
+func (s *Sessions) Admit(ctx context.Context, allows func(owner int64) bool) error {
+	s.allows.Store(&allows)
+	all, err := s.find(ctx, "true")
+	var ending sync.WaitGroup
+	for _, session := range all {
+		if !allows(session.Owner) {
+			ending.Go(func() {
+				defer s.turns.Take(session.ID)() // It may be starting.
+				s.end(session)
+			})
+		}
+	}
+	ending.Wait()
 	return err
 }
 

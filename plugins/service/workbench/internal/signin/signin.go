@@ -48,7 +48,7 @@ func New(b *bench.Bench, s *settings.Settings, base string) (*SignIn, error) {
 	return in, in.Apply(s)
 }
 
-// Apply puts an OAuth app and an allow-list in force. Whoever isn't on it loses their sign-ins, and their calls end.
+// Apply puts an OAuth app and an allow-list in force. Whoever isn't on it loses their sign-ins, and their calls, sessions and containers end.
 func (in *SignIn) Apply(s *settings.Settings) error {
 	in.settings.Store(s)
 	in.endCalls(func(c *call) bool { return !s.Allows(c.user) })
@@ -57,6 +57,18 @@ func (in *SignIn) Apply(s *settings.Settings) error {
 		in.Log.Info("an account has left the allow-list, and is signed out", "id", id)
 		_, failure := in.DB.ExecContext(in.Life, "DELETE FROM sign_ins WHERE owner = ?", id)
 		err = errors.Join(err, failure)
+	}
+	return errors.Join(err, in.Sessions.Admit(in.Life, s.Allows), in.stopPlaces(s))
+}
+
+func (in *SignIn) stopPlaces(s *settings.Settings) error {
+	places, ok := in.Places.(bench.Dismisser)
+	if !ok {
+		return nil
+	}
+	users, err := store.Column[int64](in.Life, in.DB, "SELECT id FROM users")
+	for _, id := range slices.DeleteFunc(users, s.Allows) {
+		err = errors.Join(err, places.Dismiss(in.Life, id))
 	}
 	return err
 }

@@ -12,7 +12,7 @@ import (
 	"os"
 	"path/filepath"
 
-	_ "modernc.org/sqlite" // The driver.
+	"modernc.org/sqlite"
 )
 
 const (
@@ -33,6 +33,7 @@ func Open(ctx context.Context, dir string) (*sql.DB, error) {
 	if err := makePrivate(dir); err != nil {
 		return nil, err
 	}
+	_, _ = sqlite.OFDLocking(true) // Where the system has such locks, a stray close of the file doesn't drop them.
 	path := filepath.Join(dir, Database)
 	// SQLite would let everyone read the file. An existing one isn't opened: closing it would drop SQLite's locks.
 	if file, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL, 0o600); err == nil {

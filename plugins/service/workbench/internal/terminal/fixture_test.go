@@ -17,9 +17,10 @@ import (
 	"github.com/reef/reef/plugins/service/workbench/internal/terminal/screen/screentest"
 )
 
-// TestMain gives the terminals a shell that every machine has.
+// TestMain gives the terminals a shell that every machine has, and no locale.
 func TestMain(m *testing.M) {
 	_ = os.Setenv("SHELL", "bash")
+	_, _, _ = os.Unsetenv("LC_ALL"), os.Unsetenv("LC_CTYPE"), os.Unsetenv("LANG")
 	m.Run()
 }
 

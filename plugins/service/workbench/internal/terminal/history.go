@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 
+	"github.com/reef/reef/plugins/service/workbench/internal/archive"
 	"github.com/reef/reef/plugins/service/workbench/internal/bench"
 )
 
@@ -24,11 +25,13 @@ const (
 	// A page that joins gets recentRows, or fewer if they have more than recentBytes.
 	recentRows, recentBytes = 1000, 512 << 10
 
-	word = 8
+	word      = 8
+	appending = os.O_RDWR | os.O_CREATE | os.O_APPEND
 )
 
 // history is a terminal's rows in its archive. A row's number never changes.
 type history struct {
+	openFolder func() (bench.Folder, error)
 	folder     bench.Folder
 	log, index *os.File
 	rows, ends *bufio.Writer
@@ -40,25 +43,27 @@ type history struct {
 	err error
 }
 
-// openHistory takes over the folder. It mends what a crash has left.
-func openHistory(folder bench.Folder) (*history, error) {
-	h := &history{folder: folder}
-	err := h.open()
-	if err == nil {
+// openHistory mends what a crash has left.
+func openHistory(openFolder func() (bench.Folder, error)) (*history, error) {
+	folder, err := openFolder()
+	if err != nil {
+		return nil, err
+	}
+	h := &history{openFolder: openFolder, folder: folder}
+	if err = h.open(); err == nil {
 		err = h.recoverScreen()
 	}
 	if err != nil {
-		return nil, errors.Join(err, h.closeFiles(), folder.Close())
+		return nil, archive.Unavailable(errors.Join(err, h.closeFiles(), h.folder.Close()))
 	}
 	return h, nil
 }
 
 func (h *history) open() (err error) {
-	const flag = os.O_RDWR | os.O_CREATE | os.O_APPEND
-	if h.log, err = h.folder.Open(logName, flag); err != nil {
+	if h.log, err = h.folder.Open(logName, appending); err != nil {
 		return err
 	}
-	if h.index, err = h.folder.Open(indexName, flag); err != nil {
+	if h.index, err = h.folder.Open(indexName, appending); err != nil {
 		return err
 	}
 	h.rows, h.ends = bufio.NewWriterSize(h.log, 32<<10), bufio.NewWriterSize(h.index, 32<<10)
@@ -154,7 +159,7 @@ func (h *history) since(row, limit int64) int64 {
 
 // cut drops the older half. A crash in the middle costs the index, and no row.
 func (h *history) cut() error {
-	if err := h.flush(); err != nil {
+	if err := errors.Join(h.putBack(), h.flush()); err != nil {
 		return err
 	}
 	from := h.since(h.first(), maxBytes/2)

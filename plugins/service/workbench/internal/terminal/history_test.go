@@ -23,9 +23,7 @@ func opener(t *testing.T) func() *history {
 	root, err := filepath.EvalSymlinks(t.TempDir())
 	must(t, err)
 	return func() *history {
-		folder, err := archive.Open(bench.Session{ID: "one", Root: root}, bench.Records)
-		must(t, err)
-		h, err := openHistory(folder)
+		h, err := openHistory(func() (bench.Folder, error) { return archive.Open(bench.Session{ID: "one", Root: root}, bench.Records) })
 		must(t, err)
 		return h
 	}

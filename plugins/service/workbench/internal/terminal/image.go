@@ -12,6 +12,7 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"github.com/reef/reef/plugins/service/workbench/internal/archive"
 	"github.com/reef/reef/plugins/service/workbench/internal/bench"
 )
 
@@ -39,7 +40,7 @@ func (e *Terminals) saveImage(c *bench.Call) error {
 	}
 	file, err := folder.Open(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL)
 	if err != nil {
-		return unavailable(err)
+		return archive.Unavailable(err)
 	}
 	_, err = file.Write(image)
 	if err = errors.Join(err, file.Close()); err != nil {
@@ -86,10 +87,7 @@ func (e *Terminals) spell(c *bench.Call, onHost string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	base, err := place.OnHost(place.Base())
-	if err == nil {
-		base, err = filepath.EvalSymlinks(base)
-	}
+	base, err := bench.BaseOnHost(place)
 	if err != nil {
 		return "", err
 	}

@@ -15,7 +15,7 @@ const screenName = "screen.log"
 
 // save writes out all rows, with those on the screen.
 func (h *history) save(shown []byte) error {
-	if err := errors.Join(h.err, h.flush()); err != nil {
+	if err := errors.Join(h.putBack(), h.flush()); err != nil {
 		return err
 	}
 	return h.replace(screenName, bytes.NewReader(fmt.Appendf(nil, "%d\n%s", h.end, shown)))

@@ -1,12 +1,14 @@
 package terminal
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
 	"net/http"
 	"os"
 	"os/exec"
+	"runtime"
 	"slices"
 	"time"
 
@@ -41,7 +43,7 @@ func startProcess(life context.Context, place bench.Place, program bench.Program
 			_ = master.Close()
 		}
 	}()
-	program.Env = slices.Concat([]string{"TERM=xterm-256color", "COLORTERM=truecolor"}, program.Env)
+	program.Env = slices.Concat([]string{"TERM=xterm-256color", "COLORTERM=truecolor"}, locale(place), program.Env)
 	if p.cmd, err = place.Command(p.life, program); err != nil {
 		return nil, err
 	}
@@ -50,6 +52,17 @@ func startProcess(life context.Context, place bench.Place, program bench.Program
 		return nil, bench.Refuse(http.StatusConflict, "start_failed", "it didn't start: %v", err)
 	}
 	return p, nil
+}
+
+// locale tells programs that the screen takes UTF-8, unless they inherit a locale from the server. It leaves their language alone.
+func locale(place bench.Place) []string {
+	switch here := place.ThisMachine(); {
+	case here && cmp.Or(os.Getenv("LC_ALL"), os.Getenv("LC_CTYPE"), os.Getenv("LANG")) != "":
+		return nil
+	case here && runtime.GOOS == "darwin":
+		return []string{"LC_CTYPE=en_US.UTF-8"}
+	}
+	return []string{"LC_CTYPE=C.UTF-8"}
 }
 
 // openPty gives a master that the runtime polls. The library's blocks, which takes a thread and can't be interrupted.

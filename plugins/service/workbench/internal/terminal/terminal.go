@@ -36,7 +36,7 @@ type terminal struct {
 	history *history
 	viewers map[*viewer]bool
 	unsaved bool
-	// failure is the first of the history's.
+	// failure is the first of the history's since it was last saved.
 	failure error
 }
 
@@ -105,10 +105,15 @@ func (t *terminal) keepSaving() {
 func (t *terminal) save() {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.unsaved {
-		t.unsaved = false
-		t.note(t.history.save(t.screen.Rows()))
+	if !t.unsaved && !t.history.deleted() {
+		return
 	}
+	err := t.history.save(t.screen.Rows())
+	if t.unsaved = err != nil; err == nil && t.failure != nil {
+		t.failure = nil
+		t.redraw()
+	}
+	t.note(err)
 }
 
 // note lets a terminal go on without its history, as on a full disk, and has its pages say so.
@@ -125,7 +130,7 @@ func (t *terminal) finish(outcome string) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	last := append(t.screen.Rows(), "\x1b[0;2m["+outcome+"]\x1b[0m\n"...)
-	t.note(errors.Join(t.history.addAll(last), t.history.close()))
+	t.note(errors.Join(t.history.putBack(), t.history.addAll(last), t.history.close()))
 }
 
 // send reports whether there was room.
@@ -166,8 +171,10 @@ func (t *terminal) redraw() {
 	}
 }
 
-// Scrolled is for the screen, as are the three that follow.
+// Scrolled is for the screen, as are the four that follow.
 func (t *terminal) Scrolled(row []byte) { t.note(t.history.add(row)) }
+
+func (t *terminal) Erased(rows []byte) { t.note(t.history.addAll(rows)) }
 
 func (t *terminal) Cleared() { t.history.clear() }
 

@@ -84,6 +84,34 @@ func TestHistoryOutlastsTheServerAndNoProcessDoes(t *testing.T) {
 	}
 }
 
+func TestHistoryOutlastsCleaningAndClearing(t *testing.T) {
+	t.Parallel()
+	s := benchtest.Start(t)
+	session := shell(s, "app", `seq 100; rm -r .cc-web; printf 'wiped\n\033[H\033[2J\033[3Jreset\n\033c'; locale charmap`)
+	join(t, s, session).sees("[Finished]")
+	export := s.Ann.Do(http.MethodGet, route(session, "/export"), nil).Body
+	if !strings.Contains(export, "\n    1\n    2\n") || !strings.Contains(export, "100\n    wiped\n    reset\n    UTF-8\n") {
+		t.Errorf("the export is %q", export)
+	}
+}
+
+func TestLeavingTheAllowListEndsAnAccountsProcesses(t *testing.T) {
+	t.Parallel()
+	s := benchtest.Start(t)
+	anns, bobs := shell(s, "app", "cat"), s.Bob.Create(bench.Session{Kind: bench.Terminal, Runtime: "shell", Dir: s.Folder("site"), Command: "cat"})
+	changed := *s.Options.Settings
+	changed.AllowedGitHubIDs = []int64{s.Bob.ID}
+	if err := s.SignIn.Apply(&changed); err != nil {
+		t.Fatal(err)
+	}
+	if err := s.Sessions.Start(t.Context(), s.Ann.User, anns); err == nil || s.Bob.State(bobs.ID) == bench.Ended {
+		t.Errorf("starting hers gave %v, and his is %s", err, s.Bob.State(bobs.ID))
+	}
+	if err := s.SignIn.Apply(s.Options.Settings); err != nil || s.SignInAs(s.Ann.User).State(anns.ID) != bench.Ended {
+		t.Errorf("hers ran on, or: %v", err)
+	}
+}
+
 func TestStates(t *testing.T) {
 	t.Parallel()
 	s := benchtest.Start(t)

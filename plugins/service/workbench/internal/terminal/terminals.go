@@ -3,7 +3,6 @@ package terminal
 
 import (
 	"context"
-	"net/http"
 	"sync"
 
 	"github.com/reef/reef/plugins/service/workbench/internal/bench"
@@ -17,8 +16,8 @@ type Terminals struct {
 
 	mu      sync.Mutex
 	running map[string]*terminal
-	// turns has a mutex for each session, so that its history is never open twice.
-	turns sync.Map
+	// turns keeps a session's history from being open twice.
+	turns bench.Turns
 }
 
 // New has none running.
@@ -46,13 +45,6 @@ func ofTerminal(handle func(*bench.Call) error) func(*bench.Call) error {
 	}
 }
 
-func (e *Terminals) takeTurn(id string) (done func()) {
-	stored, _ := e.turns.LoadOrStore(id, new(sync.Mutex))
-	turn := stored.(*sync.Mutex) // Nothing else is stored.
-	turn.Lock()
-	return turn.Unlock
-}
-
 func (e *Terminals) find(id string) *terminal {
 	e.mu.Lock()
 	defer e.mu.Unlock()
@@ -61,7 +53,7 @@ func (e *Terminals) find(id string) *terminal {
 
 // Start gives a session a process, unless it has one. Its history goes on where it left off.
 func (e *Terminals) Start(ctx context.Context, user bench.User, session bench.Session) error {
-	defer e.takeTurn(session.ID)()
+	defer e.turns.Take(session.ID)()
 	if e.find(session.ID) != nil {
 		return nil
 	}
@@ -95,7 +87,7 @@ func (e *Terminals) keep(session bench.Session, t *terminal, release func()) {
 	defer e.Sessions.Changed(session)
 	defer release()
 	outcome := t.run(e.debug)
-	defer e.takeTurn(session.ID)()
+	defer e.turns.Take(session.ID)()
 	t.finish(outcome)
 	e.mu.Lock()
 	defer e.mu.Unlock()
@@ -124,24 +116,12 @@ func (e *Terminals) End(id string) {
 
 // openHistory is for whoever has the session's turn.
 func (e *Terminals) openHistory(session bench.Session) (*history, error) {
-	folder, err := e.Sessions.Archive(session, bench.Records)
-	if err != nil {
-		return nil, err
-	}
-	past, err := openHistory(folder)
-	if err != nil {
-		return nil, unavailable(err)
-	}
-	return past, nil
-}
-
-func unavailable(cause error) error {
-	return bench.Refuse(http.StatusConflict, "workspace_persistence_unavailable", "this terminal's archive can't be used: %v", cause)
+	return openHistory(func() (bench.Folder, error) { return e.Sessions.Archive(session, bench.Records) })
 }
 
 // withHistory lends a session's history, and the rows on its screen if it runs.
 func (e *Terminals) withHistory(session bench.Session, use func(past *history, shown []byte) error) error {
-	defer e.takeTurn(session.ID)()
+	defer e.turns.Take(session.ID)()
 	if t := e.find(session.ID); t != nil {
 		t.mu.Lock()
 		defer t.mu.Unlock()

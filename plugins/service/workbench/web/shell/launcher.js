@@ -3,13 +3,12 @@ import { messageOf } from '../kit/api.js';
 import { formDialog } from '../kit/dialog.js';
 import { fill, h, sentence } from '../kit/dom.js';
 import { field, input, select, toggle } from '../kit/fields.js';
-import { when } from '../kit/format.js';
 import { icon } from '../kit/icons.js';
 import { stored } from '../kit/storage.js';
-import { badge, button, iconButton, notice, remote, section } from '../kit/ui.js';
-import { baseName, page } from '../page.js';
+import { button, iconButton, notice, remote, section } from '../kit/ui.js';
+import { baseName, href, page } from '../page.js';
 import { kinds, pages } from '../registry.js';
-import { remove } from './actions.js';
+import { sessionRow } from './sessions.js';
 
 /**
  * @typedef {{available: boolean, reason: string}} Availability
@@ -32,7 +31,7 @@ export default async function launcher(context) {
   function listEarlier() {
     const here = [...desk.sessions.values()].filter((one) => one.project === project && one.dir === folders.path && !one.parent);
     here.sort((a, b) => Date.parse(b.updated_at) - Date.parse(a.updated_at));
-    fill(earlier, here.length > 0 && section('Earlier in this folder', null, h('div', 'card flush', here.slice(0, earlierShown).map((one) => earlierRow(desk, one)))));
+    fill(earlier, here.length > 0 && section('Earlier in this folder', here.length > earlierShown && h('a', { href: href('sessions') }, 'Show all'), h('div', 'card flush', here.slice(0, earlierShown).map((one) => sessionRow(desk, one)))));
   }
 
   /** @type {Start} */
@@ -129,12 +128,4 @@ function askCommand(start) {
   const chat = toggle();
   formDialog('Run a command', 'Run', [field('Command', line), kinds.chat && field('As a chat', chat, 'For an agent that speaks ACP.')], () =>
     start({ kind: chat.checked ? 'chat' : 'terminal', runtime: 'shell', command: line.value, bypass: chat.checked }, line.value.trim().split(/\s/)[0]));
-}
-
-/** @param {Context['desk']} desk @param {Session} session */
-function earlierRow(desk, session) {
-  return h('div', 'option',
-    h('button', { type: 'button', class: 'entry grow', onclick: () => desk.open(session.id) }, icon(kinds[session.kind]?.icon ?? 'file'), h('span', 'title clip grow', session.name),
-      session.state === 'ended' ? h('span', 'hint', when(session.updated_at)) : badge(session.state === 'waiting' ? 'Waiting' : 'Running', session.state === 'waiting' ? 'warn' : 'info')),
-    iconButton('trash', `Delete ${session.name}`, () => remove(desk, session), 'plain small'));
 }

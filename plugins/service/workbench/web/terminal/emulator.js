@@ -30,7 +30,7 @@ export async function emulator() {
   return { terminal, room };
 }
 
-/** The server answers these, once and at once. From a page, an answer would come late, or from each device. @param {any} parser */
+/** The server answers most of these, once and at once. From a page, an answer would come late, or from each device. @param {any} parser */
 function ignoreQueries(parser) {
   const ignore = () => true;
   for (const prefix of [undefined, '?', '>']) {

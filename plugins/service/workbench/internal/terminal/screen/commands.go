@@ -148,6 +148,9 @@ func (s *Screen) eraseLine(part int) {
 }
 
 func (s *Screen) eraseDisplay(part int) {
+	if part == whole && s.grid == &s.main {
+		s.host.Erased(s.Rows())
+	}
 	s.eraseLine(part)
 	for y, row := range s.lines {
 		if part == whole || part == fromCursor && y > s.y || part == toCursor && y < s.y {

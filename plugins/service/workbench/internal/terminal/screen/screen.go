@@ -15,7 +15,9 @@ const maxSequence = 4 << 10
 type Host interface {
 	// Scrolled takes a row that has left the main screen. See [Clean] for its form.
 	Scrolled(row []byte)
-	// Cleared says that the program wants those rows out of sight.
+	// Erased takes the rows of the main screen before they are all wiped.
+	Erased(rows []byte)
+	// Cleared says that the program wants all those rows out of sight.
 	Cleared()
 	// Answer takes the reply to a query.
 	Answer(text string)

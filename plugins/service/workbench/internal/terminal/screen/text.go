@@ -109,6 +109,7 @@ func (s *Screen) escape(cmd ansi.Cmd) {
 	case '=', '>':
 		s.modes[ansi.ModeNumericKeypad] = cmd == '='
 	case 'c':
+		s.host.Erased(s.Rows())
 		s.reset()
 		s.host.Cleared()
 	}

@@ -18,6 +18,9 @@ type Host struct {
 // Scrolled keeps the row.
 func (h *Host) Scrolled(row []byte) { h.Rows = append(h.Rows, row...) }
 
+// Erased keeps nothing, like xterm.js.
+func (h *Host) Erased([]byte) {}
+
 // Cleared forgets them.
 func (h *Host) Cleared() { h.Rows = nil }
 
