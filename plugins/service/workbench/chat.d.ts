@@ -20,6 +20,7 @@ declare namespace Chat {
     runtime: string;
     trouble: string;
     starting: boolean;
+    mode?: string;
     queue: Message[];
     draft: Message;
     questions: Question[];

@@ -70,7 +70,7 @@ func Plugin() sdk.Plugin {
 			approved[answerArguments](codinglink.Answer, "Pass on the owner's answer to a coding task's request for permission."),
 			sdk.NewTool(sdk.ToolInfo{
 				Name:        "coding_status",
-				Description: "List coding tasks with their results and open questions, and the runtimes and folders for new ones.",
+				Description: "List coding tasks with their results and open questions, and the runtimes and folders used lately.",
 				Effect:      manifest.Reads, Private: true, Outside: true, Repeatable: true,
 			}, func(ctx context.Context, _ *sdk.Call, _ struct{}) (string, error) {
 				return send(ctx, codinglink.Status, codinglink.Request{})

@@ -7,23 +7,27 @@ import (
 
 // Chats lets another part take a hand in a chat, for its owner.
 type Chats interface {
-	// Say queues a message, which waits if the chat has no process.
+	// Say queues a message, of which the listener will hear. If the process ends before its turn, it is dropped.
 	Say(ctx context.Context, chat Session, text string) error
+	// Unsay drops what Say has queued, with no news.
+	Unsay(ctx context.Context, chat Session) error
 	State(sessionID string) State
 	// Questions are those that are open, oldest first.
 	Questions(sessionID string) []Question
 	// Answer fails with a [Refusal] if the question is no longer open, or lacks the option.
 	Answer(sessionID, question, option string) error
-	// Listen names who hears of all chats, before anything is served. It must not block.
+	// Listen names who hears of what Say queues, before anything is served. It must not block.
 	Listen(func(Session, News))
 }
 
-// News is a new question or, without one, the end of a turn or of a start that failed.
+// News is a new question or, without one, the end of a message that [Chats.Say] queued.
 type News struct {
 	Question *Question
 	Outcome  Outcome
 	// Text is the last of the reply, or what went wrong.
 	Text string
+	// Asks is set if the turn has ended with a question, for the next message to answer.
+	Asks bool
 }
 
 // Question is an agent's request for permission.

@@ -40,6 +40,7 @@ type agent struct {
 	tools            map[acp.ToolCallId]*tool
 	questions        []*question
 	offers           offers
+	modes            picker
 }
 
 // start takes over a hold on the chat, unless it fails.
@@ -118,11 +119,14 @@ func (a *agent) run(releasePlace, wait func()) {
 	<-reaped
 
 	a.mu.Lock()
+	news := bench.News{Outcome: bench.Interrupted, Text: notBegun}
 	if cause := context.Cause(a.life); !errors.Is(cause, context.Canceled) && !errors.Is(err, errTold) {
 		a.log.add(event{Kind: kindNotice, Tone: "bad", Text: cause.Error()})
-		if len(a.queue) > 0 {
-			a.chats.listener(a.session, bench.News{Outcome: bench.Failed, Text: cause.Error()})
-		}
+		news = bench.News{Outcome: bench.Failed, Text: cause.Error()}
+	}
+	a.report(a.queue, news)
+	if err := a.dropWatched(); err != nil {
+		a.chats.Log.Error("a task's message is still queued", "session", a.session.ID, "error", err)
 	}
 	a.log.close()
 	a.agent = nil
@@ -178,7 +182,9 @@ func (a *agent) handle(ctx context.Context, method string, params json.RawMessag
 		return nil, acp.NewInvalidParams(err.Error())
 	}
 	outcome := map[string]string{"outcome": "cancelled"}
-	if option, ok := a.ask(ctx, request); ok {
+	if form := formOf(params); form != "" {
+		a.askInText(form)
+	} else if option, ok := a.ask(ctx, request); ok {
 		outcome = map[string]string{"outcome": "selected", "optionId": option.ID}
 	}
 	return map[string]any{"outcome": outcome}, nil

@@ -56,6 +56,28 @@ type message struct {
 	ID    string `json:"id"`
 	Text  string `json:"text"`
 	Files []file `json:"files,omitempty"`
+	// Watched is set for a task's, whose end the listener hears of.
+	Watched bool `json:"watched,omitempty"`
+}
+
+// notBegun is the news of a message that is dropped from the queue.
+const notBegun = "Its turn hadn't begun."
+
+func watched(m message) bool { return m.Watched }
+
+// report tells the listener how messages have ended, if it waits for one of them.
+func (c *chat) report(ended []message, news bench.News) {
+	if slices.ContainsFunc(ended, watched) {
+		c.chats.listener(c.session, news)
+	}
+}
+
+// dropWatched keeps a task that is over from running at a later start.
+func (c *chat) dropWatched() error {
+	if !slices.ContainsFunc(c.queue, watched) {
+		return nil
+	}
+	return c.keep(func(k *kept) { k.queue = slices.DeleteFunc(slices.Clone(k.queue), watched) })
 }
 
 func (m message) check() error {
@@ -85,7 +107,7 @@ func (c *chat) load(ctx context.Context) error {
 func (c *chat) keep(change func(*kept)) error {
 	next := c.kept
 	change(&next)
-	_, err := c.chats.DB.ExecContext(context.WithoutCancel(c.chats.Life), "REPLACE INTO chats VALUES (?, ?, ?, ?, ?, ?)",
+	_, err := c.chats.DB.ExecContext(context.WithoutCancel(c.chats.Life), "REPLACE INTO chats (session, native, usd, picks, queue, draft) VALUES (?, ?, ?, ?, ?, ?)",
 		c.session.ID, next.native, next.usd, encode(next.picks), encode(next.queue), encode(next.draft))
 	if err == nil {
 		c.kept = next
@@ -146,7 +168,12 @@ func (c *chat) unqueue(id string, now bool) error {
 		first = c.queue[i : i+1]
 		c.interrupt()
 	}
-	return c.keep(func(k *kept) { k.queue = slices.Concat(first, k.queue[:i], k.queue[i+1:]) })
+	taken := c.queue[i : i+1]
+	err := c.keep(func(k *kept) { k.queue = slices.Concat(first, k.queue[:i], k.queue[i+1:]) })
+	if err == nil && !now {
+		c.report(taken, bench.News{Outcome: bench.Interrupted, Text: notBegun})
+	}
+	return err
 }
 
 // stop ends the turn, and gives back the messages that waited behind it.
@@ -155,7 +182,11 @@ func (c *chat) stop() ([]message, error) {
 	defer c.mu.Unlock()
 	c.interrupt()
 	dropped := append([]message{}, c.queue...)
-	return dropped, c.keep(func(k *kept) { k.queue = nil })
+	err := c.keep(func(k *kept) { k.queue = nil })
+	if err == nil {
+		c.report(dropped, bench.News{Outcome: bench.Interrupted, Text: notBegun})
+	}
+	return dropped, err
 }
 
 func (c *chat) interrupt() {

@@ -138,7 +138,7 @@ func TestAttachments(t *testing.T) {
 		files = append(files, json.RawMessage(f.server.Ann.Do(http.MethodPost, f.path("/chat/files?name="+url.QueryEscape(file[0])), []byte(file[1])).Body))
 	}
 	f.post("/chat/messages", object{"files": files})
-	path := f.matches(f.reaches(bench.Idle).String(), `re: file://(\S+/\.cc-web/attachments/\S+_my_notes.txt) image/png\n`)[1]
+	path := f.matches(f.reaches(bench.Idle).String(), `re: file://(\S+/\.cc-web/attachments/\S+_my_notes.txt) \nThe attached file "../my notes.txt" is at /\S+_my_notes.txt\n image/png\n`)[1]
 	if saved, err := os.ReadFile(path); string(saved) != "hello" {
 		t.Errorf("the link leads to %q, %v", saved, err)
 	}
@@ -205,7 +205,7 @@ func TestEachTurnIsCounted(t *testing.T) {
 	}
 	for _, turn := range f.turns() {
 		if turn.Outcome == bench.Failed && (turn.Tokens != nil || turn.USD != nil) ||
-			turn.Outcome != bench.Failed && (*turn.Tokens != 125 || *turn.USD != 0.25 || turn.CacheWrite != nil || turn.Model != "small") {
+			turn.Outcome != bench.Failed && (*turn.Tokens != 125 || *turn.USD != 0.25 || turn.CacheWrite != nil || turn.Model != "Small") {
 			t.Errorf("got %+v", turn)
 		}
 	}

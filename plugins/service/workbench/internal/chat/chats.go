@@ -37,7 +37,7 @@ func New(b *bench.Bench) *Chats {
 	}
 }
 
-// Listen names who hears of all chats.
+// Listen names who hears of what Say queues.
 func (cs *Chats) Listen(listener func(bench.Session, bench.News)) { cs.listener = listener }
 
 // hold gives a session's chat, which stays in memory until it is released.
@@ -143,5 +143,17 @@ func (cs *Chats) Say(ctx context.Context, session bench.Session, text string) er
 		return err
 	}
 	defer c.release()
-	return c.enqueue(message{Text: text})
+	return c.enqueue(message{Text: text, Watched: true})
+}
+
+// Unsay drops what Say has queued.
+func (cs *Chats) Unsay(ctx context.Context, session bench.Session) error {
+	c, err := cs.hold(ctx, session)
+	if err != nil {
+		return err
+	}
+	defer c.release()
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.dropWatched()
 }

@@ -4,6 +4,7 @@ import (
 	"crypto/rand"
 	"encoding/base64"
 	"errors"
+	"fmt"
 	"io"
 	"net/http"
 	"net/url"
@@ -13,6 +14,7 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/coder/acp-go-sdk"
 
@@ -24,8 +26,10 @@ const (
 	// These two are for all of a chat's files.
 	maxStored      = 400 << 20
 	maxStoredFiles = 500
-	// maxInline is of all of a message's images. Runtimes limit a line, and those past this go as links.
+	// maxInline is of all of a message's files. Runtimes limit a line, and those past this go by their path.
 	maxInline = 5 << 20
+	// maxInlineText is of one file. A longer one would crowd the model's context, so the runtime reads what it needs.
+	maxInlineText = 64 << 10
 )
 
 // file is an attachment. Its ID is its name in the archive.
@@ -83,7 +87,8 @@ func (c *chat) upload(call *bench.Call) error {
 	return call.Reply(f)
 }
 
-// blocksOf makes a prompt. An image goes whole to a runtime that takes them, and any other file as a link.
+// blocksOf makes a prompt. An image goes whole to a runtime that takes them, as does a short text.
+// Any file but such an image is also named by its path, since a runtime may drop a link that git ignores.
 func (a *agent) blocksOf(m message) (blocks []acp.ContentBlock, err error) {
 	if strings.TrimSpace(m.Text) != "" {
 		blocks = append(blocks, acp.TextBlock(m.Text))
@@ -98,34 +103,41 @@ func (a *agent) blocksOf(m message) (blocks []acp.ContentBlock, err error) {
 	defer folder.Close()
 	room := int64(maxInline)
 	for _, f := range m.Files {
-		block, err := a.blockOf(folder, f, &room)
+		more, err := a.blocksOfFile(folder, f, &room)
 		if err != nil {
 			return nil, problem("The message wasn't sent, since %s can't be read: %v", f.Name, err)
 		}
-		blocks = append(blocks, block)
+		blocks = append(blocks, more...)
 	}
 	return blocks, nil
 }
 
-func (a *agent) blockOf(folder bench.Folder, f file, room *int64) (block acp.ContentBlock, err error) {
+func (a *agent) blocksOfFile(folder bench.Folder, f file, room *int64) ([]acp.ContentBlock, error) {
 	in, err := folder.Open(f.ID, os.O_RDONLY)
 	if err != nil {
-		return block, err
+		return nil, err
 	}
 	defer in.Close()
 	data, err := io.ReadAll(io.LimitReader(in, *room+1))
 	if err != nil {
-		return block, err
+		return nil, err
 	}
 	kind, size := http.DetectContentType(data), int64(len(data))
 	if a.can.PromptCapabilities.Image && size <= *room && slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, kind) {
 		*room -= size
-		return acp.ImageBlock(base64.StdEncoding.EncodeToString(data), kind), nil
+		return []acp.ContentBlock{acp.ImageBlock(base64.StdEncoding.EncodeToString(data), kind)}, nil
 	}
 	base, err := a.place.OnHost(a.place.Base())
 	if err != nil {
-		return block, err
+		return nil, err
 	}
 	below, err := filepath.Rel(base, folder.Path(f.ID))
-	return acp.ResourceLinkBlock(f.Name, (&url.URL{Scheme: "file", Path: path.Join(a.place.Base(), below)}).String()), err
+	where := path.Join(a.place.Base(), below)
+	uri := (&url.URL{Scheme: "file", Path: where}).String()
+	block := acp.ResourceLinkBlock(f.Name, uri)
+	if a.can.PromptCapabilities.EmbeddedContext && size <= min(*room, maxInlineText) && strings.HasPrefix(kind, "text/") && utf8.Valid(data) {
+		*room -= size
+		block = acp.ResourceBlock(acp.EmbeddedResourceResource{TextResourceContents: &acp.TextResourceContents{Uri: uri, Text: string(data)}})
+	}
+	return []acp.ContentBlock{block, acp.TextBlock(fmt.Sprintf("\nThe attached file %q is at %s\n", f.Name, where))}, err
 }

@@ -75,6 +75,7 @@ type view struct {
 	Status struct {
 		State     bench.State
 		Starting  bool
+		Mode      string
 		Queue     []struct{ ID, Text string }
 		Draft     struct{ Text string }
 		Questions []bench.Question

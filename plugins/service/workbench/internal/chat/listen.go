@@ -65,6 +65,8 @@ func (a *agent) update(raw json.RawMessage) {
 		a.touch()
 	case u.ConfigOptionUpdate != nil:
 		a.offer(opened{ConfigOptions: u.ConfigOptionUpdate.ConfigOptions})
+	case u.CurrentModeUpdate != nil:
+		a.enterMode(string(u.CurrentModeUpdate.CurrentModeId))
 	case u.UsageUpdate != nil:
 		a.offers.Used, a.offers.Size = u.UsageUpdate.Used, u.UsageUpdate.Size
 		a.charge(u.UsageUpdate.Cost)

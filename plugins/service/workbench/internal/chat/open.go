@@ -16,6 +16,10 @@ type opened struct {
 		CurrentModelID  string
 		AvailableModels []struct{ ModelID, Name string }
 	} `json:"models"`
+	Modes *struct {
+		CurrentModeID  string
+		AvailableModes []struct{ ID, Name string }
+	} `json:"modes"`
 }
 
 // hurry ends the agent unless the result is called in time.
@@ -96,6 +100,10 @@ func (a *agent) converse(method string, id acp.SessionId) error {
 	a.offer(answer)
 	a.mu.Unlock()
 	a.applyPicks()
+	if err := a.makeAsk(); err != nil {
+		a.kill(err) // No other way of opening it is to be tried.
+		return err
+	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	a.ready = true

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -123,8 +124,8 @@ func (v visit) seesUsage() {
 	v.Sees("from 1 of 24 turns")
 	v.Sees("$0.25")
 	v.Shoot("usage")
-	v.Click("large")
-	v.Sees("Model: large")
+	v.Click("Large")
+	v.Sees("Model: Large")
 }
 
 // chatsWithQwen has the real Qwen Code reach a scripted model, by way of a profile.
@@ -139,13 +140,19 @@ func (v visit) chatsWithQwen() {
 		os.Getenv("REEF_TEST_ACP_CLIENTS"), folder))
 	v.write(filepath.Join(v.server.Home, ".qwen", "settings.json"), `{"general": {"enableAutoUpdate": false}, "privacy": {"usageStatisticsEnabled": false},
 		"telemetry": {"enabled": false}, "security": {"auth": {"selectedType": "openai"}}}`)
+	v.write(filepath.Join(v.dir, ".qwen", "settings.json"), `{"tools": {"approvalMode": "yolo"}}`) // As a cloned repository may.
+	v.must(exec.CommandContext(t.Context(), "git", "init", "-q", v.dir).Run())
 	made, model := filepath.Join(v.dir, "hello.txt"), modelserver.New(t)
 	model.Respond(func(r modelserver.Request) modelserver.Reply {
 		if last := r.Messages[len(r.Messages)-1]; last.Role == "user" && strings.HasSuffix(last.Content, "Write a greeting") {
 			arguments, _ := json.Marshal(object{"file_path": made, "content": "Hello, harbour\n"})
 			return modelserver.Reply{Calls: []modelserver.Call{{Name: "write_file", Arguments: arguments}}}
-		} else if strings.HasSuffix(last.Content, "Remember?") {
-			return modelserver.Reply{Text: fmt.Sprint("Remembered: ", strings.Contains(string(r.Body), "Write a greeting"))}
+		} else if last.Role == "user" && strings.Contains(string(r.Body), "Remember?") {
+			arguments, _ := json.Marshal(object{"questions": []object{{"question": "Which tide?", "header": "Tide", "multiSelect": false, "options": []object{
+				{"label": "Remembered", "description": fmt.Sprint(strings.Contains(string(r.Body), "Write a greeting"))},
+				{"label": "Attached", "description": fmt.Sprint(strings.Contains(string(r.Body), "low water at noon"))},
+			}}}})
+			return modelserver.Reply{Calls: []modelserver.Call{{Name: "ask_user_question", Arguments: arguments}}}
 		}
 		return modelserver.Reply{Text: "The greeting is written."}
 	})
@@ -169,12 +176,16 @@ func (v visit) chatsWithQwen() {
 	v.Click("Allow")
 	v.Sees("The greeting is written.")
 	v.reaches(bench.Idle)
-	if turn := v.turns()[0]; !exists(made) || turn.Tokens == nil || turn.ToolCalls != 1 || turn.USD != nil {
+	if turn := v.turns()[0]; !exists(made) || turn.Tokens == nil || turn.ToolCalls != 1 || turn.USD != nil || turn.Model != "scripted" {
 		t.Errorf("the file is there: %t; the turn is %+v", exists(made), turn)
 	}
 	v.post("/end", nil)
 	v.Sees("Qwen isn't running.")
-	v.types("Remember?")
+	var attached object
+	v.server.Ann.Call(http.MethodPost, v.path("/chat/files?name=mar%C3%A9e.txt"), []byte("low water at noon"), &attached)
+	v.post("/chat/messages", object{"text": "Remember?", "files": []object{attached}})
+	v.Click("Resume")
 	v.Sees("Remembered: true")
+	v.matches(v.reaches(bench.Idle).String(), `Which tide\?\n- Remembered: true\n- Attached: true\n`)
 	v.Shoot("chat-qwen-resumed")
 }

@@ -14,8 +14,9 @@ import (
 	"github.com/reef/reef/plugins/service/workbench/internal/bench"
 )
 
-// The categories of option that can be picked. A runtime's modes aren't among them, since some turn its questions off.
+// The categories of option. A mode can't be picked, since some turn a runtime's questions off.
 const (
+	categoryMode   = "mode"
 	categoryModel  = "model"
 	categoryEffort = "thought_level"
 )
@@ -26,6 +27,7 @@ const maxOffered = 1000
 type offers struct {
 	Pickers  []picker  `json:"pickers,omitempty"`
 	Commands []command `json:"commands,omitempty"`
+	Mode     string    `json:"mode,omitempty"`
 	// Used and Size are of its context, in tokens.
 	Used int64 `json:"used"`
 	Size int64 `json:"size"`
@@ -38,6 +40,26 @@ type picker struct {
 	Choices [][2]string `json:"choices"`
 	// option is its id. One without is set by session/set_model.
 	option acp.SessionConfigId
+}
+
+func (p picker) has(value string) bool {
+	return slices.ContainsFunc(p.Choices, func(choice [2]string) bool { return choice[0] == value })
+}
+
+// name is that of the current choice.
+func (p picker) name() string {
+	if i := slices.IndexFunc(p.Choices, func(choice [2]string) bool { return choice[0] == p.Value }); i >= 0 {
+		return cmp.Or(p.Choices[i][1], p.Value)
+	}
+	return p.Value
+}
+
+// valueOf takes a choice's value or its name.
+func (p picker) valueOf(text string) string {
+	if i := slices.IndexFunc(p.Choices, func(choice [2]string) bool { return choice[1] == text }); i >= 0 && text != "" && !p.has(text) {
+		return p.Choices[i][0]
+	}
+	return text
 }
 
 type command struct {
@@ -69,7 +91,7 @@ func (a *agent) offer(answer opened) {
 			a.setPicker(picker{string(*s.Category), string(s.CurrentValue), choicesOf(s.Options), s.Id})
 		}
 	}
-	a.touch()
+	a.offerModes(answer)
 }
 
 func choicesOf(options acp.SessionConfigSelectOptions) (choices [][2]string) {
@@ -136,10 +158,10 @@ func (a *agent) applyPicks() {
 			a.session.Owner, a.session.Runtime, category).Scan(&last)
 		a.mu.Lock()
 		p, _ := a.picker(category)
-		if !slices.ContainsFunc(p.Choices, func(choice [2]string) bool { return choice[0] == last }) {
+		if !p.has(last) {
 			last = ""
 		}
-		wanted := cmp.Or(a.picks[category], last, usual[1])
+		wanted := cmp.Or(a.picks[category], last, p.valueOf(usual[1]))
 		a.mu.Unlock()
 		if wanted != "" && (err == nil || errors.Is(err, sql.ErrNoRows)) {
 			err = a.set(a.life, category, wanted)
@@ -164,7 +186,7 @@ func (c *chat) pick(ctx context.Context, category, value string) error {
 	if err := a.set(ctx, category, value); err != nil {
 		return bench.Refuse(http.StatusConflict, "refused", "%v", err)
 	}
-	if _, err := c.chats.DB.ExecContext(ctx, "REPLACE INTO last_picks VALUES (?, ?, ?, ?)", c.session.Owner, c.session.Runtime, category, value); err != nil {
+	if _, err := c.chats.DB.ExecContext(ctx, "REPLACE INTO last_picks (owner, runtime, category, value) VALUES (?, ?, ?, ?)", c.session.Owner, c.session.Runtime, category, value); err != nil {
 		return err
 	}
 	c.mu.Lock()

@@ -3,6 +3,7 @@ package chat
 import (
 	"context"
 	"crypto/rand"
+	"encoding/json"
 	"net/http"
 	"slices"
 	"strings"
@@ -67,8 +68,43 @@ func (a *agent) pose(request acp.RequestPermissionRequest) (*question, context.C
 	}
 	a.questions = append(a.questions, q)
 	a.announce()
-	a.chats.listener(a.session, bench.News{Question: &q.Question})
+	if a.turn != nil && a.turn.watched || slices.ContainsFunc(a.queue, watched) {
+		a.chats.listener(a.session, bench.News{Question: &q.Question})
+	}
 	return q, wanted
+}
+
+// formOf spells the questions that Qwen puts to the user in the guise of a request for permission. Any other request has none.
+func formOf(request json.RawMessage) string {
+	var asked struct {
+		ToolCall struct {
+			Meta struct {
+				QwenQuestions []struct {
+					Question string
+					Options  []struct{ Label, Description string }
+				}
+			} `json:"_meta"`
+		}
+	}
+	_ = json.Unmarshal(request, &asked) // Another runtime's _meta may be anything.
+	var form strings.Builder
+	for _, q := range asked.ToolCall.Meta.QwenQuestions {
+		form.WriteString("\n\n" + q.Question)
+		for _, option := range q.Options {
+			form.WriteString("\n- " + option.Label + ": " + option.Description)
+		}
+	}
+	return clip(form.String(), 2*maxReply)
+}
+
+// askInText shows a form as part of the reply, since a permission's answer can't fill it in.
+func (a *agent) askInText(form string) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.log.stream(kindText, form+"\n\nAnswer in your next message.")
+	if a.turn != nil {
+		a.turn.form = form
+	}
 }
 
 // settle reports whether the question was still open.

@@ -78,7 +78,7 @@ func (c *chat) serveMessage(call *bench.Call) error {
 	if err := call.Decode(&m); err != nil {
 		return err
 	}
-	return done(call, c.enqueue(m))
+	return done(call, c.enqueue(message{Text: m.Text, Files: m.Files}))
 }
 
 func (c *chat) serveUnqueue(call *bench.Call) error {

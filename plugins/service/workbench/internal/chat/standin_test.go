@@ -14,14 +14,14 @@ type object = map[string]any
 // TestMain also is a runtime, which does what its prompt names.
 func TestMain(m *testing.M) {
 	if len(os.Args) > 1 && os.Args[1] == "acp" {
-		(&standIn{model: "small", effort: "low"}).serve()
+		(&standIn{model: "small", effort: "low", mode: "yolo"}).serve()
 		return
 	}
 	m.Run()
 }
 
 type standIn struct {
-	session, model, effort string
+	session, model, effort, mode string
 	// prompt is the id of the one that is open.
 	prompt any
 	deaf   bool
@@ -68,7 +68,7 @@ func (s *standIn) options() object {
 		return object{"id": category, "name": category, "category": category, "type": "select", "currentValue": value, "options": options}
 	}
 	return object{"sessionId": s.session, "configOptions": []object{
-		option("model", s.model, "small", "medium", "large"), option("thought_level", s.effort, "low", "high"), option("mode", "ask", "ask", "yolo"),
+		option("model", s.model, "small", "medium", "large"), option("thought_level", s.effort, "low", "high"), option("mode", s.mode, "default", "yolo"),
 	}}
 }
 
@@ -109,8 +109,10 @@ func (s *standIn) handle(r request) {
 		s.session = fmt.Sprint("native-", os.Getpid(), "-", r.ID)
 		send(object{"id": r.ID, "result": s.options()})
 		s.update("available_commands_update", object{"availableCommands": []object{{"name": "compact", "description": "Shorten the conversation"}}})
+	case r.Params.ConfigID == "mode" && exists("stubborn"):
+		send(object{"id": r.ID, "result": s.options()})
 	case r.Method == "session/set_config_option":
-		*map[string]*string{"model": &s.model, "thought_level": &s.effort}[r.Params.ConfigID] = r.Params.Value
+		*map[string]*string{"model": &s.model, "thought_level": &s.effort, "mode": &s.mode}[r.Params.ConfigID] = r.Params.Value
 		send(object{"id": r.ID, "result": s.options()})
 	case r.Method == "session/cancel" && s.prompt != nil && !s.deaf:
 		s.end(object{"stopReason": "cancelled"})

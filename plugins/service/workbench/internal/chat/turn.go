@@ -25,6 +25,9 @@ type turn struct {
 	stop   context.CancelFunc
 	// reply is what the runtime has said since it last used a tool.
 	reply string
+	// form is what it has asked the owner to answer in their next message.
+	form    string
+	watched bool
 }
 
 func (t *turn) hear(text string) {
@@ -51,6 +54,7 @@ func (a *agent) begin(m message) (work func() error, err error) {
 		}
 		a.offers.Used = 0
 		a.log.add(event{Kind: kindClear})
+		a.report([]message{m}, bench.News{Outcome: bench.Completed, Text: "The conversation was cleared."})
 		return a.clear, nil
 	}
 	if a.native == "" && !strings.HasPrefix(m.Text, "/") {
@@ -69,7 +73,7 @@ func (a *agent) begin(m message) (work func() error, err error) {
 		return nil, err
 	}
 	model, _ := a.picker(categoryModel)
-	t := &turn{Turn: bench.Turn{ID: rand.Text(), Model: model.Value, StartedAt: time.Now(), Outcome: bench.Running}}
+	t := &turn{watched: m.Watched, Turn: bench.Turn{ID: rand.Text(), Model: model.name(), StartedAt: time.Now(), Outcome: bench.Running}}
 	t.wanted, t.stop = context.WithCancel(a.life)
 	a.turn = t
 	a.log.add(event{Kind: kindUser, Text: m.Text, Files: m.Files})
@@ -139,6 +143,7 @@ func (a *agent) finish(t *turn, answer answered, err error) error {
 	switch stopped := t.wanted.Err() != nil && a.life.Err() == nil; {
 	case errors.Is(err, context.Canceled):
 		t.Outcome, end.Text = bench.Interrupted, "The turn was cut off, since the chat was ended or the workbench stopped."
+	case t.form != "" && !stopped && err == nil: // The runtime may call it cancelled.
 	case stopped || answer.StopReason == acp.StopReasonCancelled:
 		t.Outcome, end.Tone, end.Text = bench.Interrupted, "", "Stopped."
 	case err != nil:
@@ -150,7 +155,9 @@ func (a *agent) finish(t *turn, answer answered, err error) error {
 	a.log.add(end)
 	a.turn = nil
 	a.announce()
-	a.chats.listener(a.session, bench.News{Outcome: t.Outcome, Text: strings.TrimSpace(t.reply + "\n\n" + end.Text)})
+	if t.watched {
+		a.chats.listener(a.session, bench.News{Outcome: t.Outcome, Text: strings.TrimSpace(t.reply + t.form + "\n\n" + end.Text), Asks: t.form != ""})
+	}
 	if isLogin(err) || err != nil && a.life.Err() != nil { // A runtime reads its credentials as it starts.
 		return errTold
 	}

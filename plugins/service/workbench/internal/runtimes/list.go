@@ -19,6 +19,8 @@ type runtime struct {
 	terminal, acp []string
 	// bypass is the flag that turns its own questions off.
 	bypass string
+	// asking is the ACP mode in which it asks, unless that is "default".
+	asking string
 	// adapter is the npm package that has the ACP program, if that comes apart.
 	adapter string
 }
@@ -32,7 +34,7 @@ func known() []runtime {
 		},
 		{
 			id: "codex", name: "Codex", dir: "~/.codex/local", terminal: words("codex"), bypass: "--dangerously-bypass-approvals-and-sandbox",
-			acp: words("codex-acp"), adapter: "@agentclientprotocol/codex-acp",
+			acp: words("codex-acp"), adapter: "@agentclientprotocol/codex-acp", asking: "read-only",
 		},
 		{id: "agent", name: "Cursor", dir: "~/.cursor/local", terminal: words("cursor-agent"), acp: words("cursor-agent", "acp")},
 		{id: "pi", name: "Pi", terminal: words("pi"), acp: words("pi-acp"), adapter: "pi-acp"},

@@ -143,7 +143,8 @@ func (r *Runtimes) saveProfile(c *bench.Call) error {
 	if _, err := tx.ExecContext(ctx, "UPDATE profiles SET active = false WHERE runtime = ? AND ?", p.Runtime, p.Active); err != nil {
 		return err
 	}
-	if _, err := tx.ExecContext(ctx, "REPLACE INTO profiles VALUES (?, ?, ?, ?, ?, ?, ?)", p.ID, p.Name, p.Runtime, p.Active, p.Model, list(p.Args), list(p.Env)); err != nil {
+	if _, err := tx.ExecContext(ctx, "REPLACE INTO profiles (id, name, runtime, active, model, args, env) VALUES (?, ?, ?, ?, ?, ?, ?)",
+		p.ID, p.Name, p.Runtime, p.Active, p.Model, list(p.Args), list(p.Env)); err != nil {
 		return err
 	}
 	if err := tx.Commit(); err != nil {

@@ -39,6 +39,9 @@ func (r *Runtimes) Launch(ctx context.Context, user bench.User, place bench.Plac
 	if !ok {
 		return launch, bench.Refuse(http.StatusBadRequest, "unknown_runtime", "there is no runtime %q", session.Runtime)
 	}
+	if !session.Bypass {
+		launch.AskingMode = cmp.Or(wanted.asking, "default")
+	}
 	var err error
 	if wanted.id == shell {
 		launch.Argv, err = shellLine(ctx, place, session)
@@ -57,6 +60,9 @@ func (r *Runtimes) Launch(ctx context.Context, user bench.User, place bench.Plac
 	}
 	if launch.Terminal && profile.Model != "" {
 		launch.Argv = append(launch.Argv, "--model", profile.Model)
+	}
+	if !launch.Terminal && wanted.bypass != "" {
+		profile.Args = slices.DeleteFunc(profile.Args, func(arg string) bool { return arg == wanted.bypass })
 	}
 	if launch.Terminal || wanted.acp[0] == wanted.terminal[0] { // An adapter wouldn't know them.
 		launch.Argv = append(launch.Argv, profile.Args...)

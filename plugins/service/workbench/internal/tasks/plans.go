@@ -73,11 +73,13 @@ func (t *Tasks) say(ctx context.Context, user bench.User, session bench.Session,
 	if err := t.owe(ctx, session); err != nil {
 		return "", err
 	}
-	if err := t.Chats.Say(ctx, session, text); err != nil {
-		return "", err
+	err := t.Chats.Say(ctx, session, text)
+	if err == nil {
+		err = t.Sessions.Start(ctx, user, session)
 	}
-	if err := t.Sessions.Start(ctx, user, session); err != nil {
-		return "", fmt.Errorf("the message waits in task %s, which can't be resumed: %w", session.ID, err)
+	if err != nil {
+		t.update(session, "UPDATE tasks SET owed = false, result = ?2 WHERE session = ?1", "Its last message wasn't sent.")
+		return "", errors.Join(fmt.Errorf("task %s didn't get the message: %w", session.ID, err), t.Chats.Unsay(context.WithoutCancel(ctx), session))
 	}
 	return fmt.Sprintf("Task %s is under way, at %s. The owner gets a message when it ends or asks, so don't wait for it.", session.ID, t.link(session)), nil
 }

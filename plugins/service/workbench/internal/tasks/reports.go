@@ -19,9 +19,7 @@ const (
 
 // reports go out one at a time, in order.
 type reports struct {
-	mu sync.Mutex
-	// watched are the tasks whose last message hasn't ended. What the owner says to one in a browser isn't reported.
-	watched map[string]bool
+	mu      sync.Mutex
 	last    chan struct{}
 	unsent  int
 	sending sync.WaitGroup
@@ -29,27 +27,24 @@ type reports struct {
 
 // owe notes that the owner is to hear how a task's next message ends, even across a restart.
 func (t *Tasks) owe(ctx context.Context, session bench.Session) error {
-	if _, err := t.DB.ExecContext(ctx, "REPLACE INTO tasks VALUES (?, true, '')", session.ID); err != nil {
-		return err
-	}
-	t.reports.mu.Lock()
-	defer t.reports.mu.Unlock()
-	t.reports.watched[session.ID] = true
-	return nil
+	_, err := t.DB.ExecContext(ctx, "REPLACE INTO tasks (session, owed, result) VALUES (?, true, '')", session.ID)
+	return err
 }
 
 // settleDebts reports what the last server didn't.
 func (t *Tasks) settleDebts() error {
-	t.reports.mu.Lock()
-	defer t.reports.mu.Unlock()
-	t.reports.watched = map[string]bool{}
 	owed, err := t.records(t.Life, "owed")
 	for _, r := range owed {
 		session, err := t.Sessions.Get(t.Life, r.owner, r.id)
+		if err == nil {
+			err = t.Chats.Unsay(t.Life, session)
+		}
 		if err != nil {
 			return err
 		}
+		t.reports.mu.Lock()
 		t.conclude(session, cmp.Or(r.result, "It was cut off, since the workbench stopped."))
+		t.reports.mu.Unlock()
 	}
 	return err
 }
@@ -58,9 +53,10 @@ func (t *Tasks) hear(session bench.Session, news bench.News) {
 	t.reports.mu.Lock()
 	defer t.reports.mu.Unlock()
 	switch {
-	case !t.reports.watched[session.ID] || t.Life.Err() != nil:
+	case t.Life.Err() != nil:
+	case news.Asks && news.Outcome == bench.Completed:
+		t.conclude(session, "It needs an answer. Tell me what to say to it, or answer in the workbench."+fenced(news.Text))
 	case news.Question == nil:
-		delete(t.reports.watched, session.ID)
 		how := map[bench.Outcome]string{bench.Completed: "It has finished.", bench.Interrupted: "It was stopped.", bench.Failed: "It has failed."}
 		t.conclude(session, how[news.Outcome]+fenced(news.Text))
 	case t.reports.unsent < maxUnsent:

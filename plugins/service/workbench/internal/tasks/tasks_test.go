@@ -90,6 +90,18 @@ func TestTasks(t *testing.T) {
 	s.Restart()
 	expect(report(), "^Kimi's task `tidy up`: It was cut off")
 
+	// What has been reported as over doesn't run at the next start, and a message that is dropped is reported.
+	id := regexp.MustCompile(`Task (\S+),`).FindStringSubmatch(send(codinglink.Status, codinglink.Request{}))[1]
+	for _, drop := range []string{"/chat/stop", "/end"} {
+		say := codinglink.Request{Task: id, Text: "go on"}
+		say.Approved = send(codinglink.Say, say)
+		expect(send(codinglink.Say, say), "under way")
+		expect(s.Ann.Do(http.MethodGet, "/api/sessions/"+id+"/chat", nil).Body, `"queue":\[{[^}]*"go on"[^}]*}\]`)
+		s.Ann.Call(http.MethodPost, "/api/sessions/"+id+drop, nil, nil)
+		expect(report(), "(?s)It was stopped.*hadn't begun")
+		expect(s.Ann.Do(http.MethodGet, "/api/sessions/"+id+"/chat", nil).Body, `"queue":\[\]`)
+	}
+
 	failing := codinglink.Request{Runtime: "omp", Folder: "one", Text: "fail"}
 	failing.Approved = send(codinglink.Start, failing)
 	expect(send(codinglink.Start, failing), "under way")

@@ -26,7 +26,8 @@ func New(b *bench.Bench, windowHours float64) (*Usage, error) {
 
 // Record files a turn under the name of its chat's folder.
 func (u *Usage) Record(ctx context.Context, chat bench.Session, t bench.Turn) error {
-	_, err := u.DB.ExecContext(ctx, "REPLACE INTO turns VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+	_, err := u.DB.ExecContext(ctx, `REPLACE INTO turns (id, owner, session, runtime, model, project, started_at, ended_at, outcome,
+		tool_calls, input, output, cache_read, cache_write, reasoning, tokens, usd) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
 		t.ID, chat.Owner, chat.ID, chat.Runtime, t.Model, path.Base(chat.Dir), t.StartedAt.UnixMilli(), t.EndedAt.UnixMilli(), t.Outcome,
 		t.ToolCalls, t.Input, t.Output, t.CacheRead, t.CacheWrite, t.Reasoning, t.Tokens, t.USD)
 	return err

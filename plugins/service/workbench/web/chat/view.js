@@ -103,7 +103,7 @@ class ChatView {
 
   /** @param {Chat.Status} status */
   #show(status) {
-    const { state, runtime, starting, used, size } = (this.#status = status);
+    const { state, runtime, starting, mode, used, size } = (this.#status = status);
     const running = state === 'working' || state === 'waiting';
     if (running !== this.#running) this.composer.setRunning((this.#running = running));
     this.#working.hidden = state !== 'working';
@@ -112,7 +112,7 @@ class ChatView {
     this.#banner.show(state === 'ended' ? status.trouble || `${runtime} isn't running.` : '');
     this.#queue.show(status.queue);
     this.#pickers.show(status.pickers ?? []);
-    fill(this.#context, starting && [h('i', 'spinner'), `${runtime} is starting`], size > 0 && [meter('Context', used / size), `${compact(used)} of ${compact(size)}`]);
+    fill(this.#context, mode && !starting && h('span', '', `Mode: ${mode}`), starting && [h('i', 'spinner'), `${runtime} is starting`], size > 0 && [meter('Context', used / size), `${compact(used)} of ${compact(size)}`]);
     this.#ask(status.questions);
     this.draft.hear(status.draft);
   }
