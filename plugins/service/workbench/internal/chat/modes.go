@@ -34,7 +34,7 @@ func (a *agent) makeAsk() error {
 	if wanted == "" || len(modes.Choices) == 0 {
 		return nil
 	} else if !modes.has(wanted) {
-		a.note("warn", "%s is in its mode %q, and decides for itself when to ask.", a.name, clip(modes.name(), 100))
+		a.warn("%s is in its mode %q, and decides for itself when to ask.", a.name, clip(modes.name(), 100))
 		return nil
 	}
 	method, params := acp.AgentMethodSessionSetConfigOption, map[string]any{"sessionId": id, "configId": modes.option, "value": wanted}

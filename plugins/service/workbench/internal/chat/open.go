@@ -71,7 +71,7 @@ func (a *agent) resume(native acp.SessionId) error {
 	if err := a.converse(acp.AgentMethodSessionNew, ""); err != nil {
 		return err
 	}
-	a.note("warn", "%s starts anew, and knows nothing of what is above. %s", a.name, why)
+	a.warn("%s starts anew, and knows nothing of what is above. %s", a.name, why)
 	return nil
 }
 
@@ -117,8 +117,8 @@ func (a *agent) clear() error {
 	return a.converse(acp.AgentMethodSessionNew, "")
 }
 
-func (a *agent) note(tone, format string, args ...any) {
+func (a *agent) warn(format string, args ...any) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	a.log.add(event{Kind: kindNotice, Tone: tone, Text: fmt.Sprintf(format, args...)})
+	a.log.add(event{Kind: kindNotice, Tone: "warn", Text: fmt.Sprintf(format, args...)})
 }

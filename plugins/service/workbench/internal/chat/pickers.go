@@ -167,7 +167,7 @@ func (a *agent) applyPicks() {
 			err = a.set(a.life, category, wanted)
 		}
 		if wanted != "" && err != nil && a.life.Err() == nil {
-			a.note("warn", "%q couldn't be chosen. %v", wanted, err)
+			a.warn("%q couldn't be chosen. %v", wanted, err)
 		}
 	}
 }

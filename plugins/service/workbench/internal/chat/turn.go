@@ -117,7 +117,7 @@ func (a *agent) watch(t *turn, id acp.SessionId, over <-chan struct{}) {
 			before := heard
 			if heard = a.heard.Load(); heard == before && !told && a.chats.State(a.session.ID) == bench.Working {
 				told = true
-				a.note("warn", "%s has sent nothing for %v. It may be in a long command, or stuck. Stop ends the turn either way.", a.name, patience.silence)
+				a.warn("%s has sent nothing for %v. It may be in a long command, or stuck. Stop ends the turn either way.", a.name, patience.silence)
 			}
 		}
 	}

@@ -168,9 +168,13 @@ class ChatView {
     }).catch(complain);
   }
 
-  /** What was queued goes back into the box. */
+  /** What was queued goes back into the box, with all its files, even if they are more than the box would let one add. */
   async #stop() {
-    for (const message of (await this.#call('POST', '/stop')).reverse()) this.composer.restore(this.draft.unsent(message));
+    /** @type {Chat.Message[]} */
+    const dropped = await this.#call('POST', '/stop');
+    if (dropped.length === 0) return;
+    const all = [...dropped.map((message) => this.draft.unsent(message)), this.composer.draft];
+    this.composer.replace({ text: all.map(({ text }) => text).filter(Boolean).join('\n\n'), files: all.flatMap(({ files }) => files) });
   }
 
   #search() {
