@@ -16,6 +16,10 @@ type opened struct {
 		CurrentModelID  string
 		AvailableModels []struct{ ModelID, Name string }
 	} `json:"models"`
+	Modes *struct {
+		CurrentModeID  string
+		AvailableModes []struct{ ID, Name string }
+	} `json:"modes"`
 }
 
 // hurry ends the agent unless the result is called in time.
@@ -67,7 +71,7 @@ func (a *agent) resume(native acp.SessionId) error {
 	if err := a.converse(acp.AgentMethodSessionNew, ""); err != nil {
 		return err
 	}
-	a.note("warn", "%s starts anew, and knows nothing of what is above. %s", a.name, why)
+	a.warn("%s starts anew, and knows nothing of what is above. %s", a.name, why)
 	return nil
 }
 
@@ -96,6 +100,10 @@ func (a *agent) converse(method string, id acp.SessionId) error {
 	a.offer(answer)
 	a.mu.Unlock()
 	a.applyPicks()
+	if err := a.makeAsk(); err != nil {
+		a.kill(err) // No other way of opening it is to be tried.
+		return err
+	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	a.ready = true
@@ -109,8 +117,8 @@ func (a *agent) clear() error {
 	return a.converse(acp.AgentMethodSessionNew, "")
 }
 
-func (a *agent) note(tone, format string, args ...any) {
+func (a *agent) warn(format string, args ...any) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	a.log.add(event{Kind: kindNotice, Tone: tone, Text: fmt.Sprintf(format, args...)})
+	a.log.add(event{Kind: kindNotice, Tone: "warn", Text: fmt.Sprintf(format, args...)})
 }

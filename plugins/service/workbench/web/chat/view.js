@@ -103,7 +103,7 @@ class ChatView {
 
   /** @param {Chat.Status} status */
   #show(status) {
-    const { state, runtime, starting, used, size } = (this.#status = status);
+    const { state, runtime, starting, mode, used, size } = (this.#status = status);
     const running = state === 'working' || state === 'waiting';
     if (running !== this.#running) this.composer.setRunning((this.#running = running));
     this.#working.hidden = state !== 'working';
@@ -112,7 +112,7 @@ class ChatView {
     this.#banner.show(state === 'ended' ? status.trouble || `${runtime} isn't running.` : '');
     this.#queue.show(status.queue);
     this.#pickers.show(status.pickers ?? []);
-    fill(this.#context, starting && [h('i', 'spinner'), `${runtime} is starting`], size > 0 && [meter('Context', used / size), `${compact(used)} of ${compact(size)}`]);
+    fill(this.#context, mode && !starting && h('span', '', `Mode: ${mode}`), starting && [h('i', 'spinner'), `${runtime} is starting`], size > 0 && [meter('Context', used / size), `${compact(used)} of ${compact(size)}`]);
     this.#ask(status.questions);
     this.draft.hear(status.draft);
   }
@@ -168,9 +168,13 @@ class ChatView {
     }).catch(complain);
   }
 
-  /** What was queued goes back into the box. */
+  /** What was queued goes back into the box, with all its files, even if they are more than the box would let one add. */
   async #stop() {
-    for (const message of (await this.#call('POST', '/stop')).reverse()) this.composer.restore(this.draft.unsent(message));
+    /** @type {Chat.Message[]} */
+    const dropped = await this.#call('POST', '/stop');
+    if (dropped.length === 0) return;
+    const all = [...dropped.map((message) => this.draft.unsent(message)), this.composer.draft];
+    this.composer.replace({ text: all.map(({ text }) => text).filter(Boolean).join('\n\n'), files: all.flatMap(({ files }) => files) });
   }
 
   #search() {
