@@ -6,10 +6,13 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"net/http"
 	"slices"
 
 	"maunium.net/go/mautrix"
 	"maunium.net/go/mautrix/crypto"
+	goolm "maunium.net/go/mautrix/crypto/goolm/account"
+	"maunium.net/go/mautrix/crypto/signatures"
 	"maunium.net/go/mautrix/id"
 
 	"github.com/reef/reef/proto/reefv1"
@@ -38,7 +41,10 @@ func (b *bot) signIn(ctx context.Context) error {
 // publish signs in, and sees to it that the homeserver has the bot's keys. It precedes any sync,
 // which on another program's device would use up the keys that were sent to that program.
 func (b *bot) publish(ctx context.Context) error {
-	if err := b.signIn(ctx); err != nil || b.published.Load() {
+	if b.published.Load() {
+		return nil
+	}
+	if err := b.signIn(ctx); err != nil {
 		return err
 	}
 	return b.withKeys(ctx, func(machine *crypto.OlmMachine) error {
@@ -48,11 +54,38 @@ func (b *bot) publish(ctx context.Context) error {
 		}
 		if !known || !machine.GetAccount().Shared {
 			machine.GetAccount().Shared = false
-			err = machine.ShareKeys(ctx, 0)
+			if err = b.publishFallback(ctx, machine); err == nil {
+				err = machine.ShareKeys(ctx, 0)
+			}
 		}
 		b.published.Store(err == nil)
 		return err
 	})
+}
+
+// publishFallback gives the homeserver a key to hand out when the one-time keys are gone, which anyone can bring about
+// while the bot is down. mautrix makes none. It is never replaced, so no message that is on its way loses it.
+func (b *bot) publishFallback(ctx context.Context, machine *crypto.OlmMachine) error {
+	own := machine.GetAccount()
+	keys := own.Internal.(*goolm.Account)
+	if keys.NumFallbackKeys == 0 {
+		if err := keys.GenFallbackKey(); err != nil {
+			return err
+		}
+	}
+	if err := machine.CryptoStore.PutAccount(ctx, own); err != nil {
+		return err
+	}
+	key := &mautrix.OneTimeKey{Key: keys.CurrentFallbackKey.Key.B64Encoded(), Fallback: true, IsSigned: true}
+	signature, err := own.SignJSON(key)
+	if err != nil {
+		return err
+	}
+	key.Signatures = signatures.NewSingleSignature(b.api.UserID, id.KeyAlgorithmEd25519, b.api.DeviceID.String(), signature)
+	name := id.NewKeyID(id.KeyAlgorithmSignedCurve25519, keys.CurrentFallbackKey.KeyIDEncoded())
+	upload := map[string]any{"fallback_keys": map[id.KeyID]any{name: key}}
+	_, err = b.api.MakeRequest(ctx, http.MethodPost, b.api.BuildClientURL("v3", "keys", "upload"), upload, nil)
+	return err
 }
 
 // ownsDevice reports whether the homeserver knows the device by the bot's keys, and fails if it knows it by others.
@@ -72,7 +105,7 @@ func (b *bot) ownsDevice(ctx context.Context, machine *crypto.OlmMachine) (bool,
 
 // Check neither syncs nor publishes keys.
 func (b *bot) Check(ctx context.Context) (_ *reefv1.Account, err error) {
-	defer b.explain(&err)
+	defer func() { err = b.explain(err) }()
 	if err := b.signIn(ctx); err != nil {
 		return nil, err
 	}

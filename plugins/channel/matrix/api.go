@@ -8,6 +8,7 @@ import (
 	"errors"
 	"math"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -56,15 +57,18 @@ func (b *bot) get(ctx context.Context, result any, query map[string]string, path
 	return err
 }
 
-// explain turns an error into a failure that the host can act on. Each of the host's calls defers it.
-func (b *bot) explain(err *error) {
-	if failure, ok := errors.AsType[*reefv1.Failure](*err); ok {
-		*err = failure
-	} else if answer, ok := errors.AsType[mautrix.HTTPError](*err); ok {
-		*err = b.judge(answer)
-	} else if *err != nil { // Such as a full disk, which may pass.
-		*err = b.service.Fail(chatapi.Interrupted, "channel failed", (*err).Error())
+// explain turns an error into a failure that the host can act on.
+func (b *bot) explain(err error) error {
+	if err == nil {
+		return nil
 	}
+	if failure, ok := errors.AsType[*reefv1.Failure](err); ok {
+		return failure
+	}
+	if answer, ok := errors.AsType[mautrix.HTTPError](err); ok {
+		return b.judge(answer)
+	}
+	return b.service.Fail(chatapi.Interrupted, "channel failed", err.Error()) // Such as a full disk, which may pass.
 }
 
 func (b *bot) judge(answer mautrix.HTTPError) *reefv1.Failure {
@@ -74,6 +78,8 @@ func (b *bot) judge(answer mautrix.HTTPError) *reefv1.Failure {
 	status, said := answer.Response.StatusCode, cmp.Or(answer.RespError, &mautrix.RespError{})
 	kind, what := chatapi.KindOf(status), "answered "+strconv.Itoa(status)
 	switch {
+	case barsAccount(said.ErrCode):
+		kind, what = chatapi.Auth, "bars the bot's account for now"
 	case kind == chatapi.Auth:
 		what = "refused access_token; " + getToken
 	case status == http.StatusRequestEntityTooLarge:
@@ -88,15 +94,17 @@ func (b *bot) judge(answer mautrix.HTTPError) *reefv1.Failure {
 	return failure
 }
 
+// barsAccount reports whether an error's code concerns the account and not the call, and so will pass.
+func barsAccount(code string) bool {
+	return slices.Contains([]string{"M_RESOURCE_LIMIT_EXCEEDED", "M_CONSENT_NOT_GIVEN", "M_USER_SUSPENDED", "M_USER_LOCKED"}, code)
+}
+
 // denied reports whether the homeserver itself said no, and would again.
 func denied(err error) bool {
 	said, ok := errors.AsType[mautrix.RespError](err)
 	kind := chatapi.KindOf(said.StatusCode)
-	return ok && (kind == chatapi.Refused || kind == chatapi.NotFound)
+	return ok && !barsAccount(said.ErrCode) && (kind == chatapi.Refused || kind == chatapi.NotFound)
 }
 
 // cause is an error as the log may show it.
-func (b *bot) cause(err error) string {
-	b.explain(&err)
-	return reefv1.ErrorText(err)
-}
+func (b *bot) cause(err error) string { return reefv1.ErrorText(b.explain(err)) }

@@ -49,33 +49,41 @@ func parseChat(address *reefv1.Address) (chat, error) {
 
 // destination is where a message goes.
 type destination struct {
-	*room
-	encrypted bool
+	id id.RoomID
+	// encrypted is the room's state, if it is encrypted. A plain group's members don't matter, and may be very many.
+	encrypted *room
 	// diverted says that it isn't the room which the host named.
 	diverted bool
 }
 
 func (b *bot) destination(ctx context.Context, c chat) (to destination, err error) {
-	if c.peer != "" {
-		to.room, err = b.privateRoom(ctx, c)
-	} else {
-		to.room = &room{}
+	var r *room
+	if c.peer == "" {
 		to.id, err = b.resolve(ctx, c.room.String())
+	} else if r, err = b.privateRoom(ctx, c); err == nil {
+		to.id, to.diverted = r.id, c.room != "" && c.room != r.id
 	}
 	if err != nil {
 		return to, err
 	}
-	to.diverted = c.peer != "" && c.room != "" && c.room != to.id
-	if to.encrypted, err = b.isEncrypted(ctx, to.id); err == nil && to.encrypted && c.peer == "" {
-		to.room, err = b.readRoom(ctx, to.id) // A plain group's members don't matter, and may be very many.
+	encrypted, err := b.isEncrypted(ctx, to.id)
+	if err != nil {
+		return to, err
+	}
+	if encrypted && r == nil {
+		to.encrypted, err = b.readRoom(ctx, to.id)
+	} else if encrypted {
+		to.encrypted = r
 	}
 	return to, err
 }
 
 // privateRoom is one with only the peer in it: the chat's own, the last that was used, or a new one.
 func (b *bot) privateRoom(ctx context.Context, c chat) (*room, error) {
-	if r, err := b.ifPrivate(ctx, c); r != nil || err != nil {
-		return r, err
+	if r, err := b.roomIfAny(ctx, c.room); err != nil {
+		return nil, err
+	} else if r != nil && r.peer == c.peer {
+		return r, nil
 	}
 	b.opening.Lock()
 	defer b.opening.Unlock()
@@ -83,47 +91,60 @@ func (b *bot) privateRoom(ctx context.Context, c chat) (*room, error) {
 	if err != nil {
 		return nil, err
 	}
-	if r, err := b.ifPrivate(ctx, chat{last, c.peer}); r != nil || err != nil {
-		return r, err
+	r, err := b.roomIfAny(ctx, last)
+	switch {
+	case err != nil:
+		return nil, err
+	case r != nil && r.peer == c.peer:
+		return r, nil
+	case r == nil || !r.unused:
+		if last, err = b.createRoom(ctx, c.peer); err != nil {
+			return nil, err
+		}
 	}
-	return b.openRoom(ctx, c.peer)
+	if _, err := b.api.InviteUser(ctx, last, &mautrix.ReqInviteUser{UserID: c.peer}); err != nil {
+		return nil, err
+	}
+	return b.readRoom(ctx, last)
 }
 
-func (b *bot) ifPrivate(ctx context.Context, c chat) (*room, error) {
-	if c.room == "" {
+// roomIfAny gives nil for a room that the bot isn't in.
+func (b *bot) roomIfAny(ctx context.Context, roomID id.RoomID) (*room, error) {
+	if roomID == "" {
 		return nil, nil
 	}
-	r, err := b.readRoom(ctx, c.room)
-	if denied(err) || err == nil && r.peer != c.peer {
+	r, err := b.readRoom(ctx, roomID)
+	if denied(err) {
 		return nil, nil
 	}
 	return r, err
 }
 
-func (b *bot) openRoom(ctx context.Context, user id.UserID) (*room, error) {
+// createRoom invites nobody yet: that fails while the user's server is away, and each attempt would leave a room behind.
+func (b *bot) createRoom(ctx context.Context, user id.UserID) (id.RoomID, error) {
 	if _, _, err := user.Parse(); err != nil || user == b.api.UserID {
-		return nil, reefv1.Failf(chatapi.NotFound, "%q isn't someone's Matrix id: write it like @ann:example.org", user)
+		return "", reefv1.Failf(chatapi.NotFound, "%q isn't someone's Matrix id: write it like @ann:example.org", user)
 	}
+	const moderator = 50
 	created, err := b.api.CreateRoom(ctx, &mautrix.ReqCreateRoom{
-		Preset: "trusted_private_chat", IsDirect: true, Invite: []id.UserID{user},
+		Preset: "private_chat", PowerLevelOverride: &event.PowerLevelsEventContent{UsersDefault: moderator},
 		InitialState: []*event.Event{{
 			Type:    event.StateEncryption,
 			Content: event.Content{Parsed: &event.EncryptionEventContent{Algorithm: id.AlgorithmMegolmV1}},
 		}},
 	})
 	if err != nil {
-		return nil, err
+		return "", err
 	}
-	if err := b.db.setDirectRoom(ctx, user, created.RoomID); err != nil {
-		return nil, err
-	}
-	return b.readRoom(ctx, created.RoomID)
+	return created.RoomID, b.db.run(ctx, `REPLACE INTO reef_direct VALUES ($1, $2)`, user, created.RoomID)
 }
 
 func (db *database) directRoom(ctx context.Context, user id.UserID) (id.RoomID, error) {
 	return lookUp[id.RoomID](ctx, db, `SELECT room FROM reef_direct WHERE user = $1`, user)
 }
 
-func (db *database) setDirectRoom(ctx context.Context, user id.UserID, room id.RoomID) error {
-	return db.run(ctx, `INSERT INTO reef_direct VALUES ($1, $2) ON CONFLICT DO UPDATE SET room = $2 WHERE room != $2`, user, room)
+// preferRoom makes a room the user's private chat, unless it is plain and the present one is encrypted.
+func (db *database) preferRoom(ctx context.Context, user id.UserID, room id.RoomID) error {
+	return db.run(ctx, `INSERT INTO reef_direct VALUES ($1, $2) ON CONFLICT DO UPDATE SET room = $2
+		WHERE room != $2 AND ($2 IN (SELECT room FROM reef_encrypted) OR room NOT IN (SELECT room FROM reef_encrypted))`, user, room)
 }

@@ -36,7 +36,12 @@ const tables = `
 	-- Rooms to join or to leave, and those that the bot is in on trial.
 	CREATE TABLE IF NOT EXISTS reef_invitation (room TEXT PRIMARY KEY, inviter TEXT NOT NULL, step TEXT NOT NULL);
 	-- Messages whose key hasn't come.
-	CREATE TABLE IF NOT EXISTS reef_waiting (event TEXT PRIMARY KEY, room TEXT NOT NULL, session TEXT NOT NULL, position INTEGER NOT NULL, since INTEGER NOT NULL);`
+	CREATE TABLE IF NOT EXISTS reef_waiting (event TEXT PRIMARY KEY, room TEXT NOT NULL, session TEXT NOT NULL, position INTEGER NOT NULL, since INTEGER NOT NULL);
+	CREATE INDEX IF NOT EXISTS reef_waiting_room ON reef_waiting (room);
+	-- Rooms that couldn't be read, and where to go on in each.
+	CREATE TABLE IF NOT EXISTS reef_behind (room TEXT PRIMARY KEY, token TEXT NOT NULL, event TEXT NOT NULL);
+	-- When the bot started from now, in milliseconds.
+	CREATE TABLE IF NOT EXISTS reef_start (at INTEGER NOT NULL);`
 
 // database is what one device must remember. The daemon's process and a command's may have it open at once.
 type database struct {

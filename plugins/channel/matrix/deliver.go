@@ -21,7 +21,7 @@ import (
 const typingLasts = 5 * time.Second
 
 func (b *bot) Deliver(ctx context.Context, m *reefv1.Outbound) (_ string, err error) {
-	defer b.explain(&err)
+	defer func() { err = b.explain(err) }()
 	c, err := parseChat(m.GetAddress())
 	if err != nil {
 		return "", err
@@ -53,7 +53,7 @@ func (b *bot) compose(ctx context.Context, to destination, m *reefv1.Outbound) (
 	}
 	if files := m.GetAttachments(); len(files) == 0 {
 		content = textContent(m)
-	} else if content, err = b.upload(ctx, files[0], to.encrypted); err != nil {
+	} else if content, err = b.upload(ctx, files[0], to.encrypted != nil); err != nil {
 		return nil, err
 	}
 	content.Mentions = &event.Mentions{} // With this, no name in the text alerts anyone, nor does @room.
@@ -73,9 +73,9 @@ func (b *bot) compose(ctx context.Context, to destination, m *reefv1.Outbound) (
 
 func (b *bot) send(ctx context.Context, to destination, content *event.MessageEventContent, key string) (_ id.EventID, err error) {
 	kind, body := event.EventMessage, any(content)
-	if to.encrypted {
+	if to.encrypted != nil {
 		kind = event.EventEncrypted
-		if body, err = b.encrypt(ctx, to.room, content); err != nil {
+		if body, err = b.encrypt(ctx, to.encrypted, content); err != nil {
 			return "", err
 		}
 	}
@@ -87,7 +87,7 @@ func (b *bot) send(ctx context.Context, to destination, content *event.MessageEv
 }
 
 func (b *bot) ShowTyping(ctx context.Context, address *reefv1.Address) (err error) {
-	defer b.explain(&err)
+	defer func() { err = b.explain(err) }()
 	c, err := parseChat(address)
 	if err != nil || c.room == "" {
 		return err

@@ -89,6 +89,29 @@ func TestPrivateWordsStayPrivate(t *testing.T) {
 	expect(t, "the text", moved.Content.AsMessage().Body, "secret")
 }
 
+func TestAPlainChatDoesNotReplaceAnEncryptedOne(t *testing.T) {
+	s := listening(t)
+	for _, c := range []struct{ encrypted, chosen bool }{{false, true}, {true, true}, {false, false}, {true, true}} {
+		room := s.room(c.encrypted)
+		s.deliver(text(s.private(room), "an answer"))
+		expect(t, fmt.Sprint(c), s.show(text(&address{User: s.ann.UserID.String()}, "a reminder")).RoomID == room, c.chosen)
+	}
+}
+
+func TestAFailedInvitationMakesNoSecondRoom(t *testing.T) {
+	s := listening(t)
+	m := text(&address{User: s.ann.UserID.String()}, "a reminder")
+	s.fail("/invite", http.StatusBadGateway, "")
+	for range 2 {
+		_, err := s.Deliver(t.Context(), m)
+		expectFailure(t, err, chatapi.Interrupted, "502")
+	}
+	s.faults.Clear()
+	sent := s.deliver(m)
+	expect(t, "rooms", len(got(s.account.JoinedRooms(t.Context()))(t).JoinedRooms), 1)
+	expect(t, "the text", s.ann.receive(sent).Content.AsMessage().Body, "a reminder")
+}
+
 func TestShowsTyping(t *testing.T) {
 	s := listening(t)
 	room := s.room(false)
@@ -115,6 +138,8 @@ func TestEachKindOfFailure(t *testing.T) {
 
 	s.fail("/send/", http.StatusTooManyRequests, `{"errcode":"M_LIMIT_EXCEEDED","error":"Too Many Requests","retry_after_ms":4200}`)
 	expect(t, "the wait", expectFailure(t, try(text(to, "hi")), chatapi.RateLimited, "429"), 4200*time.Millisecond)
+	s.fail("/send/", http.StatusForbidden, `{"errcode":"M_RESOURCE_LIMIT_EXCEEDED"}`)
+	expectFailure(t, try(text(to, "hi")), chatapi.Auth, "M_RESOURCE_LIMIT_EXCEEDED")
 	s.fail("/send/", http.StatusBadGateway, "")
 	expectFailure(t, try(text(to, "hi")), chatapi.Interrupted, "502")
 	s.fail("/send/", http.StatusUnauthorized, `{"errcode":"M_UNKNOWN_TOKEN","error":"`+s.account.AccessToken+`"}`)

@@ -39,7 +39,7 @@ func attachments(content *event.MessageEventContent) []*reefv1.Attachment {
 
 // Fetch asks only the bot's own homeserver, wherever the file is.
 func (b *bot) Fetch(ctx context.Context, file *reefv1.Attachment) (_ []byte, err error) {
-	defer b.explain(&err)
+	defer func() { err = b.explain(err) }()
 	var ref fileRef
 	if json.Unmarshal([]byte(file.GetRef()), &ref) == nil && ref.File != nil {
 		ref.URL = ref.File.URL

@@ -23,6 +23,7 @@ var errUnreadable = errors.New("it can't be read")
 
 // read gives nil for an event that is no message, or not yet.
 func (l *listener) read(ctx context.Context, r *room, e *event.Event) (*reefv1.Inbound, error) {
+	source := e
 	content, err := l.open(ctx, e)
 	if err == nil && content.RelatesTo.GetReplaceID() != "" {
 		e, content, err = l.applyEdit(ctx, e, content)
@@ -48,7 +49,9 @@ func (l *listener) read(ctx context.Context, r *room, e *event.Event) (*reefv1.I
 		Attachments: attachments(content),
 	}
 	m.Text, m.Mentioned = l.hear(content)
-	l.addQuote(ctx, m, r.id, content.RelatesTo)
+	if err := l.addQuote(ctx, m, source, content.RelatesTo); err != nil {
+		return nil, err
+	}
 	return m, nil
 }
 
@@ -87,20 +90,30 @@ func (l *listener) decrypt(ctx context.Context, e *event.Event) (plain *event.Ev
 	return plain, err
 }
 
-// lookBack gives an earlier message. Its failure must hold up nothing, since anyone can refer to anything.
-func (l *listener) lookBack(ctx context.Context, room id.RoomID, eventID id.EventID) (*event.Event, *event.MessageEventContent) {
-	e, err := l.getEvent(ctx, room, eventID)
-	if err != nil {
-		return nil, nil
+// lookBack gives the earlier message that another refers to, or nil. Anyone can refer to anything,
+// so a failure that may pass holds the room up only once.
+func (l *listener) lookBack(ctx context.Context, from *event.Event, eventID id.EventID) (*event.Event, *event.MessageEventContent, error) {
+	e, err := l.getEvent(ctx, from.RoomID, eventID)
+	switch {
+	case denied(err):
+		return nil, nil, nil
+	case err != nil && from.ID == l.retried && ctx.Err() == nil:
+		l.log.Warn("What a message answers or edits is skipped", "room", from.RoomID, "cause", l.cause(err))
+		return nil, nil, nil
+	case err != nil:
+		return nil, nil, err
 	}
-	e.RoomID = room
+	e.RoomID = from.RoomID
 	content, _ := l.open(ctx, e)
-	return e, content
+	return e, content, nil
 }
 
 // applyEdit gives the new version under the first one's id, so the host drops it if it took that.
 func (l *listener) applyEdit(ctx context.Context, edit *event.Event, change *event.MessageEventContent) (*event.Event, *event.MessageEventContent, error) {
-	first, content := l.lookBack(ctx, edit.RoomID, change.RelatesTo.GetReplaceID())
+	first, content, err := l.lookBack(ctx, edit, change.RelatesTo.GetReplaceID())
+	if err != nil {
+		return edit, nil, err
+	}
 	if content == nil || change.NewContent == nil || content.RelatesTo.GetReplaceID() != "" ||
 		first.Sender != edit.Sender || time.Since(time.UnixMilli(first.Timestamp)) > editWindow {
 		return edit, nil, fmt.Errorf("%w: it edits no recent message of its sender's", errUnreadable)
@@ -110,16 +123,17 @@ func (l *listener) applyEdit(ctx context.Context, edit *event.Event, change *eve
 }
 
 // addQuote adds what a message answers. In a thread, each names the one before it, which is no quotation.
-func (l *listener) addQuote(ctx context.Context, m *reefv1.Inbound, room id.RoomID, relation *event.RelatesTo) {
+func (l *listener) addQuote(ctx context.Context, m *reefv1.Inbound, from *event.Event, relation *event.RelatesTo) error {
 	quotes := relation.GetNonFallbackReplyTo() != ""
 	if relation.GetReplyTo() == "" || !quotes && !m.GetGroup() {
-		return
+		return nil
 	}
-	answered, content := l.lookBack(ctx, room, relation.GetReplyTo())
+	answered, content, err := l.lookBack(ctx, from, relation.GetReplyTo())
 	if answered != nil && answered.Sender == l.me {
 		m.Mentioned = true
 	}
 	if content != nil && quotes {
 		m.Quoted, m.Attachments = words(content), append(m.Attachments, attachments(content)...)
 	}
+	return err
 }

@@ -92,7 +92,7 @@ func (db *database) keep(ctx context.Context, room id.RoomID, peer id.UserID) er
 	if err := db.forgetInvitation(ctx, room); err != nil || peer == "" {
 		return err
 	}
-	return db.setDirectRoom(ctx, peer, room)
+	return db.preferRoom(ctx, peer, room)
 }
 
 // answerInvitations runs beside the listener, because joining another server's room can take minutes.

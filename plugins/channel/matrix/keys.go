@@ -3,31 +3,21 @@
 package main
 
 import (
-	"bytes"
 	"context"
-	"crypto/sha256"
-	"fmt"
-	"maps"
-	"slices"
 	"time"
 
-	"maunium.net/go/mautrix"
 	"maunium.net/go/mautrix/crypto"
 	"maunium.net/go/mautrix/event"
 	"maunium.net/go/mautrix/id"
 )
 
-const (
-	// oneTimeKeys is how many mautrix keeps at the homeserver. Each device that first writes to the bot takes one.
-	oneTimeKeys = 50
-	// federationWaitMs is how long the homeserver may wait for another's list of devices.
-	federationWaitMs = 5000
-)
+// oneTimeKeys is how many mautrix keeps at the homeserver. Each device that first writes to the bot takes one.
+const oneTimeKeys = 50
 
 // withKeys lends a machine, which must do nothing once use has returned.
 func (b *bot) withKeys(ctx context.Context, use func(*crypto.OlmMachine) error) error {
 	return b.db.exclusively(ctx, func(store *crypto.SQLCryptoStore) error {
-		machine := crypto.NewOlmMachine(b.api, nil, store, &room{})
+		machine := crypto.NewOlmMachine(b.api, nil, store, keyRules{})
 		machine.DisableDecryptKeyFetching, machine.DisableRatchetTracking = true, true
 		if err := machine.Load(ctx); err != nil {
 			return err
@@ -59,11 +49,16 @@ func (b *bot) takeKeys(ctx context.Context, news *syncReply) error {
 }
 
 // takeKey does in turn what mautrix would do in the background, where the lock wouldn't cover it.
+// It looks up no stranger's device, since their server decides how long that takes.
 func (b *bot) takeKey(ctx context.Context, machine *crypto.OlmMachine, e *event.Event) error {
 	e.Type.Class = event.ToDeviceEventType
 	switch content := parse(e).(type) {
 	case *event.RoomKeyRequestEventContent:
-		machine.HandleRoomKeyRequest(ctx, e.Sender, content)
+		device, err := machine.CryptoStore.GetDevice(ctx, e.Sender, content.RequestingDeviceID)
+		if device != nil {
+			machine.HandleRoomKeyRequest(ctx, e.Sender, content)
+		}
+		return err
 	case *event.EncryptedEventContent:
 		wedged := false
 		machine.NeedsUnwedgeCallback = func(context.Context, id.UserID, id.SenderKey) { wedged = true }
@@ -75,63 +70,37 @@ func (b *bot) takeKey(ctx context.Context, machine *crypto.OlmMachine, e *event.
 			return err
 		}
 		if wedged {
-			machine.UnwedgeDevice(ctx, e.Sender, content.SenderKey)
+			return b.unwedge(ctx, machine, e.Sender, content.SenderKey)
 		}
 	}
 	return nil
 }
 
-// encrypt makes a message that only the devices now in the room can read.
-func (b *bot) encrypt(ctx context.Context, r *room, content *event.MessageEventContent) (sealed *event.EncryptedEventContent, err error) {
-	audience, err := b.audience(ctx, r.readers)
-	if err != nil {
-		return nil, err
+// unwedge replaces a broken session with a device that the bot has written to, or with any of an acquaintance's.
+func (b *bot) unwedge(ctx context.Context, machine *crypto.OlmMachine, user id.UserID, key id.SenderKey) error {
+	known, err := lookUp[bool](ctx, b.db, `SELECT true FROM crypto_device WHERE user_id = $1 AND identity_key = $2
+		UNION SELECT true FROM reef_direct WHERE user = $1`, user, key)
+	if known {
+		machine.UnwedgeDevice(ctx, user, key)
 	}
-	err = b.withKeys(ctx, func(machine *crypto.OlmMachine) error {
-		machine.StateStore = r
-		if err := b.rotate(ctx, machine, r, audience); err != nil {
-			return err
-		}
-		if err := machine.ShareGroupSession(ctx, r.id, r.readers); err != nil {
-			return err
-		}
-		sealed, err = machine.EncryptMegolmEvent(ctx, r.id, event.EventMessage, content)
-		return err
-	})
-	return sealed, err
+	return err
 }
 
-// audience is a digest of some people's devices. It is asked for at each send, as a process that doesn't listen hears of no change.
-func (b *bot) audience(ctx context.Context, users []id.UserID) ([]byte, error) {
-	query := &mautrix.ReqQueryKeys{DeviceKeys: mautrix.DeviceKeysRequest{}, Timeout: federationWaitMs}
-	for _, user := range users {
-		query.DeviceKeys[user] = mautrix.DeviceIDList{}
-	}
-	known, err := b.api.QueryKeys(ctx, query)
-	if err != nil {
-		return nil, err
-	}
-	digest := sha256.New()
-	for _, user := range slices.Sorted(slices.Values(users)) {
-		devices := known.DeviceKeys[user]
-		for _, device := range slices.Sorted(maps.Keys(devices)) {
-			fmt.Fprintf(digest, "%q%q%q", user, device, devices[device].Keys.GetCurve25519(device))
-		}
-	}
-	return digest.Sum(nil), nil
+// keyRules is the [crypto.StateStore]: what a room's state says of its keys.
+type keyRules struct {
+	encryption *event.EncryptionEventContent
+	visibility event.HistoryVisibility
 }
 
-// rotate drops the room's key if its audience has changed.
-func (b *bot) rotate(ctx context.Context, machine *crypto.OlmMachine, r *room, audience []byte) error {
-	before, err := lookUp[[]byte](ctx, b.db, `SELECT audience FROM reef_encrypted WHERE room = $1`, r.id)
-	if err != nil || bytes.Equal(before, audience) {
-		return err
-	}
-	if _, err := machine.FetchKeys(ctx, r.readers, true); err != nil {
-		return err
-	}
-	if err := machine.CryptoStore.RemoveOutboundGroupSession(ctx, r.id); err != nil {
-		return err
-	}
-	return b.db.run(ctx, `REPLACE INTO reef_encrypted VALUES ($1, $2)`, r.id, audience)
+func (keyRules) IsEncrypted(context.Context, id.RoomID) (bool, error) { return true, nil }
+
+func (k keyRules) GetEncryptionEvent(context.Context, id.RoomID) (*event.EncryptionEventContent, error) {
+	return k.encryption, nil
 }
+
+func (k keyRules) GetHistoryVisibility(context.Context, id.RoomID) (*event.HistoryVisibilityEventContent, error) {
+	return &event.HistoryVisibilityEventContent{HistoryVisibility: k.visibility}, nil
+}
+
+// FindSharedRooms names none, since it is rotate that drops a key when devices change.
+func (keyRules) FindSharedRooms(context.Context, id.UserID) ([]id.RoomID, error) { return nil, nil }

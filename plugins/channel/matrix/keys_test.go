@@ -3,14 +3,18 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"net/http"
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
+	"github.com/hashicorp/go-hclog"
 	"maunium.net/go/mautrix"
 	"maunium.net/go/mautrix/event"
+	"maunium.net/go/mautrix/id"
 
 	"github.com/reef/reef/plugins/channel/internal/conformance"
 	"github.com/reef/reef/sdk/chatapi"
@@ -101,6 +105,75 @@ func TestTheKeyFollowsTheRoomsDevices(t *testing.T) {
 	expect(t, "the key is kept after someone has left", session(send()) == session(before), false)
 }
 
+func TestAFailedKeyClaimIsMadeAgain(t *testing.T) {
+	s := listening(t)
+	const away = `{"one_time_keys":{},"device_keys":{},"failures":{"reef.test":{"status":503}}}`
+	m := text(&address{User: s.ann.UserID.String()}, "secret")
+	for _, call := range []string{"/keys/query", "/keys/claim"} {
+		s.fail(call, http.StatusOK, away)
+		_, err := s.Deliver(t.Context(), m)
+		expectFailure(t, err, chatapi.Unreachable, "no encryption key")
+		s.faults.Clear()
+	}
+	expect(t, "once her server is back", s.show(m).Content.AsMessage().Body, "secret")
+
+	phone := newPerson(t, login(t, s.ann.UserID))
+	s.fail("/keys/claim", http.StatusOK, away)
+	first, second := s.show(m), s.show(m)
+	expect(t, "the key while a device stays away", s.raw(first.RoomID, first.ID.String())["session_id"], s.raw(first.RoomID, second.ID.String())["session_id"])
+	s.faults.Clear()
+	expect(t, "on her new phone", phone.receive(s.deliver(m)).Content.AsMessage().Body, "secret")
+}
+
+func TestAStrangersDeviceIsNotLookedUp(t *testing.T) {
+	s := listening(t)
+	room, eve := s.room(false), newPerson(t, register(t, "eve"))
+	key := got(eve.machine.GetOrFetchDevice(t.Context(), s.me, s.account.DeviceID))(t).IdentityKey
+	s.faults.Store("/keys/query", http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("it asks for the stranger's keys") }))
+	for kind, content := range map[string]object{
+		"m.room_key_request": {"action": "request", "request_id": "1", "requesting_device_id": "NONE", "body": object{"room_id": room, "session_id": "x"}},
+		"m.room.encrypted":   {"algorithm": id.AlgorithmOlmV1, "sender_key": "x", "ciphertext": object{key.String(): object{"type": 1, "body": "AAAA"}}},
+	} {
+		address := eve.BuildClientURL("v3", "sendToDevice", kind, kind)
+		got(eve.MakeRequest(t.Context(), http.MethodPut, address, object{"messages": object{s.me.String(): object{"*": content}}}, nil))(t)
+	}
+	s.pump(room)
+}
+
+func TestStrayKeysArePruned(t *testing.T) {
+	s := listening(t)
+	kept, eve := s.room(true), newPerson(t, register(t, "eve"))
+	eve.share("!nowhere:"+serverName, s.me)
+	s.pump(kept)
+	db := s.database()
+	count := func() string {
+		return got(lookUp[string](t.Context(), db, `SELECT (SELECT count(*) FROM crypto_megolm_inbound_session) || ' keys, ' ||
+			(SELECT count(*) FROM crypto_olm_session) || ' sessions, ' || (SELECT count(*) FROM crypto_message_index) || ' indexes'`))(t)
+	}
+	must(t, db.keepOnly(t.Context(), []id.RoomID{kept}, time.Now().Add(-time.Hour)))
+	expect(t, "while they are new", count(), "2 keys, 2 sessions, 2 indexes")
+	must(t, db.keepOnly(t.Context(), []id.RoomID{kept}, time.Now().Add(time.Hour)))
+	expect(t, "later", count(), "1 keys, 1 sessions, 2 indexes")
+	s.pump(kept)
+	must(t, db.forgetInvitation(t.Context(), kept))
+	must(t, db.keepOnly(t.Context(), []id.RoomID{}, time.Now().Add(time.Hour)))
+	expect(t, "in no room", count(), "0 keys, 0 sessions, 0 indexes")
+}
+
+func TestOnlyARoomsNewestMessagesWait(t *testing.T) {
+	t.Parallel()
+	ctx := t.Context()
+	l := &listener{bot: &bot{db: got(openDatabase(ctx, t.TempDir(), "@reef:x", "D"))(t), log: hclog.NewNullLogger()}}
+	must(t, l.db.DoTxn(ctx, nil, func(ctx context.Context) error {
+		must(t, l.await(ctx, &event.Event{ID: "$other", RoomID: "!other"}))
+		for i := range maxWaiting + 2 {
+			must(t, l.await(ctx, &event.Event{ID: id.EventID(fmt.Sprint("$", i)), RoomID: "!full"}))
+		}
+		return nil
+	}))
+	expect(t, "the oldest", got(lookUp[string](ctx, l.db, `SELECT group_concat(event) FROM (SELECT event FROM reef_waiting ORDER BY rowid LIMIT 2)`))(t), "$other,$2")
+}
+
 func TestNoPlaintextReachesAnEncryptedRoom(t *testing.T) {
 	s := listening(t)
 	room := s.room(false, register(t, "bob").UserID)
@@ -151,4 +224,19 @@ func TestOneTimeKeysAreReplenished(t *testing.T) {
 	s.pump(room)
 	left := got(s.account.UploadKeys(t.Context(), &mautrix.ReqUploadKeys{}))(t).OneTimeKeyCounts.SignedCurve25519
 	expect(t, "one-time keys", left, oneTimeKeys)
+}
+
+func TestANewDeviceIsReadWhenTheOneTimeKeysAreGone(t *testing.T) {
+	s := listening(t)
+	s.Kill()
+	claim := &mautrix.ReqClaimKeys{OneTimeKeys: mautrix.OneTimeKeysRequest{s.me: {s.account.DeviceID: id.KeyAlgorithmSignedCurve25519}}}
+	for range oneTimeKeys + 1 {
+		got(s.ann.ClaimKeys(t.Context(), claim))(t)
+	}
+	room := s.ann.create(true, s.me)
+	s.ann.say(room, "one")
+	newPerson(t, login(t, s.ann.UserID)).say(room, "two")
+	s.listen()
+	s.hears("one")
+	s.hears("two")
 }

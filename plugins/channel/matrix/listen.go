@@ -3,6 +3,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/http"
@@ -30,14 +31,23 @@ type listener struct {
 	rooms   map[id.RoomID]*room
 	invited chan struct{}
 	batch   []*reefv1.Inbound
+	// resting has when to try again each room that has failed, and retried is the event at which one is going on.
+	resting map[id.RoomID]time.Time
+	retried id.EventID
+	// newKeys says that a waiting message may have its key.
+	newKeys bool
+	pruned  time.Time
 }
 
 func (b *bot) Listen(ctx context.Context, cursor string, store func(*reefv1.Batch) error) (err error) {
-	defer b.explain(&err)
+	defer func() { err = b.explain(err) }()
 	if err := b.publish(ctx); err != nil {
 		return err
 	}
-	l := &listener{bot: b, ear: newEar(b.api.UserID), store: store, rooms: map[id.RoomID]*room{}, invited: make(chan struct{}, 1)}
+	l := &listener{
+		bot: b, ear: newEar(b.api.UserID), store: store, invited: make(chan struct{}, 1),
+		rooms: map[id.RoomID]*room{}, resting: map[id.RoomID]time.Time{}, newKeys: true,
+	}
 	if err := l.enterHome(ctx); err != nil {
 		return err
 	}
@@ -49,7 +59,8 @@ func (b *bot) Listen(ctx context.Context, cursor string, store func(*reefv1.Batc
 
 	since, err := l.resume(ctx, cursor)
 	for err == nil {
-		since, err = l.round(ctx, since, pollTime)
+		l.prune(ctx)
+		since, err = l.round(ctx, since, l.patience())
 	}
 	return err
 }
@@ -62,6 +73,9 @@ func (l *listener) resume(ctx context.Context, cursor string) (next string, err 
 			return next, err
 		}
 		l.log.Warn("The homeserver no longer knows where Reef left off, so it goes on from now", "cause", l.cause(err))
+	}
+	if err := l.db.run(ctx, `DELETE FROM reef_behind; REPLACE INTO reef_start (rowid, at) VALUES (1, $1)`, time.Now().UnixMilli()); err != nil {
+		return "", err
 	}
 	return l.round(ctx, "", 0)
 }
@@ -78,8 +92,9 @@ func (l *listener) round(ctx context.Context, since string, wait time.Duration) 
 	if err := l.noteRooms(ctx, news); err != nil {
 		return "", err
 	}
+	l.newKeys = l.newKeys || len(news.ToDevice.Events) > 0
 	if since != "" {
-		if err := l.takeMessages(ctx, since, news, wait == 0); err != nil {
+		if err := l.takeMessages(ctx, since, news); err != nil {
 			return "", err
 		}
 	}
@@ -88,10 +103,7 @@ func (l *listener) round(ctx context.Context, since string, wait time.Duration) 
 
 func (l *listener) noteRooms(ctx context.Context, news *syncReply) error {
 	for room, update := range news.Rooms.Join {
-		mayBeState := func(e *event.Event) bool { return e.StateKey != nil || e.ID == "" }
-		if update.Timeline.Limited || len(update.State.Events) > 0 || slices.ContainsFunc(update.Timeline.Events, mayBeState) {
-			delete(l.rooms, room)
-		}
+		l.noteState(room, update)
 	}
 	for room := range news.Rooms.Leave {
 		delete(l.rooms, room)
@@ -107,79 +119,36 @@ func (l *listener) noteRooms(ctx context.Context, news *syncReply) error {
 	return nil
 }
 
-func (l *listener) takeMessages(ctx context.Context, since string, news *syncReply, resumed bool) error {
-	if resumed || len(news.ToDevice.Events) > 0 {
-		if err := l.takeWaiting(ctx); err != nil {
-			return err
+// noteState forgets a room's state if that may have changed. A large room's is slow to read,
+// so while it is plainly a group, only its names are kept up.
+func (l *listener) noteState(roomID id.RoomID, update joinedRoom) {
+	changes, r := slices.Concat(update.State.Events, update.Timeline.Events), l.rooms[roomID]
+	mayMatter := func(e *event.Event) bool {
+		if r.peer == "" && len(r.names) > 2 {
+			return e.ID == "" || isMember(e) && !membership(&e.Content).IsInviteOrJoin()
+		}
+		return e.ID == "" || e.StateKey != nil
+	}
+	if update.Summary.Joined+update.Summary.Invited > 2 {
+		r = cmp.Or(r, &room{id: roomID, names: map[id.UserID]string{}})
+		r.peer, l.rooms[roomID] = "", r
+	} else if r == nil || update.Timeline.Limited || slices.ContainsFunc(changes, mayMatter) {
+		delete(l.rooms, roomID)
+		return
+	}
+	for _, e := range changes {
+		if isMember(e) && membership(&e.Content).IsInviteOrJoin() {
+			r.names[id.UserID(*e.StateKey)] = gjson.GetBytes(e.Content.VeryRaw, "displayname").Str
 		}
 	}
-	for room, update := range news.Rooms.Join {
-		if err := l.takeRoom(ctx, room, since, update); denied(err) {
-			l.log.Info("A room's messages are skipped", "room", room, "cause", l.cause(err))
-		} else if err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
-func (l *listener) takeRoom(ctx context.Context, room id.RoomID, since string, update joinedRoom) error {
-	take := func(list events) error { return l.take(ctx, room, list) }
-	timeline := update.Timeline
-	for i, e := range slices.Backward(timeline.Events) {
-		if l.beginsStay(e) { // What precedes it is the room's history, and was never meant for the bot.
-			return take(timeline.Events[i:])
-		}
-	}
-	if timeline.Limited && timeline.PrevBatch != "" {
-		if err := l.backfill(ctx, room, since, timeline.PrevBatch, take); denied(err) {
-			l.log.Warn("The homeserver withholds older messages, which are skipped", "room", room, "cause", l.cause(err))
-		} else if err != nil {
-			return err
-		}
-	}
-	return take(timeline.Events)
-}
-
-// beginsStay reports whether an event is the bot's invitation, or its joining without one.
-func (l *listener) beginsStay(e *event.Event) bool {
-	inside := func(content *event.Content) bool {
-		return content != nil && event.Membership(gjson.GetBytes(content.VeryRaw, "membership").Str).IsInviteOrJoin()
-	}
-	return l.isOwnMembership(e) && inside(&e.Content) && !inside(e.Unsigned.PrevContent)
-}
-
-func (l *listener) isOwnMembership(e *event.Event) bool {
-	return e.Type.Type == event.StateMember.Type && e.GetStateKey() == l.me.String()
-}
-
-// take adds the messages among a room's events to the batch.
-func (l *listener) take(ctx context.Context, roomID id.RoomID, list events) error {
-	for _, e := range list {
-		outside := e.Unsigned.Membership != "" && !e.Unsigned.Membership.IsInviteOrJoin()
-		if e.Sender == l.me || e.StateKey != nil || outside {
-			continue
-		}
-		r, err := l.room(ctx, roomID)
-		if err != nil || l.home != "" && l.home != roomID && r.peer == "" {
-			return err
-		}
-		e.RoomID = roomID
-		message, err := l.read(ctx, r, e)
-		if err != nil {
-			return err
-		} else if message != nil {
-			l.batch = append(l.batch, message)
-		}
-	}
-	if len(l.batch) >= pageSize {
-		return l.flush("")
-	}
-	return nil
-}
+func isMember(e *event.Event) bool { return e.Type.Type == event.StateMember.Type && e.StateKey != nil }
 
 func (l *listener) room(ctx context.Context, roomID id.RoomID) (r *room, err error) {
 	if r = l.rooms[roomID]; r == nil {
+		ctx, cancel := context.WithTimeout(ctx, roomTimeout)
+		defer cancel()
 		if r, err = l.readRoom(ctx, roomID); err == nil {
 			l.rooms[roomID] = r
 		}

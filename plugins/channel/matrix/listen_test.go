@@ -75,6 +75,15 @@ func TestARoomIsPrivateOnlyWithTwo(t *testing.T) {
 	expectGroup("with a third invited", true)
 	got(s.ann.KickUser(t.Context(), room, &mautrix.ReqKickUser{UserID: bob}))(t)
 	expectGroup("alone again", false)
+	for _, rule := range []string{"public", "knock", "restricted", "knock_restricted", "invite"} {
+		got(s.ann.SendStateEvent(t.Context(), room, event.StateJoinRules, "", object{"join_rule": rule}))(t)
+		expectGroup(rule, rule != "knock" && rule != "invite")
+	}
+	byMail := event.Type{Type: "m.room.third_party_invite", Class: event.StateEventType}
+	got(s.ann.SendStateEvent(t.Context(), room, byMail, "token", object{"public_key": "a2V5"}))(t)
+	expectGroup("with a third invited by mail", true)
+	got(s.ann.SendStateEvent(t.Context(), room, byMail, "token", object{}))(t)
+	expectGroup("with that withdrawn", false)
 	got(s.ann.SendStateEvent(t.Context(), room, event.StateHistoryVisibility, "", object{"history_visibility": "world_readable"}))(t)
 	expectGroup("when anyone can read", true)
 }

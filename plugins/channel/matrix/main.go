@@ -65,6 +65,7 @@ func plugin() sdk.Plugin {
 		// Each homeserver has rates of its own, and says how long to wait.
 		Terms: manifest.ChannelTerms{
 			MaxLength: maxLength, CountsBytes: true, Markup: manifest.HTML, Edits: true, Files: true, Typing: true, Idempotent: true,
+			CommandMark: "!", IDPattern: `@[^:]+:[^\s/]+`,
 		},
 	}
 }

@@ -14,16 +14,18 @@ import (
 	"maunium.net/go/mautrix/id"
 )
 
-// room is a room's state, as the homeserver gave it. It is also the [crypto.StateStore] for a send to that room.
+// room is a room's state, as the homeserver gave it.
 type room struct {
 	id id.RoomID
 	// names has everyone who is in it or invited to it, and readers those of them who may read what is sent now.
 	names   map[id.UserID]string
 	readers []id.UserID
 	// peer is the other person, if it is private.
-	peer       id.UserID
-	visibility event.HistoryVisibility
-	encryption *event.EncryptionEventContent
+	peer id.UserID
+	// open says that others can come in or read along unasked, and unused that only its maker was ever in it or invited.
+	open, unused bool
+	visibility   event.HistoryVisibility
+	encryption   *event.EncryptionEventContent
 }
 
 func (b *bot) readRoom(ctx context.Context, roomID id.RoomID) (*room, error) {
@@ -37,6 +39,7 @@ func (b *bot) readRoom(ctx context.Context, roomID id.RoomID) (*room, error) {
 	}
 	r := &room{id: roomID, names: map[id.UserID]string{}}
 	var invited []id.UserID
+	departed := false
 	for _, e := range state {
 		field := func(name string) string { return gjson.GetBytes(e.Content, name).Str }
 		switch {
@@ -44,8 +47,16 @@ func (b *bot) readRoom(ctx context.Context, roomID id.RoomID) (*room, error) {
 			r.names[e.Key], r.readers = field("displayname"), append(r.readers, e.Key)
 		case e.Type == event.StateMember.Type && field("membership") == "invite":
 			r.names[e.Key], invited = field("displayname"), append(invited, e.Key)
+		case e.Type == event.StateMember.Type:
+			departed = true
+		case e.Type == event.StateJoinRules.Type && e.Key == "":
+			rule := event.JoinRule(field("join_rule"))
+			r.open = r.open || rule != event.JoinRuleInvite && rule != event.JoinRuleKnock
+		case e.Type == "m.room.third_party_invite": // Whoever holds it can still come in.
+			r.open = r.open || field("public_key") != ""
 		case e.Type == event.StateHistoryVisibility.Type && e.Key == "":
 			r.visibility = event.HistoryVisibility(field("history_visibility"))
+			r.open = r.open || r.visibility == event.HistoryVisibilityWorldReadable
 		case e.Type == event.StateEncryption.Type && e.Key == "":
 			r.encryption = &event.EncryptionEventContent{}
 			_ = json.Unmarshal(e.Content, r.encryption) // However it is written, the room is encrypted.
@@ -54,7 +65,7 @@ func (b *bot) readRoom(ctx context.Context, roomID id.RoomID) (*room, error) {
 	if r.visibility != event.HistoryVisibilityJoined {
 		r.readers = append(r.readers, invited...)
 	}
-	r.peer = r.onlyOther(b.api.UserID)
+	r.peer, r.unused = r.onlyOther(b.api.UserID), len(r.names) == 1 && !departed
 	if r.encryption == nil {
 		return r, nil
 	}
@@ -62,7 +73,7 @@ func (b *bot) readRoom(ctx context.Context, roomID id.RoomID) (*room, error) {
 }
 
 func (r *room) onlyOther(me id.UserID) id.UserID {
-	if _, in := r.names[me]; in && len(r.names) == 2 && r.visibility != event.HistoryVisibilityWorldReadable {
+	if _, in := r.names[me]; in && len(r.names) == 2 && !r.open {
 		for user := range r.names {
 			if user != me {
 				return user
@@ -97,16 +108,3 @@ func (b *bot) resolve(ctx context.Context, name string) (id.RoomID, error) {
 	}
 	return found.RoomID, nil
 }
-
-func (r *room) IsEncrypted(context.Context, id.RoomID) (bool, error) { return true, nil }
-
-func (r *room) GetEncryptionEvent(context.Context, id.RoomID) (*event.EncryptionEventContent, error) {
-	return r.encryption, nil
-}
-
-func (r *room) GetHistoryVisibility(context.Context, id.RoomID) (*event.HistoryVisibilityEventContent, error) {
-	return &event.HistoryVisibilityEventContent{HistoryVisibility: r.visibility}, nil
-}
-
-// FindSharedRooms names none, since it is rotate that drops a key when devices change.
-func (r *room) FindSharedRooms(context.Context, id.UserID) ([]id.RoomID, error) { return nil, nil }

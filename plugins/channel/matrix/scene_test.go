@@ -124,6 +124,13 @@ func (s *scene) fail(part string, status int, body string) {
 	}))
 }
 
+// database is the bot's own, opened a second time.
+func (s *scene) database() *database {
+	db := got(openDatabase(s.t.Context(), s.dataDir, s.me, s.account.DeviceID))(s.t)
+	s.t.Cleanup(func() { _ = db.Close() })
+	return db
+}
+
 func expect[T comparable](t *testing.T, what string, got, want T) {
 	t.Helper()
 	if got != want {

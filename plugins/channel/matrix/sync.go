@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/tidwall/gjson"
 	"maunium.net/go/mautrix"
 	"maunium.net/go/mautrix/event"
 	"maunium.net/go/mautrix/id"
@@ -16,6 +17,8 @@ import (
 
 const (
 	pollTime = 30 * time.Second
+	// roomTimeout is how long a question about one room may hold up the others.
+	roomTimeout = 10 * time.Second
 	// pageSize is the most events of a room in one reply, and about the most messages in one batch.
 	pageSize = 100
 
@@ -38,6 +41,11 @@ type syncReply struct {
 }
 
 type joinedRoom struct {
+	// Summary has the counts that have changed.
+	Summary struct {
+		Joined  int `json:"m.joined_member_count"`
+		Invited int `json:"m.invited_member_count"`
+	} `json:"summary"`
 	State    section `json:"state"`
 	Timeline struct {
 		section
@@ -71,6 +79,8 @@ func readEvent(data []byte) *event.Event {
 }
 
 func (b *bot) getEvent(ctx context.Context, room id.RoomID, eventID id.EventID) (*event.Event, error) {
+	ctx, cancel := context.WithTimeout(ctx, roomTimeout)
+	defer cancel()
 	var data json.RawMessage
 	err := b.get(ctx, &data, nil, "rooms", room, "event", eventID)
 	return readEvent(data), err
@@ -97,21 +107,24 @@ func (b *bot) sync(ctx context.Context, since string, wait time.Duration) (*sync
 	return &news, nil
 }
 
-// backfill passes on a room's events between two tokens, a page at a time and in order.
-func (b *bot) backfill(ctx context.Context, room id.RoomID, from, to string, take func(events) error) error {
-	for from != "" {
-		var page struct {
-			Chunk events `json:"chunk"`
-			End   string `json:"end"`
-		}
-		query := map[string]string{"dir": "f", "from": from, "to": to, "limit": strconv.Itoa(pageSize)}
-		if err := b.get(ctx, &page, query, "rooms", room, "messages"); err != nil {
-			return err
-		}
-		if err := take(page.Chunk); err != nil || page.End == from {
-			return err
-		}
-		from = page.End
+// page gives the first of a room's events between two tokens, and the token for the rest, if there may be any.
+func (b *bot) page(ctx context.Context, room id.RoomID, from, to string) (_ events, next string, err error) {
+	ctx, cancel := context.WithTimeout(ctx, roomTimeout)
+	defer cancel()
+	var page struct {
+		Chunk events `json:"chunk"`
+		End   string `json:"end"`
 	}
-	return nil
+	query := map[string]string{"dir": "f", "from": from, "to": to, "limit": strconv.Itoa(pageSize)}
+	if err = b.get(ctx, &page, query, "rooms", room, "messages"); page.End != from {
+		next = page.End
+	}
+	return page.Chunk, next, err
+}
+
+func membership(content *event.Content) event.Membership {
+	if content == nil {
+		return ""
+	}
+	return event.Membership(gjson.GetBytes(content.VeryRaw, "membership").Str)
 }

@@ -5,12 +5,10 @@ package main
 import (
 	"context"
 	"html"
-	"regexp"
 	"strings"
 
 	"maunium.net/go/mautrix/event"
 	"maunium.net/go/mautrix/format"
-	"maunium.net/go/mautrix/id"
 
 	"github.com/reef/reef/proto/reefv1"
 )
@@ -59,44 +57,6 @@ func keepLines(text string) string {
 		text = strings.TrimLeft(rest, "\n")
 	}
 	return out.String()
-}
-
-// ear picks out what is addressed to a user.
-type ear struct {
-	me id.UserID
-	// typed matches the user's id, but not the start of a longer one.
-	typed, command *regexp.Regexp
-}
-
-func newEar(me id.UserID) ear {
-	return ear{me, regexp.MustCompile(regexp.QuoteMeta(me.String()) + `([.:]?(?:[^\w.:-]|$))`), regexp.MustCompile(`^/[a-z]+(\s|$)`)}
-}
-
-// hear gives a message's words without the user's name, and whether it names the user or is a command.
-func (e ear) hear(content *event.MessageEventContent) (text string, addressed bool) {
-	text, named := words(content), false
-	if content.Format == event.FormatHTML {
-		parser := *format.MarkdownHTMLParser
-		parser.TabsToSpaces = keepTabs
-		parser.PillConverter = func(name, target, eventID string, ctx format.Context) string {
-			if target != e.me.String() {
-				return format.DefaultPillConverter(name, target, eventID, ctx)
-			}
-			named = true
-			return ""
-		}
-		if without := parser.Parse(content.FormattedBody, format.NewContext(context.Background())); named {
-			text = without
-		}
-	}
-	if e.typed.MatchString(text) {
-		text, named = e.typed.ReplaceAllString(text, "$1"), true
-	}
-	if named {
-		text = strings.TrimLeft(text, ":, ")
-	}
-	text = strings.TrimSpace(text)
-	return text, named || content.Mentions.Has(e.me) || e.command.MatchString(text)
 }
 
 func words(content *event.MessageEventContent) string {

@@ -5,11 +5,29 @@ package main
 import (
 	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"maunium.net/go/mautrix/event"
 	"maunium.net/go/mautrix/id"
 	"pgregory.net/rapid"
 )
+
+const own = `<a href="https://matrix.to/#/@reef:x.org">Reef</a>`
+
+func TestHearingOnlyShortensTheBody(t *testing.T) {
+	t.Parallel()
+	pieces := rapid.SliceOf(rapid.SampledFrom([]string{
+		own, "<a href=matrix:u/reef:x.org>", "<a href=https://matrix.to/#/%23%ff:x>", "<a>", "</a>", "<ol start=-1><li>", "Reef", "@reef:x.org", "é", "&#xe9", "<", " ",
+	}))
+	e := newEar("@reef:x.org")
+	rapid.Check(t, func(t *rapid.T) {
+		body, html := strings.Join(pieces.Draw(t, "body"), ""), strings.Join(pieces.Draw(t, "html"), "")
+		text, _ := e.hear(&event.MessageEventContent{MsgType: event.MsgText, Body: body, Format: event.FormatHTML, FormattedBody: html})
+		if len(text) > len(body) || !utf8.ValidString(text) {
+			t.Fatalf("got %q", text)
+		}
+	})
+}
 
 func TestHear(t *testing.T) {
 	t.Parallel()
@@ -26,8 +44,16 @@ func TestHear(t *testing.T) {
 		{"thanks @reef:x.org", "", "thanks", true},
 		{"@reef:x.org.uk hi", "", "@reef:x.org.uk hi", false},
 		{"@reef:x.org:8448 hi", "", "@reef:x.org:8448 hi", false},
-		{" /approve a1 once", "", "/approve a1 once", true},
-		{"/etc/hosts is a file", "", "/etc/hosts is a file", false},
+		{"/tmp is full", "", "/tmp is full", false},
+		{"/roll 2d6", "", "/roll 2d6", false},
+		{"Reefs die, @Reef why?", `Reefs die, ` + own + ` why?`, "Reefs die,  why?", true},
+		{"[Reef](https://matrix.to/#/@reef:x.org) hi", own + " hi", "hi", true},
+		{"@reef:x.org what is Reef?", own + " what is Reef?", "what is Reef?", true},
+		{"R&D: a_b * c", `<a href="matrix:u/reef:x.org">R&amp;D</a>: a_b * c`, "a_b * c", true},
+		{"hi", `<a href="matrix:u/reef:x.org"></a>`, "hi", true},
+		{"list", `<ol start="-9223372036854775808"><li>a</li></ol>`, "list", false},
+		{"Reef y", own + ` <a href="https://matrix.to/#/%23%ff:x">y</a>`, "y", true},
+		{"Reef a", own + strings.Repeat(`<ol start=999999999999999999><li>`, 240) + strings.Repeat("a<br>", 10000), "a", true},
 	} {
 		content := &event.MessageEventContent{MsgType: event.MsgText, Body: c.body, FormattedBody: c.html}
 		if c.html != "" {
@@ -75,5 +101,15 @@ func TestSettingsAsPeopleWriteThem(t *testing.T) {
 		if err := s.tidy(); err == nil || !strings.Contains(err.Error(), key) {
 			t.Errorf("got %v, want an error that names %s", err, key)
 		}
+	}
+}
+
+func TestWhatAnIDLooksLike(t *testing.T) {
+	t.Parallel()
+	for entry, want := range map[string]bool{
+		"@ann:example.org": true, "@Ann.B/c:[::1]:8448": true,
+		"ann": false, "@ann": false, "ann:example.org": false, "ann@example.org": false, "#room:example.org": false,
+	} {
+		expect(t, entry, plugin().Terms.CanAdmit(entry), want)
 	}
 }
