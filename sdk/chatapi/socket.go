@@ -47,7 +47,7 @@ func (s Service) Dial(ctx context.Context, url string, header http.Header) (*Soc
 	defer cancel()
 	conn, response, err := websocket.Dial(dialing, url, &websocket.DialOptions{HTTPClient: s.HTTP, HTTPHeader: header}) //nolint:bodyclose // Dial does.
 	if err != nil && response != nil && response.StatusCode >= http.StatusBadRequest {
-		return nil, s.judge(Reply{Status: response.StatusCode, Header: response.Header})
+		return nil, Unsent(s.judge(Reply{Status: response.StatusCode, Header: response.Header}))
 	} else if err != nil {
 		return nil, s.Fail(Unreachable, "can't be reached", Cause(err))
 	}
