@@ -1,8 +1,6 @@
 package irc
 
 import (
-	"cmp"
-	"crypto/rand"
 	"strings"
 	"time"
 	"unicode"
@@ -17,7 +15,7 @@ import (
 // inbound is nil for a PRIVMSG that isn't a person's words to the bot, or in one of its channels.
 func (s *session) inbound(m ircmsg.Message) *reefv1.Inbound {
 	target, own := param(m, 0), s.ownNick()
-	_, group := s.channels[fold(target)]
+	channel, group := s.listed(target)
 	from, err := m.NUH()
 	switch {
 	case err != nil, from.Host == "", !utf8.ValidString(m.Source):
@@ -34,16 +32,17 @@ func (s *session) inbound(m ircmsg.Message) *reefv1.Inbound {
 		s.log.Info("A CTCP request is skipped", "sender", m.Source)
 		return nil
 	}
-	in := &reefv1.Inbound{Id: cmp.Or(tag(m, "msgid"), rand.Text()), Sender: fold(m.Source), SenderName: from.Name, Group: group}
-	if account := accountOf(m); account != "" {
-		in.Sender, in.SenderAlias = account, in.GetSender()
+	in := &reefv1.Inbound{Id: tag(m, "msgid"), Sender: accountOf(m), SenderName: from.Name, Group: group}
+	if in.GetSender() == "" { // A client chooses its nick and its user, and may share its host.
+		in.Sender, in.Unproven = fold(m.Source), !s.settings.TrustHosts
 	}
 	if s.settings.TrustNicks {
 		in.SenderHandle = from.Name
 	}
 	in.Text, in.Mentioned = cutMention(text, own, s.settings.Nickname)
-	if in.Address = (&reefv1.Address{Chat: chatOf(in.GetSender())}); group {
-		in.Address.Chat = chatOf(target)
+	in.Address = &reefv1.Address{Chat: chatOf(in.GetSender())}
+	if group {
+		in.Address.Chat = chatOf(channel)
 	}
 	return in
 }

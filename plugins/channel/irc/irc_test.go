@@ -62,6 +62,7 @@ func TestConformanceOnNgircd(t *testing.T) {
 		server := newNgircd(t)
 		people, settings := map[string]*person{ann: server.signOn(t, "ann", "ann"), eve: server.signOn(t, "eve", "eve")}, server.settings()
 		delete(settings, "verify_tls")
+		settings["trust_hosts"] = true
 		say := func(sender, text string) { people[sender].send("PRIVMSG reef :" + text) }
 		return conformance.Platform{
 			Settings: settings, Wrong: object{"server_password": "mistyped"}, Env: []string{"SSL_CERT_FILE=" + server.certificate},
@@ -110,7 +111,6 @@ func TestSendsLongLinesWholeWithoutListening(t *testing.T) {
 	ann.do(t, "PONG", "PING done")
 	expect(t, []string{strings.Join(ann.got("PRIVMSG"), "")}, long+" DCC QUIT")
 	expectFailure(t, send(t, c, "#nowhere", "lost"), chatapi.Refused, "#nowhere")
-	expectFailure(t, send(t, c, "ann", "to a bare nick"), chatapi.Refused, "trust_nicks")
 	expectFailure(t, send(t, c, "ann,eve", "to two"), chatapi.NotFound, "recipient")
 	expectFailure(t, send(t, c, "ann!~other@127.0.0.1", "to an earlier holder"), chatapi.Unreachable, "offline")
 }
@@ -136,25 +136,6 @@ func TestNoticesASilentServer(t *testing.T) {
 	expectFailure(t, c.End(), chatapi.Interrupted, "stopped answering pings")
 }
 
-func TestANickIsNoIdentity(t *testing.T) {
-	t.Parallel()
-	for trusted, handle := range map[bool]string{false: "", true: "ann"} {
-		server := newStandIn(t)
-		server.locked(func() { server.people = map[string]string{"ann": "", "away": "Ann"} })
-		c := start(t, server.settings(), object{"trust_nicks": trusted})
-		must(t, c.Connect())
-		expectFailure(t, send(t, c, "ann", "too soon"), chatapi.Unreachable, "another nick")
-		server.say("ann", "reef", "from the nick")
-		server.say("away", "reef", "from the account")
-		holder, owner := c.Next(), c.Next()
-		expect(t, []string{holder.GetSender(), holder.GetSenderHandle(), owner.GetSender()}, "ann!u@user/cloak", handle, "ann")
-		must(t, send(t, c, holder.GetAddress().GetChat(), "to the nick"))
-		must(t, send(t, c, owner.GetAddress().GetChat(), "<b>to</b> the account"))
-		expect(t, server.shown("ann"), "to the nick")
-		expect(t, server.shown("away"), "\x02to\x02 the account")
-	}
-}
-
 func TestCatchesUpOnAChannelAndReadsMentions(t *testing.T) {
 	t.Parallel()
 	server := newStandIn(t)
@@ -175,15 +156,17 @@ func TestCatchesUpOnAChannelAndReadsMentions(t *testing.T) {
 
 func TestAnotherTryGoesOnWhereTheLastStopped(t *testing.T) {
 	t.Parallel()
-	server := newStandIn(t)
-	server.locked(func() { server.refusal, server.spared = errTargetTooFast, 1 })
-	c, message := start(t, server.settings(), nil), &reefv1.Outbound{IdempotencyKey: "key", Address: &reefv1.Address{User: "Ann"}, Text: "one\n\ntwo"}
-	_, err := c.Deliver(t.Context(), message)
-	expectFailure(t, err, chatapi.RateLimited, "Not now")
-	server.locked(func() { server.refusal = "" })
-	_, err = c.Deliver(t.Context(), message)
-	must(t, err)
-	expect(t, server.shown("ann"), "one", "two")
+	for numeric, kind := range map[string]reefv1.FailureKind{errTargetTooFast: chatapi.RateLimited, errTargUModeG: chatapi.Unreachable} {
+		server := newStandIn(t)
+		server.locked(func() { server.refusal, server.spared = numeric, 1 })
+		c, message := start(t, server.settings(), nil), &reefv1.Outbound{IdempotencyKey: "key", Address: &reefv1.Address{User: "Ann"}, Text: "one\n\ntwo"}
+		_, err := c.Deliver(t.Context(), message)
+		expectFailure(t, err, kind, "Not now")
+		server.locked(func() { server.refusal = "" })
+		_, err = c.Deliver(t.Context(), message)
+		must(t, err)
+		expect(t, server.shown("ann"), "one", "two")
+	}
 }
 
 func TestLinesFitAndKeepEveryWord(t *testing.T) {

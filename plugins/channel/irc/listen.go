@@ -7,10 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/ergochat/irc-go/ircmsg"
-
 	"github.com/reef/reef/proto/reefv1"
-	"github.com/reef/reef/sdk/chatapi"
 )
 
 const batchSize = 50
@@ -24,20 +21,26 @@ type cursor struct {
 	Channels []string
 }
 
-// listener passes a session's messages to the host.
+// listener passes what the bot hears to the host, for as long as a session lasts.
 type listener struct {
-	*session
-	cursor cursor
-	keep   func(*reefv1.Batch) error
+	session *session
+	heard   *queue
+	nicks   *nickBook
+	cursor  cursor
+	store   func(*reefv1.Batch) error
 }
 
 func (b *bot) Listen(ctx context.Context, from string, store func(*reefv1.Batch) error) error {
+	if !b.listening.take(ctx) {
+		return context.Cause(ctx)
+	}
+	defer b.listening.release()
 	s, err := b.shared(ctx)
 	if err != nil {
 		return err
 	}
 	defer s.quit()
-	l := &listener{session: s, keep: store}
+	l := &listener{session: s, heard: b.heard, nicks: b.nicks, store: store}
 	account := fold(b.settings.Nickname) + "@" + b.address
 	if json.Unmarshal([]byte(from), &l.cursor) != nil || l.cursor.Account != account {
 		l.cursor = cursor{Account: account, Time: s.began}
@@ -45,8 +48,7 @@ func (b *bot) Listen(ctx context.Context, from string, store func(*reefv1.Batch)
 	if err := s.settle(ctx); err != nil {
 		return err
 	}
-	go s.keepAlive()
-	missed, err := s.missed(ctx, l.cursor)
+	missed, err := b.catchUp(ctx, s, l.cursor)
 	if err != nil {
 		return err
 	}
@@ -54,95 +56,60 @@ func (b *bot) Listen(ctx context.Context, from string, store func(*reefv1.Batch)
 	if err := store(&reefv1.Batch{Cursor: l.mark()}); err != nil {
 		return err
 	}
-	err = l.pass(ctx, missed)
-	for err == nil {
+	for chunk := range slices.Chunk(missed, batchSize) {
+		if err := l.pass(ctx, chunk); err != nil {
+			return err
+		}
+	}
+	return l.follow(ctx)
+}
+
+// follow passes on all that was heard, also once the session has ended.
+func (l *listener) follow(ctx context.Context) error {
+	for {
+		alive := l.session.isAlive()
+		if lines := l.heard.take(batchSize); len(lines) > 0 {
+			if err := l.pass(ctx, lines); err != nil {
+				l.heard.putBack(lines)
+				return err
+			}
+			continue
+		} else if !alive {
+			return l.session.cause()
+		}
 		select {
-		case m := <-s.heard:
-			err = l.pass(ctx, append([]ircmsg.Message{m}, s.unread()...))
+		case <-l.heard.added:
+		case <-l.session.alive.Done():
 		case <-ctx.Done():
 			return context.Cause(ctx)
-		case <-s.alive.Done():
-			if err = l.pass(ctx, s.unread()); err == nil {
-				err = context.Cause(s.alive)
-			}
-		}
-	}
-	return err
-}
-
-// settle marks the bot as one, and joins the channels that will have it.
-func (s *session) settle(ctx context.Context) error {
-	for _, warning := range s.warnings {
-		s.log.Warn(warning)
-	}
-	if mode := s.supports["BOT"]; mode != "" {
-		if _, err := s.ask(ctx, command("MODE", s.ownNick(), "+"+mode)); err != nil {
-			return err
-		}
-	}
-	for name := range s.channels {
-		if err := s.join(ctx, name); chatapi.Is(err, chatapi.Refused) {
-			s.log.Warn("A channel can't be joined", "cause", err)
-		} else if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// keepAlive pings the server, and asks for the bot's own nick while it has a spare one.
-func (s *session) keepAlive() {
-	for {
-		select {
-		case <-s.alive.Done():
-			return
-		case <-time.After(s.settings.patience()):
-		}
-		var commands []ircmsg.Message
-		if !same(s.ownNick(), s.settings.Nickname) {
-			commands = append(commands, command("NICK", s.settings.Nickname))
-		}
-		_, _ = s.ask(s.alive, commands...) // Silence ends the session.
-	}
-}
-
-func (s *session) unread() (messages []ircmsg.Message) {
-	for {
-		select {
-		case m := <-s.heard:
-			messages = append(messages, m)
-		default:
-			return messages
 		}
 	}
 }
 
-func (l *listener) pass(ctx context.Context, messages []ircmsg.Message) error {
-	for chunk := range slices.Chunk(messages, batchSize) {
-		batch := &reefv1.Batch{}
-		for _, m := range chunk {
-			if at := timeOf(m); !at.Before(l.cursor.Time) {
-				l.cursor.Time, l.cursor.ID = at, tag(m, "msgid")
-			}
-			in := l.inbound(m)
-			if in == nil {
-				continue
-			}
-			if batch.Messages = append(batch.Messages, in); !in.GetGroup() || in.GetMentioned() {
-				l.noteNick(ctx, accountOf(m), m.Nick())
-			}
+func (l *listener) pass(ctx context.Context, lines []said) error {
+	batch := &reefv1.Batch{}
+	for _, line := range lines {
+		m := line.message
+		// Before a later session's line, there may be a gap to catch up on.
+		if at := timeOf(m); line.on == l.session && !at.Before(l.cursor.Time) {
+			l.cursor.Time, l.cursor.ID = at, tag(m, "msgid")
 		}
-		batch.Cursor = l.mark()
-		if err := l.keep(batch); err != nil {
-			return err
+		in := line.on.inbound(m)
+		if in == nil {
+			continue
+		}
+		batch.Messages = append(batch.Messages, in)
+		if !in.GetGroup() || in.GetMentioned() {
+			l.nicks.note(ctx, accountOf(m), m.Nick(), time.Now())
 		}
 	}
-	return nil
+	batch.Cursor = l.mark()
+	return l.store(batch)
 }
 
 // mark is empty where there is no history to catch up from.
 func (l *listener) mark() string {
-	if !l.hasHistory() {
+	if !l.session.hasHistory() {
 		return ""
 	}
 	text, _ := json.Marshal(l.cursor) // It has only text and a time.

@@ -11,6 +11,9 @@ import (
 // maxName leaves room on a line for some text.
 const maxName = 200
 
+// idPattern is an account or a nick!user@host, without wildcards.
+const idPattern = `[^\s,!@*?$%#&]+(![^\s@]+@[^\s*?]+)?`
+
 // fold lowers only ASCII, the one thing that all servers treat alike.
 func fold(name string) string {
 	folded := []byte(name)
@@ -34,7 +37,21 @@ func isChannel(name string) bool { return isWord(name) && strings.ContainsAny(na
 
 // isNick rules out what a server would take for a mask or a channel.
 func isNick(name string) bool {
-	return isWord(name) && !isChannel(name) && !strings.ContainsAny(name, "!@*?$%")
+	return isWord(name) && !isChannel(name) && !strings.ContainsAny(name, "!@*?$%#&")
+}
+
+// listed gives the settings' name for a channel, which a server that folds more than ASCII may spell otherwise.
+func (n *network) listed(channel string) (name string, found bool) {
+	if _, found := n.channels[fold(channel)]; found {
+		return fold(channel), true
+	}
+	rfc1459 := strings.NewReplacer("[", "{", "]", "}", `\`, "|", "~", "^")
+	for name := range n.channels {
+		if strings.EqualFold(rfc1459.Replace(name), rfc1459.Replace(channel)) {
+			return name, true
+		}
+	}
+	return "", false
 }
 
 // accountOf is empty unless the sender is logged in. An account without a letter could pass for another, as a phone number's spellings do.

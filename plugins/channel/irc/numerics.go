@@ -25,6 +25,8 @@ const (
 	errUnavailResource  = "437"
 	errTargetTooFast    = "439"
 	errPasswdMismatch   = "464"
+	errChannelIsFull    = "471"
+	errThrottle         = "480"
 	errTargChange       = "707"
 	errTargUModeG       = "716"
 	errNickLocked       = "902"

@@ -35,13 +35,19 @@ type settings struct {
 	TLS              bool     `json:"tls,omitempty" default:"true"`
 	VerifyTLS        bool     `json:"verify_tls,omitempty" default:"true"`
 	TrustNicks       bool     `json:"trust_nicks,omitempty" jsonschema:"Admit whoever holds a listed nick"`
+	TrustHosts       bool     `json:"trust_hosts,omitempty" jsonschema:"Let a nick!user@host be the owner"`
 	LinesPerMinute   int      `json:"lines_per_minute,omitempty" default:"40" min:"6"`
 	PingSecs         int      `json:"ping_secs,omitempty" default:"45" min:"1"`
 }
 
 // Plugin describes the channel.
 func Plugin() sdk.Plugin {
-	b := &bot{dialing: make(turn, 1), sending: make(turn, 1), sent: map[string]int{}}
+	b := &bot{network: &network{}, heard: newQueue(), listening: make(turn, 1), dialing: make(turn, 1), sending: make(turn, 1), sent: map[string]progress{}}
+	// The host's parts are cut into lines here, and it is lines that servers count.
+	terms := manifest.ChannelTerms{MaxLength: 1000, CountsBytes: true, Markup: manifest.HTML, IDs: manifest.Addresses, CommandMark: "!"}
+	// A nick has the shape of an account, so with a pattern for ids the host would never take it for a handle.
+	withNicks := manifest.ChannelMode{When: "trust_nicks=true", ChannelTerms: terms}
+	terms.IDPattern = idPattern
 	return sdk.Plugin{
 		Name:        "irc",
 		Kind:        manifest.Channel,
@@ -51,27 +57,38 @@ func Plugin() sdk.Plugin {
 		Config:      &b.settings,
 		Start:       b.start,
 		Channel:     b,
-		// The host's parts are cut into lines here, and it is lines that servers count.
-		Terms: manifest.ChannelTerms{MaxLength: 1000, CountsBytes: true, Markup: manifest.HTML, IDs: manifest.Addresses},
+		Terms:       terms,
+		Modes:       []manifest.ChannelMode{withNicks},
 	}
 }
 
-type bot struct {
+// network is what is fixed at the start.
+type network struct {
 	settings settings
 	address  string
 	// channels has the key of each, by its folded name.
 	channels map[string]string
 	service  chatapi.Service
-	store    sdk.Store
 	log      hclog.Logger
-	pace     *rate.Limiter
+}
+
+// bot is what outlasts a connection.
+type bot struct {
+	*network
+	heard *queue
+	nicks *nickBook
+	pace  *rate.Limiter
 
 	dialing turn
 	current *session
 
+	listening turn
+	// historyFailures counts the catch-ups in a row that the server has failed.
+	historyFailures int
+
 	sending turn
-	// sent counts the lines of each unfinished message, by its idempotency key.
-	sent map[string]int
+	// sent has each unfinished message, by its idempotency key.
+	sent map[string]progress
 }
 
 func (b *bot) start(_ context.Context, env sdk.Env) (err error) {
@@ -82,7 +99,8 @@ func (b *bot) start(_ context.Context, env sdk.Env) (err error) {
 	); err != nil {
 		return err
 	}
-	if s.Username = cmp.Or(strings.TrimSpace(s.Username), s.Nickname); !isNick(s.Nickname) || !isWord(s.Username) {
+	s.Username = cmp.Or(strings.TrimSpace(s.Username), s.Nickname)
+	if !isNick(s.Nickname) || !isWord(s.Username) {
 		return errors.New("nickname and username must each be one word, such as reef")
 	}
 	if b.address, err = s.address(); err != nil {
@@ -95,7 +113,8 @@ func (b *bot) start(_ context.Context, env sdk.Env) (err error) {
 	if b.channels, err = parseChannels(s.Channels); err != nil {
 		return err
 	}
-	b.service, b.store, b.log = chatapi.Service{Name: "IRC (" + b.address + ")", Secrets: secrets}, env.Store, env.Log
+	b.service, b.log = chatapi.Service{Name: "IRC (" + b.address + ")", Secrets: secrets}, env.Log
+	b.nicks = &nickBook{notes: chatapi.Notes[nickNote]{Store: env.Store, Prefix: b.address + "-"}, log: env.Log}
 	b.pace = rate.NewLimiter(rate.Limit(s.LinesPerMinute)/60, burst)
 	return nil
 }
@@ -123,7 +142,8 @@ func parseChannels(entries []string) (map[string]string, error) {
 	channels := map[string]string{}
 	for i, entry := range entries {
 		name, key, _ := strings.Cut(strings.TrimSpace(entry), " ")
-		if key = strings.TrimSpace(key); !isWord(name) || key != "" && !isWord(key) {
+		key = strings.TrimSpace(key)
+		if !isWord(name) || key != "" && !isWord(key) {
 			return nil, fmt.Errorf(`entry %d of channels isn't a channel: write it like "#name" or "#name key"`, i+1)
 		} else if !isChannel(name) {
 			name = "#" + name

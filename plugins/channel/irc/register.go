@@ -1,7 +1,6 @@
 package irc
 
 import (
-	"context"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -134,10 +133,10 @@ func (g *greeting) finish() error {
 }
 
 // identify waits for NickServ's verdict, since some channels admit only those who are logged in.
-// It names the account, so that it also works under a spare nick.
+// It names the account, so that it also works under a spare nick. Unlike a PRIVMSG, the command can't reach a person with that nick.
 func (g *greeting) identify() error {
 	const wait = 10 * time.Second
-	err := g.write(command("PRIVMSG", "NickServ", "IDENTIFY "+g.settings.Nickname+" "+g.settings.NickServPassword))
+	err := g.write(command("NICKSERV", "IDENTIFY", g.settings.Nickname, g.settings.NickServPassword))
 	defer time.AfterFunc(wait, func() { _ = g.write(command("PING", "NickServ")) }).Stop()
 	for err == nil {
 		var m ircmsg.Message
@@ -152,26 +151,10 @@ func (g *greeting) identify() error {
 			return nil
 		case says("invalid password", "password incorrect", "authentication failed", "not a registered", "isn't registered"):
 			return g.service.Fail(chatapi.Auth, "refused nickserv_password", lastParam(m))
-		case m.Command == errNoSuchNick, m.Command == "PONG":
+		case isError(m), m.Command == "PONG":
 			g.warnings = append(g.warnings, "NickServ didn't confirm nickserv_password; prefer sasl_password, if the network has accounts")
 			return nil
 		}
-	}
-	return err
-}
-
-// join enters one of the channels in the settings, unless the bot is in it.
-func (s *session) join(ctx context.Context, name string) error {
-	s.mu.Lock()
-	joined := s.joined[name]
-	s.mu.Unlock()
-	key, listed := s.channels[name]
-	if joined || !listed {
-		return nil
-	}
-	replies, err := s.ask(ctx, command("JOIN", strings.Fields(name+" "+key)...))
-	if refusal, found := firstError(replies); found {
-		return s.service.Fail(chatapi.Refused, "keeps the bot out of "+name, lastParam(refusal))
 	}
 	return err
 }

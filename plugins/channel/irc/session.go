@@ -13,24 +13,20 @@ import (
 	"github.com/ergochat/irc-go/ircmsg"
 	"github.com/ergochat/irc-go/ircreader"
 
+	"github.com/reef/reef/proto/reefv1"
 	"github.com/reef/reef/sdk/chatapi"
 )
 
-const (
-	connectWait = 45 * time.Second
-	// maxUnread is how many messages may wait while the host is busy.
-	maxUnread = 4096
-)
+const connectWait = 45 * time.Second
 
 // session is one connection to the server.
 type session struct {
-	*bot
+	*network
 	conn   net.Conn
 	reader *ircreader.Reader
 	alive  context.Context
 	end    context.CancelCauseFunc
-	// heard has the messages that people send, as they come.
-	heard chan ircmsg.Message
+	heard  *queue
 
 	// These are settled by the time that it has registered.
 	caps     map[string]bool
@@ -42,6 +38,7 @@ type session struct {
 	mu     sync.Mutex
 	nick   string
 	joined map[string]bool
+	kicked map[string]time.Time
 	open   *question
 }
 
@@ -53,48 +50,58 @@ type question struct {
 }
 
 // shared gives the connection on which the bot both listens and sends, since two would compete for the nick.
-func (b *bot) shared(ctx context.Context) (_ *session, err error) {
+func (b *bot) shared(ctx context.Context) (*session, error) {
 	if !b.dialing.take(ctx) {
 		return nil, b.service.Fail(chatapi.Unreachable, "is still connecting", "")
 	}
 	defer b.dialing.release()
-	if !b.current.isAlive() {
-		b.current, err = b.connect(ctx, b.settings.Nickname)
+	if b.current.isAlive() {
+		return b.current, nil
 	}
-	return b.current, err
+	if dropped := b.heard.makeRoom(); dropped > 0 {
+		b.log.Warn("Messages that the host didn't take are skipped", "count", dropped)
+	}
+	s, err := b.connect(ctx, b.settings.Nickname, b.heard)
+	if err != nil {
+		return nil, err
+	}
+	b.current = s
+	go s.keepAlive()
+	return s, nil
 }
 
 func (s *session) isAlive() bool { return s != nil && s.alive.Err() == nil }
 
 // connect gives a registered session, which outlasts the context.
-func (b *bot) connect(ctx context.Context, nick string) (*session, error) {
+func (n *network) connect(ctx context.Context, nick string, heard *queue) (*session, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, connectWait, errors.New("it didn't answer in time"))
 	defer cancel()
-	conn, err := b.dial(ctx)
+	conn, err := n.dial(ctx)
 	if err != nil {
 		return nil, err
 	}
 	s := &session{
-		bot: b, conn: conn, reader: ircreader.NewIRCReader(conn), heard: make(chan ircmsg.Message, maxUnread),
-		caps: map[string]bool{}, supports: map[string]string{}, asking: make(turn, 1), nick: nick, joined: map[string]bool{},
+		network: n, conn: conn, reader: ircreader.NewIRCReader(conn), heard: heard,
+		caps: map[string]bool{}, supports: map[string]string{}, asking: make(turn, 1), nick: nick,
+		joined: map[string]bool{}, kicked: map[string]time.Time{},
 	}
 	s.alive, s.end = context.WithCancelCause(context.Background())
 	context.AfterFunc(s.alive, func() { _ = conn.Close() })
 	defer context.AfterFunc(ctx, func() { _ = s.lose(context.Cause(ctx)) })()
 	if err := s.register(); err != nil {
 		s.end(err)
-		return nil, unsent(err)
+		return nil, chatapi.Unsent(s.cause())
 	}
 	go s.pump()
 	return s, nil
 }
 
-func (b *bot) dial(ctx context.Context) (conn net.Conn, err error) {
-	if b.settings.TLS {
-		config := &tls.Config{InsecureSkipVerify: !b.settings.VerifyTLS} //nolint:gosec // The owner's choice.
-		conn, err = (&tls.Dialer{Config: config}).DialContext(ctx, "tcp", b.address)
+func (n *network) dial(ctx context.Context) (conn net.Conn, err error) {
+	if n.settings.TLS {
+		config := &tls.Config{InsecureSkipVerify: !n.settings.VerifyTLS} //nolint:gosec // The owner's choice.
+		conn, err = (&tls.Dialer{Config: config}).DialContext(ctx, "tcp", n.address)
 	} else {
-		conn, err = new(net.Dialer).DialContext(ctx, "tcp", b.address)
+		conn, err = new(net.Dialer).DialContext(ctx, "tcp", n.address)
 	}
 	what := "can't be reached"
 	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted {
@@ -103,7 +110,7 @@ func (b *bot) dial(ctx context.Context) (conn net.Conn, err error) {
 		what = "has no TLS on that port; change port, or set tls = false"
 	}
 	if err != nil {
-		return nil, b.service.Fail(chatapi.Unreachable, what, chatapi.Cause(err))
+		return nil, n.service.Fail(chatapi.Unreachable, what, chatapi.Cause(err))
 	}
 	return conn, nil
 }
@@ -111,7 +118,13 @@ func (b *bot) dial(ctx context.Context) (conn net.Conn, err error) {
 // lose ends the session, and returns the first reason for that.
 func (s *session) lose(cause error) error {
 	s.end(s.service.Fail(chatapi.Interrupted, "lost the connection", chatapi.Cause(cause)))
-	return context.Cause(s.alive)
+	return s.cause()
+}
+
+// cause says why the session has ended. It is a copy, since callers change its kind.
+func (s *session) cause() error {
+	failure, _ := reefv1.AsFailure(context.Cause(s.alive))
+	return reefv1.Failf(failure.GetKind(), "%v", failure)
 }
 
 func (s *session) quit() {
@@ -144,7 +157,7 @@ func (s *session) ask(ctx context.Context, commands ...ircmsg.Message) ([]ircmsg
 	}
 	defer s.asking.release()
 	if !s.isAlive() {
-		return nil, unsent(context.Cause(s.alive))
+		return nil, chatapi.Unsent(s.cause())
 	}
 	q := &question{token: rand.Text()[:8], answered: make(chan struct{})}
 	s.mu.Lock()
@@ -157,7 +170,7 @@ func (s *session) ask(ctx context.Context, commands ...ircmsg.Message) ([]ircmsg
 	case <-q.answered:
 		return q.replies, nil
 	case <-s.alive.Done():
-		return nil, context.Cause(s.alive)
+		return nil, s.cause()
 	case <-time.After(s.settings.patience()):
 		return nil, s.lose(errors.New("it stopped answering pings"))
 	}
@@ -190,7 +203,7 @@ func (s *session) read() (ircmsg.Message, error) {
 			_ = s.write(command("PONG", m.Params...)) // The next read says why it failed.
 		case m.Command == "ERROR":
 			s.end(s.farewell(lastParam(m)))
-			return m, context.Cause(s.alive)
+			return m, s.cause()
 		case m.Command == "PRIVMSG" && !m.HasTag("batch"): // What comes in a batch is history, which some servers replay at each JOIN.
 			s.hear(m)
 		default:
@@ -201,9 +214,10 @@ func (s *session) read() (ircmsg.Message, error) {
 }
 
 func (s *session) hear(m ircmsg.Message) {
-	select {
-	case s.heard <- m:
-	default:
+	if tag(m, "msgid") == "" { // The host must know it again if it is offered twice.
+		m.SetTag("msgid", rand.Text())
+	}
+	if !s.heard.add(said{m, s}) {
 		_ = s.lose(errors.New("too many messages are unread"))
 	}
 }
@@ -214,25 +228,4 @@ func (s *session) farewell(reason string) error {
 		return s.service.Fail(chatapi.Auth, "refused server_password", reason)
 	}
 	return s.service.Fail(chatapi.Interrupted, "closed the connection", reason)
-}
-
-// track follows the bot's nick, and the channels that it is in.
-func (s *session) track(m ircmsg.Message) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	switch own := same(m.Nick(), s.nick); {
-	case m.Command == rplWelcome, m.Command == "NICK" && own:
-		s.nick = param(m, 0)
-	case m.Command == "JOIN" && own:
-		s.joined[fold(param(m, 0))] = true
-	case m.Command == "PART" && own, m.Command == "KICK" && same(param(m, 1), s.nick):
-		delete(s.joined, fold(param(m, 0)))
-		s.log.Warn("The bot was put out of a channel", "channel", param(m, 0))
-	}
-}
-
-func (s *session) ownNick() string {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.nick
 }

@@ -30,6 +30,8 @@ type standIn struct {
 	refusal string
 	spared  int
 	frozen  bool
+	// cuts is how many PRIVMSGs lose the connection after they are relayed, and historyErrors how many queries fail.
+	cuts, historyErrors int
 }
 
 func newStandIn(t *testing.T) *standIn {
@@ -99,11 +101,14 @@ func (s *standIn) answer(conn net.Conn, m ircmsg.Message) []string {
 		return []string{"311 " + nick + " " + first + " u user/cloak * :Name", "330 " + nick + " " + first + " " + account + " :is logged in as"}
 	case m.Command == "WHOIS" && online:
 		return []string{"311 " + nick + " " + first + " u user/cloak * :Name"}
+	case m.Command == "CHATHISTORY" && s.historyErrors > 0:
+		s.historyErrors--
+		return []string{"FAIL CHATHISTORY MESSAGE_ERROR " + first + " :No database"}
 	case m.Command == "CHATHISTORY":
 		return s.replay(m)
-	case m.Command == "PRIVMSG" && first == "NickServ" && lastParam(m) == "IDENTIFY reef "+password:
+	case m.Command == "NICKSERV" && strings.Join(m.Params, " ") == "IDENTIFY reef "+password:
 		return []string{":NickServ!s@services NOTICE " + nick + " :You are now identified for reef."}
-	case m.Command == "PRIVMSG" && first == "NickServ":
+	case m.Command == "NICKSERV":
 		return []string{":NickServ!s@services NOTICE " + nick + " :Invalid password for reef."}
 	case m.Command == "WHOIS", m.Command == "PRIVMSG" && !online && first != "#room":
 		return []string{"401 " + nick + " " + first + " :No such nick"}
@@ -112,6 +117,10 @@ func (s *standIn) answer(conn net.Conn, m ircmsg.Message) []string {
 	case m.Command == "PRIVMSG":
 		s.spared--
 		s.record(nick, "reef", first, lastParam(m))
+		if s.cuts > 0 {
+			s.cuts--
+			_ = conn.Close()
+		}
 	}
 	return nil
 }
@@ -129,16 +138,14 @@ func (s *standIn) record(nick, account, to, text string) string {
 }
 
 func (s *standIn) replay(query ircmsg.Message) (lines []string) {
-	targets, after := param(query, 0) == "TARGETS", param(query, 2)
-	if targets {
-		after = param(query, 1)
-	}
+	targets, from, to := param(query, 0) == "TARGETS", param(query, len(query.Params)-3), param(query, len(query.Params)-2)
 	for _, m := range s.history {
 		chat := param(m, 0)
 		if chat == "reef" {
 			chat = m.Nick()
 		}
-		if line, _ := m.Line(); "timestamp="+tag(m, "time") <= after {
+		line, _ := m.Line()
+		if at := "timestamp=" + tag(m, "time"); at <= min(from, to) || at >= max(from, to) {
 			continue
 		} else if targets {
 			lines = slices.DeleteFunc(lines, func(l string) bool { return strings.Contains(l, " "+chat+" ") })
@@ -146,6 +153,9 @@ func (s *standIn) replay(query ircmsg.Message) (lines []string) {
 		} else if chat == param(query, 1) {
 			lines = append(lines, "@batch=h;"+strings.TrimSpace(line[1:]))
 		}
+	}
+	if from > to { // The limit counts from the first bound.
+		lines = lines[max(len(lines)-3, 0):]
 	}
 	return slices.Concat([]string{"BATCH +h chathistory"}, lines[:min(3, len(lines))], []string{"BATCH -h"})
 }

@@ -7,36 +7,17 @@ import (
 	"github.com/reef/reef/sdk/chatapi"
 )
 
-func (b *bot) nickKey(account string) string { return account + "@" + b.address }
-
-// lastNick is the one under which an account last addressed the bot.
-func (b *bot) lastNick(ctx context.Context, account string) string {
-	if nick, found, _ := b.store.Get(ctx, b.nickKey(account)); found {
-		return string(nick)
-	}
-	return account
-}
-
-func (b *bot) noteNick(ctx context.Context, account, nick string) {
-	if account == "" || same(nick, b.lastNick(ctx, account)) {
-		return
-	}
-	if err := b.store.Set(ctx, b.nickKey(account), []byte(nick)); err != nil {
-		b.log.Warn("A sender's nick can't be noted", "cause", err)
-	}
-}
-
 // locate gives the nick that a sender has now. While they are away, the host keeps their messages.
-func (s *session) locate(ctx context.Context, sender string) (string, error) {
+func (s *session) locate(ctx context.Context, sender string, nicks *nickBook) (string, error) {
 	nick, _, masked := strings.Cut(sender, "!")
 	candidates := []string{nick}
 	switch {
 	case !isNick(nick):
 		return "", s.service.Fail(chatapi.NotFound, "has no such recipient", sender)
-	case !masked && !s.caps[capAccount] && !s.settings.TrustNicks:
-		return "", s.service.Fail(chatapi.Refused, "has no accounts: write the recipient as nick!user@host, or set trust_nicks", sender)
+	case !masked && !s.caps[capAccount]:
+		return "", s.service.Fail(chatapi.Refused, "has no accounts, and anyone can take a nick: write the recipient as nick!user@host, and set trust_hosts", sender)
 	case !masked:
-		if last := s.lastNick(ctx, sender); !same(last, nick) {
+		if last := nicks.use(ctx, sender); !same(last, nick) {
 			candidates = []string{last, nick}
 		}
 	}
@@ -45,8 +26,7 @@ func (s *session) locate(ctx context.Context, sender string) (string, error) {
 		if err != nil {
 			return "", err
 		}
-		// Where there are accounts, a bare name may be the owner's, and so trust_nicks doesn't count.
-		if same(mask, sender) || same(account, sender) || mask != "" && !masked && !s.caps[capAccount] {
+		if same(mask, sender) || same(account, sender) {
 			return candidate, nil
 		}
 	}
