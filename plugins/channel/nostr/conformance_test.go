@@ -65,16 +65,18 @@ func platform(t *testing.T, p protocol, url string, drop func()) conformance.Pla
 	self, owner, stranger := newKeys(t), newKeys(t), newKeys(t)
 	people := map[string]keys{owner.public: owner, stranger.public: stranger}
 	as := func(sender string, job func(*relay) error) {
-		client := &bot{keys: people[sender], own: []string{url}, trusted: chatapi.Service{HTTP: chatapi.NewClient()}}
-		must(t, client.visit(t.Context(), url, job))
+		client := &bot{keys: people[sender], own: []string{url}, service: chatapi.Service{HTTP: chatapi.NewClient()}}
+		must(t, client.visit(t.Context(), url, onDemand, job))
 	}
 	var repeat func()
+	var written nostr.Timestamp
 	say := func(sender string, message nostr.Event) {
 		enclose := people[sender].wrap
 		if p == legacy {
 			enclose = people[sender].encryptLegacy
 		}
-		message.PubKey, message.CreatedAt, message.Tags = sender, nostr.Now(), nostr.Tags{{"p", self.public}}
+		written = max(nostr.Now(), written+1) // Nostr has no order within a second.
+		message.PubKey, message.CreatedAt, message.Tags = sender, written, nostr.Tags{{"p", self.public}}
 		repeat = func() { // Each gift wrap is a new event, around the same message.
 			event, err := enclose(message, self.public)
 			must(t, err)

@@ -12,10 +12,13 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/hashicorp/go-hclog"
 	"github.com/nbd-wtf/go-nostr"
 
 	"github.com/reef/reef/proto/reefv1"
+	"github.com/reef/reef/sdk"
 	"github.com/reef/reef/sdk/chatapi"
+	"github.com/reef/reef/sdk/kv"
 )
 
 func TestWritesToAUserInTheirProtocol(t *testing.T) {
@@ -73,9 +76,9 @@ func TestTheGuardHoldsWithAndWithoutAProxy(t *testing.T) {
 	for _, proxy := range []string{"", "http://" + untouched(t)} {
 		service, err := chatapi.Proxy{HTTPProxy: proxy}.Service("Nostr")
 		must(t, err)
-		_, err = guard(service).Dial(t.Context(), "wss://"+host, nil)
+		_, err = guard(service, nil).Dial(t.Context(), "wss://"+host, nil)
 		expectFailure(t, err, chatapi.Unreachable, "private address")
-		_, err = guard(service).Dial(t.Context(), "ws://"+host, nil)
+		_, err = guard(service, nil).Dial(t.Context(), "ws://"+host, nil)
 		expectFailure(t, err, chatapi.Unreachable, "TLS")
 	}
 }
@@ -85,17 +88,20 @@ func TestReadsARefusalsPrefix(t *testing.T) {
 	relay, blocking := newStandIn(t, rules{}), newStandIn(t, rules{refusal: "blocked: no"})
 	f := start(t, relay, blocking)
 	for reason, kind := range map[string]reefv1.FailureKind{
-		"rate-limited: slow down": chatapi.RateLimited,
-		"error: no database":      chatapi.Unreachable,
-		"auth-required: sign in":  chatapi.Auth,
-		"pow: 26 is less than 30": chatapi.Refused,
-		"just no":                 chatapi.Refused,
+		"rate-limited: slow down":  chatapi.RateLimited,
+		"error: no database":       chatapi.Unreachable,
+		"auth-required: sign in":   chatapi.Auth,
+		"ERROR: auth-required: no": chatapi.Auth,
+		"pow: 26 is less than 30":  chatapi.Refused,
+		"just no":                  chatapi.Refused,
 	} {
 		relay.change(rules{refusal: reason})
-		expectFailure(t, f.send(f.chat(legacy), "refused"), kind, reason)
+		expectFailure(t, f.send(f.chat(legacy), "refused"), kind, strings.TrimPrefix(reason, "ERROR: "))
 	}
 	relay.change(rules{down: true})
 	expectFailure(t, f.send(f.chat(legacy), "refused"), chatapi.Unreachable, "503")
+	relay.change(rules{status: http.StatusBadGateway})
+	expectFailure(t, f.send(f.chat(legacy), "refused"), chatapi.Unreachable, "502")
 	relay.change(rules{})
 	must(t, f.send(f.chat(legacy), "one is enough"))
 	f.expectShown(relay, "nip04 one is enough")
@@ -109,9 +115,56 @@ func TestAnotherTrySendsTheSameEvent(t *testing.T) {
 	_, err := f.Deliver(t.Context(), message)
 	expectFailure(t, err, chatapi.Interrupted, "lost the connection")
 	f.restart()
+	relay.change(rules{down: true})
+	_, err = f.Deliver(t.Context(), message)
+	expectFailure(t, err, chatapi.Unreachable, "503")
+	relay.change(rules{})
+	must(t, f.send(f.chat(legacy), "in between"))
 	_, err = f.Deliver(t.Context(), message)
 	must(t, err)
-	f.expectShown(relay, "nip17 once")
+	f.expectShown(relay, "nip17 once", "nip04 in between")
+}
+
+func TestFallsBackOnItsOwnRelays(t *testing.T) {
+	t.Parallel()
+	general, inbox := newStandIn(t, rules{}), newStandIn(t, rules{status: http.StatusForbidden})
+	f := start(t, general, inbox)
+	general.put(f.inbox(inbox.url))
+	must(t, f.send(f.chat(wrapped), "refused there"))
+
+	inbox.change(rules{status: 521})
+	message := &reefv1.Outbound{IdempotencyKey: "key", Address: f.chat(wrapped), Text: "down there"}
+	_, err := f.Deliver(t.Context(), message)
+	expectFailure(t, err, chatapi.Unreachable, "521")
+	inbox.change(rules{})
+	_, err = f.Deliver(t.Context(), message)
+	must(t, err)
+	f.expectShown(general, "nip17 refused there", "nip17 down there")
+	f.expectShown(inbox, "nip17 down there")
+}
+
+func TestADeadInboxBlocksAChatOnlyForAWhile(t *testing.T) {
+	t.Parallel()
+	general, inbox := newStandIn(t, rules{}), newStandIn(t, rules{down: true})
+	b, ann := &bot{}, newKeys(t)
+	b.settings = settings{PrivateKey: newKeys(t).secret, Relays: []string{general.url, inbox.url}}
+	must(t, b.start(t.Context(), sdk.Env{Log: hclog.NewNullLogger(), Store: kv.Open(t.TempDir()).Scope("nostr")}))
+	_, err := b.peers.update(t.Context(), ann.public, func(p *peer) error {
+		p.Inbox, p.LookedUp, p.DownSince = []string{inbox.url}, nostr.Now(), nostr.Now()-inboxPatience-1
+		return nil
+	})
+	must(t, err)
+	_, err = b.Deliver(t.Context(), &reefv1.Outbound{Address: &reefv1.Address{User: ann.public}, Text: "hello"})
+	if got := textsFor(ann, general.stored()); err != nil || len(got) != 1 {
+		t.Errorf("got %q, %v", got, err)
+	}
+}
+
+func TestOwnRelaysOpenNoOtherScheme(t *testing.T) {
+	t.Parallel()
+	host := untouched(t)
+	_, err := guard(chatapi.Service{HTTP: chatapi.NewClient()}, []string{"wss://" + host}).Download(t.Context(), "http://"+host+"/file", 1)
+	expectFailure(t, err, chatapi.Unreachable, "TLS")
 }
 
 func TestTheLongestTextFitsARelay(t *testing.T) {
@@ -124,15 +177,16 @@ func TestTheLongestTextFitsARelay(t *testing.T) {
 
 func TestFetchesAndDecryptsAFile(t *testing.T) {
 	t.Parallel()
-	relay := newStandIn(t, rules{})
-	f, key, nonce := start(t, relay), []byte(strings.Repeat("k", 32)), []byte(strings.Repeat("n", 16))
+	relay, front := newStandIn(t, rules{}), newStandIn(t, rules{})
+	f, key, nonce := start(t, relay, front), []byte(strings.Repeat("k", 32)), []byte(strings.Repeat("n", 16))
 	block, err := aes.NewCipher(key)
 	must(t, err)
 	gcm, err := cipher.NewGCMWithNonceSize(block, len(nonce))
 	must(t, err)
 	relay.locked(func() { relay.file = gcm.Seal(nil, nonce, []byte("a picture"), nil) })
+	f.lastListened(hour, relay)
 	must(t, f.Connect())
-	relay.put(f.wrapped(f.rumor(relay.webURL+"/file", func(e *nostr.Event) {
+	relay.put(f.wrapped(f.rumor(front.webURL+"/?redirect="+relay.webURL+"/file", func(e *nostr.Event) {
 		e.Kind, e.Tags = kindFile, append(e.Tags, nostr.Tags{
 			{"file-type", "image/png"},
 			{"encryption-algorithm", "aes-gcm"},
@@ -146,6 +200,7 @@ func TestFetchesAndDecryptsAFile(t *testing.T) {
 	}
 	for want, spoilt := range map[string]sealedFile{
 		"can't be decrypted": {relay.webURL + "/file", key, nonce[1:]},
+		"among the relays":   {front.webURL + "/?redirect=https://" + untouched(t), key, nonce},
 		"private address":    {"https://" + untouched(t) + "/file", key, nonce},
 	} {
 		ref, err := json.Marshal(spoilt)

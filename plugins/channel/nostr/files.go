@@ -8,7 +8,6 @@ import (
 	"encoding/json"
 	"errors"
 	"net/url"
-	"slices"
 	"strings"
 
 	"github.com/nbd-wtf/go-nostr"
@@ -26,14 +25,13 @@ type sealedFile struct {
 
 // attachments reads a file message of NIP-17.
 func attachments(message *nostr.Event) ([]*reefv1.Attachment, error) {
-	tag := func(name string) string { return append(tagged(message, name), "")[0] }
-	key, badKey := hex.DecodeString(tag("decryption-key"))
-	nonce, badNonce := hex.DecodeString(tag("decryption-nonce"))
-	if tag("encryption-algorithm") != "aes-gcm" || badKey != nil || badNonce != nil {
+	key, badKey := hex.DecodeString(firstTag(message, "decryption-key"))
+	nonce, badNonce := hex.DecodeString(firstTag(message, "decryption-nonce"))
+	if firstTag(message, "encryption-algorithm") != "aes-gcm" || badKey != nil || badNonce != nil {
 		return nil, errors.New("its file is encrypted in an unknown way")
 	}
 	ref, err := json.Marshal(sealedFile{strings.TrimSpace(message.Content), key, nonce})
-	mediaType := strings.ToValidUTF8(tag("file-type"), "")
+	mediaType := strings.ToValidUTF8(firstTag(message, "file-type"), "")
 	_, subtype, _ := strings.Cut(mediaType, "/")
 	return []*reefv1.Attachment{{Name: strings.TrimSuffix("file."+subtype, "."), MediaType: mediaType, Ref: string(ref)}}, err
 }
@@ -41,18 +39,14 @@ func attachments(message *nostr.Event) ([]*reefv1.Attachment, error) {
 func (b *bot) Fetch(ctx context.Context, attachment *reefv1.Attachment) ([]byte, error) {
 	var file sealedFile
 	if json.Unmarshal([]byte(attachment.GetRef()), &file) != nil {
-		return nil, b.trusted.Fail(chatapi.NotFound, "has no such file", "")
+		return nil, b.service.Fail(chatapi.NotFound, "has no such file", "")
 	}
-	service := b.guarded
-	if slices.ContainsFunc(b.own, func(relay string) bool { return hostOf(relay) == hostOf(file.URL) }) {
-		service = b.trusted
-	}
-	data, err := service.Download(ctx, file.URL, manifest.MaxFileSize)
+	data, err := b.service.Download(ctx, file.URL, manifest.MaxFileSize)
 	if err != nil {
 		return nil, err
 	}
 	if data, err = file.decrypt(data); err != nil {
-		return nil, service.Fail(chatapi.Refused, "has a file that can't be decrypted", err.Error())
+		return nil, b.service.Fail(chatapi.Refused, "has a file that can't be decrypted", err.Error())
 	}
 	return data, nil
 }

@@ -2,6 +2,8 @@ package main
 
 import (
 	"context"
+	"errors"
+	"slices"
 	"time"
 
 	"github.com/nbd-wtf/go-nostr"
@@ -9,15 +11,17 @@ import (
 
 const (
 	pageSize = 200
-	// maxPile is how many missed events are held, to be put in order. More are passed on as they come.
-	maxPile                 = 1000
+	// maxPile is how many bytes of missed messages are held, to be put in order. Each takes letterCost besides its content.
+	maxPile, letterCost = 32 << 20, 1 << 10
+	// skipBurst is how many skipped events are logged at once. After that, it is one a minute.
+	skipBurst               = 30
 	firstRedial, lastRedial = 2 * time.Second, 5 * time.Minute
 )
 
 // news is what one relay has to tell.
 type news struct {
-	relay  string
-	events []*nostr.Event
+	relay   string
+	letters []letter
 	// complete is a time up to which the relay has now given all that it had, or zero.
 	complete nostr.Timestamp
 	// lost says why the relay is down.
@@ -27,16 +31,20 @@ type news struct {
 // follower reads one relay for as long as the bot listens.
 type follower struct {
 	*bot
-	url      string
-	complete nostr.Timestamp
-	news     chan<- news
+	url string
+	// start is when the bot first listened.
+	start, complete nostr.Timestamp
+	news            chan<- news
+	// pile has the messages that are yet to be told, and size is its cost.
+	pile []letter
+	size int
 }
 
 // run redials by itself, since the host would end the connections to the relays that work.
 func (f *follower) run(ctx context.Context) {
 	for wait := firstRedial; ; wait = min(2*wait, lastRedial) {
 		began := time.Now()
-		f.tell(ctx, news{lost: f.visit(ctx, f.url, func(r *relay) error { return f.follow(ctx, r) })})
+		f.tell(ctx, news{lost: f.visit(ctx, f.url, eager, func(r *relay) error { return f.follow(ctx, r) })})
 		if time.Since(began) > lastRedial {
 			wait = firstRedial
 		}
@@ -64,7 +72,7 @@ func (b *bot) addressed(written nostr.Timestamp, limit int) nostr.Filter {
 
 // follow subscribes before it catches up, so that nothing falls between the two.
 func (f *follower) follow(ctx context.Context, r *relay) error {
-	r.eager = true
+	f.pile, f.size = nil, 0
 	if err := f.advertise(r); err != nil {
 		return err
 	}
@@ -74,29 +82,20 @@ func (f *follower) follow(ctx context.Context, r *relay) error {
 	if err != nil {
 		return err
 	}
-	var pile []*nostr.Event
 	take := func(heard frame) error {
 		if heard.id == live && heard.label == "CLOSED" {
 			return r.refusal("ended the subscription", heard.reason)
 		} else if heard.id == live && heard.label == "EVENT" {
-			pile = append(pile, heard.event)
+			f.open(heard.event)
 		}
 		return nil
 	}
-	for filter, more := f.addressed(from, pageSize), true; more; {
-		page, err := r.query(filter, take)
-		if err != nil {
-			return err
-		}
-		if pile = append(pile, page...); len(pile) >= maxPile {
-			f.tell(ctx, news{events: pile})
-			pile = nil
-		}
-		filter, more = pageBefore(filter, page)
+	if err := f.catchUp(ctx, r, from, take); err != nil {
+		return err
 	}
 	for {
-		f.tell(ctx, news{events: pile, complete: nostr.Now()})
-		for pile = nil; len(pile) == 0; {
+		f.flush(ctx, nostr.Now())
+		for len(f.pile) == 0 {
 			heard, err := r.next()
 			if err == nil {
 				err = take(heard)
@@ -109,6 +108,46 @@ func (f *follower) follow(ctx context.Context, r *relay) error {
 	}
 }
 
+// catchUp piles up what the relay has stored. Pages overlap.
+func (f *follower) catchUp(ctx context.Context, r *relay, from nostr.Timestamp, aside func(frame) error) error {
+	var previous []*nostr.Event
+	for filter, more := f.addressed(from, pageSize), true; more; {
+		page, err := r.query(filter, aside)
+		if err != nil {
+			return err
+		}
+		for _, event := range page {
+			if !slices.ContainsFunc(previous, func(e *nostr.Event) bool { return e.ID == event.ID && authentic(e) }) {
+				f.open(event)
+			}
+		}
+		if f.size >= maxPile {
+			f.flush(ctx, 0)
+		}
+		previous = page
+		filter, more = pageBefore(filter, page)
+	}
+	return nil
+}
+
+// open piles an event's message, so that junk takes no room and causes no batch.
+func (f *follower) open(event *nostr.Event) {
+	opened, err := letter{}, errors.New("its signature is wrong")
+	if authentic(event) {
+		opened, err = f.keys.read(event, max(f.start, nostr.Now()-maxAge))
+	}
+	if err == nil {
+		f.pile, f.size = append(f.pile, opened), f.size+letterCost+len(event.Content)
+	} else if f.skips.Allow() {
+		f.log.Info("An event is skipped", "id", event.GetID(), "cause", err)
+	}
+}
+
+func (f *follower) flush(ctx context.Context, complete nostr.Timestamp) {
+	f.tell(ctx, news{letters: f.pile, complete: complete})
+	f.pile, f.size = nil, 0
+}
+
 // pageBefore goes on until a page is empty, since a relay may have a lower limit than the one asked for.
 func pageBefore(filter nostr.Filter, page []*nostr.Event) (_ nostr.Filter, more bool) {
 	if len(page) == 0 {
@@ -118,10 +157,11 @@ func pageBefore(filter nostr.Filter, page []*nostr.Event) (_ nostr.Filter, more 
 	for _, event := range page {
 		oldest = min(oldest, event.CreatedAt)
 	}
-	// The page may have ended within a second, so that second is asked for once more.
-	if filter.Until != nil && *filter.Until == oldest {
-		oldest--
+	// The page may have ended within a second, so that second is asked for once more. Some relays leave out the second of until.
+	until := oldest + 1
+	if filter.Until != nil {
+		until = min(until, *filter.Until-1)
 	}
-	filter.Until = &oldest
-	return filter, oldest >= *filter.Since
+	filter.Until = &until
+	return filter, until >= *filter.Since
 }

@@ -3,39 +3,61 @@ package main
 import (
 	"net"
 	"net/http"
+	"slices"
+	"strings"
 
 	"github.com/reef/reef/proto/dial"
 	"github.com/reef/reef/proto/reefv1"
 	"github.com/reef/reef/sdk/chatapi"
 )
 
+const maxRedirects = 5
+
 func publicDialer() dial.Dialer {
 	return dial.Dialer{Resolver: net.DefaultResolver, Admits: dial.IsPublic, Refusal: "and isn't among the relays"}
 }
 
-// guard returns a service that reaches only public addresses, and only over TLS.
-func guard(service chatapi.Service) chatapi.Service {
+// guard returns a service that reaches the servers of the bot's own relays, and otherwise only public addresses, over TLS.
+func guard(service chatapi.Service, own []string) chatapi.Service {
 	client := *service.HTTP
-	proxied := client.Transport.(*http.Transport)
-	direct := proxied.Clone()
+	open := client.Transport.(*http.Transport)
+	direct := open.Clone()
 	direct.DialContext = publicDialer().DialContext
-	client.Transport = publicOnly{direct, proxied}
+	client.Transport = publicOnly{direct, open, own}
+	// A file's host may send the bot to another. No request has a credential, and each hop is guarded.
+	client.CheckRedirect = func(_ *http.Request, via []*http.Request) error {
+		if len(via) > maxRedirects {
+			return http.ErrUseLastResponse
+		}
+		return nil
+	}
 	service.HTTP = &client
 	return service
 }
 
-type publicOnly struct{ direct, proxied *http.Transport }
+type publicOnly struct {
+	direct, open *http.Transport
+	own          []string
+}
 
 func (p publicOnly) RoundTrip(request *http.Request) (*http.Response, error) {
+	if slices.ContainsFunc(p.own, func(relay string) bool { return serves(relay, request) }) {
+		return p.open.RoundTrip(request)
+	}
 	if request.URL.Scheme != "https" {
 		return nil, reefv1.Failf(chatapi.Refused, "%s doesn't use TLS", request.URL.Host)
 	}
-	if proxy, err := p.proxied.Proxy(request); err == nil && proxy == nil {
+	if proxy, err := p.open.Proxy(request); err == nil && proxy == nil {
 		return p.direct.RoundTrip(request)
 	}
 	// The proxy resolves the name again. If that leads elsewhere, the certificate won't match.
 	if _, err := publicDialer().Resolve(request.Context(), request.URL.Hostname()); err != nil {
 		return nil, err
 	}
-	return p.proxied.RoundTrip(request)
+	return p.open.RoundTrip(request)
+}
+
+// serves reports whether a request has a relay's host and port, and its use of TLS.
+func serves(relay string, request *http.Request) bool {
+	return strings.EqualFold(hostOf(relay), request.URL.Host) && strings.HasPrefix(relay, "wss:") == (request.URL.Scheme == "https")
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/nbd-wtf/go-nostr"
 
@@ -35,10 +36,12 @@ func (k keys) read(event *nostr.Event, oldest nostr.Timestamp) (letter, error) {
 	switch {
 	case message.PubKey == k.public:
 		return letter{}, errors.New("it is the bot's own")
-	case !slices.Contains(others, k.public):
+	case !slices.Contains(others, k.public), protocol == legacy && firstTag(message, "p") != k.public: // In NIP-04, further keys are only mentioned.
 		return letter{}, errors.New("it is for someone else")
-	case protocol == wrapped && len(slices.Compact(others)) > 1: // In NIP-04, further keys are only mentioned.
+	case protocol == wrapped && len(slices.Compact(others)) > 1:
 		return letter{}, errors.New("it is in a group")
+	case protocol == legacy && !utf8.ValidString(message.Content): // Nothing else in NIP-04 shows a wrong key.
+		return letter{}, errors.New("it can't be decrypted")
 	case message.CreatedAt < oldest:
 		return letter{}, errors.New("it is too old")
 	case message.CreatedAt > nostr.Now()+maxSkew:

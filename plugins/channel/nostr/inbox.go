@@ -8,7 +8,6 @@ import (
 
 	"github.com/nbd-wtf/go-nostr"
 
-	"github.com/reef/reef/proto/reefv1"
 	"github.com/reef/reef/sdk/chatapi"
 )
 
@@ -31,7 +30,7 @@ func (b *bot) advertise(r *relay) error {
 func (b *bot) inboxOf(ctx context.Context, key string) ([]string, error) {
 	var mu sync.Mutex
 	newest := &nostr.Event{}
-	err := b.atAny(ctx, b.own, func(r *relay) error {
+	err := b.atAny(ctx, b.own, onDemand, func(r *relay) error {
 		lists, err := r.query(nostr.Filter{Kinds: []int{kindInbox}, Authors: []string{key}, Limit: 1}, nil)
 		mu.Lock()
 		defer mu.Unlock()
@@ -42,11 +41,8 @@ func (b *bot) inboxOf(ctx context.Context, key string) ([]string, error) {
 		}
 		return err
 	})
-	if chatapi.Is(err, chatapi.Interrupted) { // The message itself hasn't left.
-		return nil, reefv1.Failf(chatapi.Unreachable, "%v", err)
-	}
 	listed := tagged(newest, "relay")
-	return listed[:min(len(listed), maxInbox)], err
+	return listed[:min(len(listed), maxInbox)], chatapi.Unsent(err)
 }
 
 // usable leaves out the relays that the guard would refuse, so that they don't count as ones that are down.

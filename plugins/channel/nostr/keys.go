@@ -65,3 +65,11 @@ func tagged(event *nostr.Event, name string) (values []string) {
 	}
 	return values
 }
+
+// firstTag is empty if there is none of that name.
+func firstTag(event *nostr.Event, name string) string {
+	if values := tagged(event, name); len(values) > 0 {
+		return values[0]
+	}
+	return ""
+}

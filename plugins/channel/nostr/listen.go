@@ -14,7 +14,7 @@ import (
 
 const (
 	batchSize = 50
-	// maxSeen is how many events the cursor remembers, each by the first shortID digits of its id.
+	// maxSeen is how many messages the cursor remembers, each by the first shortID digits of its id.
 	maxSeen, shortID = 500, 16
 )
 
@@ -65,7 +65,7 @@ func (b *bot) Listen(ctx context.Context, from string, store func(*reefv1.Batch)
 	l := &listener{bot: b, cursor: b.parseCursor(from), keep: store, down: map[string]error{}}
 	heard := make(chan news)
 	for url, complete := range l.cursor.Complete {
-		go (&follower{bot: b, url: url, complete: complete, news: heard}).run(ctx)
+		go (&follower{bot: b, url: url, start: l.cursor.Start, complete: complete, news: heard}).run(ctx)
 	}
 	for err == nil {
 		select {
@@ -84,7 +84,8 @@ func (b *bot) Listen(ctx context.Context, from string, store func(*reefv1.Batch)
 
 func (l *listener) lose(n news) error {
 	_, known := l.down[n.relay]
-	if l.down[n.relay] = n.lost; len(l.down) == len(l.own) {
+	l.down[n.relay] = n.lost
+	if len(l.down) == len(l.own) {
 		return combine(slices.Collect(maps.Values(l.down)))
 	} else if !known {
 		l.log.Warn("A relay is down, and will be tried again", "cause", n.lost)
@@ -95,45 +96,40 @@ func (l *listener) lose(n news) error {
 func (l *listener) take(n news) error {
 	delete(l.down, n.relay)
 	if !l.connected {
-		if l.connected = true; l.cursor.first {
-			l.unseen(n.events) // These are the past, also if they are from this very second.
+		l.connected = true
+		if l.cursor.first {
+			l.unseen(n.letters) // These are the past, also if they are from this very second.
 		}
 		if err := l.keep(&reefv1.Batch{Cursor: l.cursor.String()}); err != nil {
 			return err
 		}
 	}
-	messages := l.unseen(n.events)
+	messages := l.unseen(n.letters)
 	for ; len(messages) > batchSize; messages = messages[batchSize:] {
 		if err := l.keep(&reefv1.Batch{Messages: messages[:batchSize]}); err != nil {
 			return err
 		}
 	}
+	if len(messages) == 0 && n.complete < l.cursor.Complete[n.relay]+minute { // Repeats aren't worth a write.
+		return nil
+	}
 	l.cursor.Complete[n.relay] = max(l.cursor.Complete[n.relay], n.complete)
 	return l.keep(&reefv1.Batch{Messages: messages, Cursor: l.cursor.String()})
 }
 
-// unseen gives the messages in new events, in the order in which they were written.
-func (l *listener) unseen(events []*nostr.Event) (messages []*reefv1.Inbound) {
-	var letters []letter
-	for _, event := range events {
-		id := event.ID[:min(shortID, len(event.ID))]
-		if slices.Contains(l.cursor.Seen, id) {
-			continue
-		} else if !authentic(event) { // It isn't noted as seen, or a forgery could hide the event whose id it took.
-			l.log.Info("An event is skipped", "cause", "its signature is wrong")
-			continue
-		}
-		l.cursor.Seen = append(l.cursor.Seen, id)
-		if opened, err := l.keys.read(event, max(l.cursor.Start, nostr.Now()-maxAge)); err != nil {
-			l.log.Info("An event is skipped", "id", event.ID, "cause", err)
-		} else {
-			letters = append(letters, opened)
+// unseen gives the new messages, in the order in which they were written.
+func (l *listener) unseen(letters []letter) (messages []*reefv1.Inbound) {
+	seen := map[string]bool{}
+	for _, id := range l.cursor.Seen {
+		seen[id] = true
+	}
+	slices.SortStableFunc(letters, func(a, b letter) int { return cmp.Compare(a.written, b.written) })
+	for _, opened := range letters {
+		if id := opened.GetId()[:shortID]; !seen[id] {
+			seen[id], l.cursor.Seen = true, append(l.cursor.Seen, id)
+			messages = append(messages, opened.Inbound)
 		}
 	}
 	l.cursor.Seen = l.cursor.Seen[max(len(l.cursor.Seen)-maxSeen, 0):]
-	slices.SortStableFunc(letters, func(a, b letter) int { return cmp.Compare(a.written, b.written) })
-	for _, opened := range letters {
-		messages = append(messages, opened.Inbound)
-	}
 	return messages
 }

@@ -68,7 +68,13 @@ func TestSkipsWhatIsForgedStaleOrMalformed(t *testing.T) {
 	sealed := func(sign func(*nostr.Event) error) nostr.Event {
 		return f.wrapped(f.rumor("bad", func(*nostr.Event) {}), 0, sign)
 	}
+	forOther := func(tags nostr.Tags) nostr.Event {
+		event, err := f.ann.encryptLegacy(nostr.Event{CreatedAt: nostr.Now(), Tags: tags, Content: strings.Repeat("long ", 100)}, other.public)
+		must(t, err)
+		return event
+	}
 	bad := []nostr.Event{
+		forOther(nostr.Tags{{"p", other.public}, {"p", f.bot.public}}), forOther(toBot),
 		sameID, newID, own,
 		f.says(legacy, "from the future", -2*hour),
 		altered(func(e *nostr.Event) { e.PubKey = other.public }),
@@ -121,6 +127,49 @@ func TestCatchesUpInOrderThroughPagesAndBackdating(t *testing.T) {
 	relay.put(f.says(legacy, "only this", 0))
 	must(t, f.Connect())
 	f.expect("only this")
+}
+
+func TestCatchesUpOnASecondThatAPageCuts(t *testing.T) {
+	t.Parallel()
+	for _, exclusive := range []bool{false, true} {
+		relay := newStandIn(t, rules{pageLimit: 4, beforeUntil: exclusive})
+		f, now := start(t, relay), nostr.Now()
+		for i := range nostr.Timestamp(12) {
+			event, err := f.ann.enclose(legacy, f.bot.public, fmt.Sprint(i/3), now-minute+i/3)
+			must(t, err)
+			relay.put(event)
+		}
+		f.lastListened(hour, relay)
+		must(t, f.Connect())
+		f.expect(strings.Split("000111222333", "")...)
+	}
+}
+
+func TestJunkCostsNeitherOrderNorRoom(t *testing.T) {
+	t.Parallel()
+	relay := newStandIn(t, rules{})
+	f := start(t, relay)
+	relay.put(f.says(legacy, "first", 40*minute), f.says(legacy, "second", 0))
+	for i := range nostr.Timestamp(1100) {
+		relay.put(f.signed(nostr.Event{Kind: kindLegacy, CreatedAt: nostr.Now() - minute - i, Tags: nostr.Tags{{"p", f.bot.public}}}))
+	}
+	f.lastListened(hour, relay)
+	must(t, f.Connect())
+	f.expect("first", "second")
+	if lines, seen := strings.Count(f.Log(), "skipped"), decode[cursor]([]byte(f.Cursor)).Seen; lines > 2*skipBurst || len(seen) != 2 {
+		t.Errorf("got %d lines in the log, and %d ids in the cursor", lines, len(seen))
+	}
+}
+
+func TestAnswersARepeatedChallengeOnce(t *testing.T) {
+	t.Parallel()
+	relay := newStandIn(t, rules{demandsAuth: true, nags: true})
+	f := start(t, relay)
+	must(t, f.Connect())
+	relay.put(f.says(legacy, "hello", 0))
+	f.expect("hello")
+	must(t, f.send(f.chat(legacy), "a reply"))
+	f.expectShown(relay, "nip04 a reply")
 }
 
 func TestAuthenticatesToARelayThatWithholdsSilently(t *testing.T) {

@@ -8,8 +8,10 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/hashicorp/go-hclog"
+	"golang.org/x/time/rate"
 
 	"github.com/reef/reef/proto/manifest"
 	"github.com/reef/reef/sdk"
@@ -35,8 +37,13 @@ func plugin() sdk.Plugin {
 		Config:      &b.settings,
 		Start:       b.start,
 		Channel:     b,
-		// Escaped, padded and encrypted twice, any text of this length stays under the 64 KiB that relays commonly take.
-		Terms: manifest.ChannelTerms{MaxLength: 4000, Markup: manifest.Plain, ChatPerMinute: 120, IDs: manifest.Addresses, AllowKey: "allowed_pubkeys"},
+		Terms: manifest.ChannelTerms{
+			// Escaped, padded and encrypted twice, any text of this length stays under the 64 KiB that relays commonly take.
+			MaxLength: 4000, Markup: manifest.Plain, Idempotent: true,
+			// Nostr sets no rate. This one spares the relays, each of which is dialled anew for each part.
+			ChatPerMinute: 60,
+			IDs:           manifest.Addresses, IDPattern: `[0-9a-f]{64}|npub1[0-9a-z]{58}`, AllowKey: "allowed_pubkeys",
+		},
 	}
 }
 
@@ -44,11 +51,12 @@ type bot struct {
 	settings settings
 	keys     keys
 	// own are the relays in the settings.
-	own []string
-	// trusted reaches those, and guarded what other people name.
-	trusted, guarded chatapi.Service
-	store            sdk.Store
-	log              hclog.Logger
+	own     []string
+	service chatapi.Service
+	peers   *peers
+	log     hclog.Logger
+	// skips keeps a stranger's junk from filling the log.
+	skips *rate.Limiter
 }
 
 func (b *bot) start(_ context.Context, env sdk.Env) (err error) {
@@ -70,16 +78,19 @@ func (b *bot) start(_ context.Context, env sdk.Env) (err error) {
 	if len(b.own) == 0 {
 		return errors.New("relays is empty: name one, or remove the key to use the default ones")
 	}
-	if b.trusted, err = s.Service("Nostr", s.PrivateKey, b.keys.secret); err != nil {
+	service, err := s.Service("Nostr", s.PrivateKey, b.keys.secret)
+	if err != nil {
 		return err
 	}
-	b.guarded, b.store, b.log = guard(b.trusted), env.Store, env.Log
+	b.service, b.log, b.skips = guard(service, b.own), env.Log, rate.NewLimiter(rate.Every(time.Minute), skipBurst)
+	b.peers = &peers{notes: chatapi.Notes[peer]{Store: env.Store, Prefix: b.keys.public[:shortID] + "-"}}
 	return nil
 }
 
 // relayURL is the one spelling of a relay's address.
 func relayURL(written string) (address string, ok bool) {
-	if written = strings.TrimSpace(written); !strings.Contains(written, "://") {
+	written = strings.TrimSpace(written)
+	if !strings.Contains(written, "://") {
 		written = "wss://" + written
 	}
 	u, err := url.Parse(written)

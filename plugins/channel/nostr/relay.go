@@ -5,23 +5,20 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"errors"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/nbd-wtf/go-nostr"
+	"golang.org/x/time/rate"
 
 	"github.com/reef/reef/sdk/chatapi"
 )
 
 const (
 	answerWait = 15 * time.Second
-	// maxRounds is how often a relay may have a job start again.
-	maxRounds = 6
+	// A relay may have a job start again maxRounds times in quick succession.
+	maxRounds, roundEvery = 6, 10 * time.Second
 )
-
-// errAgain says that the relay now knows who is asking, and may answer otherwise.
-var errAgain = errors.New("authentication has changed")
 
 // relay is a connection, for one goroutine.
 type relay struct {
@@ -31,10 +28,9 @@ type relay struct {
 	socket  *chatapi.Socket
 	hangUp  context.CancelCauseFunc
 
-	// eager answers a challenge unasked, for some relays withhold private messages without saying so.
-	eager bool
-	// challenge is one that has had no answer, and proof is the id of an answer that has had no verdict.
-	challenge, proof string
+	auth authState
+	// owed counts, by id, the events that have had no OK.
+	owed map[string]int
 }
 
 // frame is a message from a relay.
@@ -53,8 +49,16 @@ func parseFrame(data []byte) (f frame) {
 	if json.Unmarshal(data, &parts) != nil || len(parts) < 2 || json.Unmarshal(parts[0], &f.label) != nil {
 		return frame{}
 	}
-	fields := map[string][]any{"EVENT": {&f.event}, "OK": {&f.accepted, &f.reason}, "CLOSED": {&f.reason}}[f.label]
-	for i, field := range slices.Concat([]any{&f.id}, fields) {
+	fields := []any{&f.id}
+	switch f.label {
+	case "EVENT":
+		fields = append(fields, &f.event)
+	case "OK":
+		fields = append(fields, &f.accepted, &f.reason)
+	case "CLOSED":
+		fields = append(fields, &f.reason)
+	}
+	for i, field := range fields {
 		if i+1 < len(parts) && json.Unmarshal(parts[i+1], field) != nil {
 			return frame{}
 		}
@@ -62,24 +66,23 @@ func parseFrame(data []byte) (f frame) {
 	if f.label == "EVENT" && f.event == nil {
 		return frame{}
 	}
+	f.reason = strings.TrimPrefix(f.reason, "ERROR: ") // strfry puts that before the standard prefix.
 	return f
 }
 
 // visit connects to a relay for one job, which starts again when the bot has authenticated.
-func (b *bot) visit(ctx context.Context, url string, job func(*relay) error) (err error) {
-	r := &relay{url: url, keys: b.keys, service: b.guarded}
-	if slices.Contains(b.own, url) {
-		r.service = b.trusted
-	}
+func (b *bot) visit(ctx context.Context, url string, auth authMode, job func(*relay) error) (err error) {
+	r := &relay{url: url, keys: b.keys, service: b.service, auth: authState{mode: auth}, owed: map[string]int{}}
 	r.service.Name = "The relay " + hostOf(url)
 	ctx, r.hangUp = context.WithCancelCause(ctx)
 	defer r.hangUp(nil)
-	stop := r.limitWait()
+	timeout := r.limitWait()
 	r.socket, err = r.service.Dial(ctx, url, nil)
-	if stop(); err != nil {
+	timeout.Stop()
+	if err != nil {
 		return err
 	}
-	for range maxRounds {
+	for rounds := rate.NewLimiter(rate.Every(roundEvery), maxRounds); rounds.Allow(); {
 		if err := job(r); !errors.Is(err, errAgain) {
 			return err
 		}
@@ -87,13 +90,13 @@ func (b *bot) visit(ctx context.Context, url string, job func(*relay) error) (er
 	return r.service.Fail(chatapi.Auth, "keeps asking for authentication", "")
 }
 
-func (r *relay) limitWait() (stop func() bool) {
-	return time.AfterFunc(answerWait, func() { r.hangUp(errors.New("it didn't answer in time")) }).Stop
+func (r *relay) limitWait() *time.Timer {
+	return time.AfterFunc(answerWait, func() { r.hangUp(errors.New("it didn't answer in time")) })
 }
 
 func (r *relay) send(parts ...any) error { return r.socket.Write(parts) }
 
-// next reads a frame, and deals with those of NIP-42. Its error may be errAgain.
+// next reads a frame that isn't about authentication. Its error may be errAgain.
 func (r *relay) next() (frame, error) {
 	for {
 		data, err := r.socket.Read()
@@ -101,39 +104,18 @@ func (r *relay) next() (frame, error) {
 			return frame{}, err
 		}
 		f := parseFrame(data)
-		demanded := strings.HasPrefix(f.reason, "auth-required:")
-		switch {
-		case f.label == "AUTH":
-			if r.challenge = f.id; r.eager {
-				return f, r.authenticate()
-			}
-		case f.label == "OK" && r.proof != "" && f.id == r.proof:
-			r.proof = ""
-			return f, errAgain
-		case demanded && r.challenge != "":
-			return f, r.authenticate()
-		case demanded && r.proof != "": // The verdict is on its way.
-		default:
-			return f, nil
+		if f.label == "OK" && r.owed[f.id] > 0 {
+			r.owed[f.id]--
+		}
+		if handled, err := r.negotiate(f); !handled || err != nil {
+			return f, err
 		}
 	}
 }
 
-// authenticate doesn't wait for the verdict, which older relays never give.
-func (r *relay) authenticate() error {
-	proof := nostr.Event{Kind: kindAuth, CreatedAt: nostr.Now(), Tags: nostr.Tags{{"relay", r.url}, {"challenge", r.challenge}}}
-	if err := r.keys.sign(&proof); err != nil {
-		return err
-	}
-	r.challenge, r.proof = "", proof.ID
-	if err := r.send("AUTH", proof); err != nil {
-		return err
-	}
-	return errAgain
-}
-
 func (r *relay) publish(event nostr.Event) error {
-	defer r.limitWait()()
+	defer r.limitWait().Stop()
+	r.owed[event.ID]++
 	if err := r.send("EVENT", event); err != nil {
 		return err
 	}
@@ -158,7 +140,8 @@ func (r *relay) subscribe(filter nostr.Filter) (id string, end func(), err error
 
 // query gives the stored events that match, as many as the relay cares to. Other frames go to aside, if that isn't nil.
 func (r *relay) query(filter nostr.Filter, aside func(frame) error) (events []*nostr.Event, err error) {
-	defer r.limitWait()()
+	timeout := r.limitWait()
+	defer timeout.Stop()
 	id, end, err := r.subscribe(filter)
 	defer end()
 	for err == nil {
@@ -174,6 +157,7 @@ func (r *relay) query(filter nostr.Filter, aside func(frame) error) (events []*n
 			err = r.refusal("refused to be read", f.reason)
 		case f.label == "EVENT" && filter.Matches(f.event):
 			events = append(events, f.event)
+			timeout.Reset(answerWait)
 		}
 	}
 	return nil, err

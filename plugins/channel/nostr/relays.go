@@ -18,14 +18,15 @@ import (
 const grace = 2 * time.Second
 
 // visitAll does a job at several relays at once, and returns the failures of those that didn't do it.
-func (b *bot) visitAll(ctx context.Context, urls []string, job func(*relay) error) []error {
+func (b *bot) visitAll(ctx context.Context, urls []string, auth authMode, job func(*relay) error) []error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	var visits sync.WaitGroup
 	errs := make([]error, len(urls))
 	for i, url := range urls {
 		visits.Go(func() {
-			if errs[i] = b.visit(ctx, url, job); errs[i] == nil {
+			errs[i] = b.visit(ctx, url, auth, job)
+			if errs[i] == nil {
 				time.AfterFunc(grace, func() { cancel(errors.New("it is slow")) })
 			}
 		})
@@ -35,8 +36,8 @@ func (b *bot) visitAll(ctx context.Context, urls []string, job func(*relay) erro
 }
 
 // atAny fails only if the job fails at every relay.
-func (b *bot) atAny(ctx context.Context, urls []string, job func(*relay) error) error {
-	if errs := b.visitAll(ctx, urls, job); len(errs) == len(urls) {
+func (b *bot) atAny(ctx context.Context, urls []string, auth authMode, job func(*relay) error) error {
+	if errs := b.visitAll(ctx, urls, auth, job); len(errs) == len(urls) {
 		return combine(errs)
 	}
 	return nil
@@ -59,8 +60,7 @@ func combine(errs []error) error {
 
 // Check asks each relay for the bot's messages.
 func (b *bot) Check(ctx context.Context) (*reefv1.Account, error) {
-	errs := b.visitAll(ctx, b.own, func(r *relay) error {
-		r.eager = true
+	errs := b.visitAll(ctx, b.own, eager, func(r *relay) error {
 		_, err := r.query(b.addressed(nostr.Now(), 1), nil)
 		return err
 	})

@@ -27,6 +27,12 @@ type rules struct {
 	down    bool
 	// mute takes events, and hangs up before the OK.
 	mute bool
+	// status is the answer to each handshake.
+	status int
+	// nags repeats the challenge with each refusal, and judges a proof while it refuses the next frame, as khatru may.
+	nags bool
+	// beforeUntil leaves out the second of until, as nostr-relay does.
+	beforeUntil bool
 }
 
 // standIn is a relay that follows NIP-01 and NIP-42.
@@ -45,6 +51,8 @@ type visitor struct {
 	say            func(...any)
 	challenge, key string
 	subscriptions  map[string]nostr.Filter
+	// proof is one that a nagging relay is yet to judge.
+	proof *nostr.Event
 }
 
 func newStandIn(t *testing.T, r rules) *standIn {
@@ -76,10 +84,14 @@ func (s *standIn) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	var now rules
 	var file []byte
 	s.locked(func() { now, file = s.rules, s.file })
-	if now.down {
-		http.Error(w, "down", http.StatusServiceUnavailable)
+	switch to := r.URL.Query().Get("redirect"); {
+	case to != "":
+		http.Redirect(w, r, to, http.StatusFound)
 		return
-	} else if r.URL.Path == "/file" {
+	case now.down, now.status != 0:
+		w.WriteHeader(cmp.Or(now.status, http.StatusServiceUnavailable))
+		return
+	case r.URL.Path == "/file":
 		_, _ = w.Write(file)
 		return
 	}
@@ -114,6 +126,14 @@ func (s *standIn) handle(v *visitor, parts []json.RawMessage) {
 	refusal := s.rules.refusal
 	if s.rules.demandsAuth && v.key == "" {
 		refusal = "auth-required: who are you?"
+		if s.rules.nags {
+			v.say("AUTH", v.challenge)
+			v.say("AUTH", v.challenge)
+		}
+	}
+	if v.proof != nil {
+		s.judge(v, v.proof)
+		v.proof = nil
 	}
 	id, event := decode[string](parts[1]), decode[nostr.Event](parts[1])
 	switch label := decode[string](parts[0]); {
@@ -125,11 +145,10 @@ func (s *standIn) handle(v *visitor, parts []json.RawMessage) {
 		s.serve(v, id, decode[nostr.Filter](parts[2]))
 	case !authentic(&event):
 		v.say("OK", event.ID, false, "invalid: bad signature")
+	case label == "AUTH" && s.rules.nags:
+		v.proof = &event
 	case label == "AUTH":
-		valid := event.Kind == 22242 && slices.Contains(tagged(&event, "challenge"), v.challenge) && slices.Contains(tagged(&event, "relay"), s.url)
-		if v.say("OK", event.ID, valid, ""); valid {
-			v.key = event.PubKey
-		}
+		s.judge(v, &event)
 	case refusal != "":
 		v.say("OK", event.ID, false, refusal)
 	case slices.ContainsFunc(s.events, func(e nostr.Event) bool { return e.ID == event.ID }):
@@ -143,12 +162,22 @@ func (s *standIn) handle(v *visitor, parts []json.RawMessage) {
 	}
 }
 
+func (s *standIn) judge(v *visitor, proof *nostr.Event) {
+	valid := proof.Kind == 22242 && firstTag(proof, "challenge") == v.challenge && firstTag(proof, "relay") == s.url
+	if v.say("OK", proof.ID, valid, ""); valid {
+		v.key = proof.PubKey
+	}
+}
+
 func (s *standIn) shows(v *visitor, filter nostr.Filter, event nostr.Event) bool {
 	return filter.Matches(&event) && (!s.rules.withholds || event.Kind == kindInbox || slices.Contains(tagged(&event, "p"), v.key))
 }
 
 func (s *standIn) serve(v *visitor, id string, filter nostr.Filter) {
 	v.subscriptions[id] = filter
+	if s.rules.beforeUntil && filter.Until != nil {
+		filter.Until = new(*filter.Until - 1)
+	}
 	found := slices.DeleteFunc(slices.Clone(s.events), func(e nostr.Event) bool { return !s.shows(v, filter, e) })
 	slices.SortFunc(found, func(a, b nostr.Event) int {
 		return cmp.Or(cmp.Compare(b.CreatedAt, a.CreatedAt), strings.Compare(a.ID, b.ID))
