@@ -29,7 +29,7 @@ func TestTheWizardConnectsTelegram(t *testing.T) {
 	for _, exchange := range [][2]string{
 		{"from a chat app", "/telegram\r"},
 		{"@BotFather", "123456:" + strings.Repeat("W", 35) + "\r"},
-		{"Change the token", "\r"},
+		{"Change the answers", "\r"},
 		{"@BotFather", bot.Token + "\r"},
 		{"(?s)@reef_bot.*Install Reef as a service", "\r"},
 	} {

@@ -95,7 +95,8 @@ func (a *app) readSettings(ctx context.Context, channel *reefv1.ChannelInfo, arg
 			return nil, fmt.Errorf("line %d of the input isn't KEY=VALUE", i+1)
 		}
 	}
-	if len(values) == 0 && first >= 0 && !slices.ContainsFunc(channel.GetSettings(), (*reefv1.ChannelSetting).GetSet) {
+	answered := slices.ContainsFunc(channel.GetSettings(), func(s *reefv1.ChannelSetting) bool { return s.GetAsked() && s.GetSet() })
+	if len(values) == 0 && first >= 0 && !answered {
 		return nil, fmt.Errorf("no settings were given; pipe in %s, or run `host channel add %s` at a terminal", channel.GetSettings()[first].GetKey(), channel.GetName())
 	}
 	return values, nil
