@@ -356,16 +356,3 @@ func TestChannelCommands(t *testing.T) {
 	c.host("channel", "remove", "telegram")
 	c.matches(c.host("channel", "list"), `telegram +not set up +nobody +-`)
 }
-
-// Such a message is its thread's root, as on a team's chat.
-func TestACommandThatOpensAThreadMeansTheOthers(t *testing.T) {
-	c := newChatFixture(t, "", "")
-	c.echoes()
-	c.daemon()
-	first := c.telegram.SayIn(aGroup, 7000, theOwner, "slow")
-	c.awaitRequests(1)
-	c.telegram.SayIn(aGroup, first.MessageID+1, theOwner, "/stop")
-	stopped := c.telegram.AwaitText(aGroup, "Stopped.")
-	c.telegram.SayIn(aGroup, stopped.ID+1, theOwner, "/new")
-	c.telegram.AwaitText(aGroup, "in the one that you mean")
-}

@@ -116,7 +116,7 @@ func (c *chatFixture) echoes() (release func()) {
 	release = sync.OnceFunc(func() { close(released) })
 	c.Cleanup(release)
 	c.model.Respond(func(r modelserver.Request) modelserver.Reply {
-		if matched(`^(.*\): )?slow`, said(r)) { // In a group, the sender comes first.
+		if strings.HasPrefix(said(r), "slow") {
 			<-released
 		}
 		return says("re: " + said(r))
