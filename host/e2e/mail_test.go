@@ -56,5 +56,6 @@ func TestTheOwnerSeesWhoGetsAFileFromOutside(t *testing.T) {
 	c.write(file, "all")
 	c.daemon()
 	c.matches(c.ask(theOwner, "go", "will.txt").Shown, `(?s)With {"attachment":".*will.txt"}.*To: bo@example.net\nSubject: ?\n\nsee`)
+	c.status("0 unsent")
 	c.ask(theOwner, "no", "not sent")
 }

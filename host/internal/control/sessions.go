@@ -31,7 +31,7 @@ type label struct{ Title, Folder string }
 func (s *Service) ListSessions(_ context.Context, query *reefv1.SessionQuery) (*reefv1.SessionList, error) {
 	return withCore(s, func(c *core) (*reefv1.SessionList, error) {
 		list := &reefv1.SessionList{}
-		return list, s.journal.View(func(tx *journal.Tx) error {
+		return list, s.viewLatest(func(tx *journal.Tx) error {
 			all, err := listings(tx, query)
 			for _, one := range all {
 				session, failure := s.describeSession(tx, c, one)
@@ -144,9 +144,15 @@ func (s *Service) searchSessions(c *core, name, words string, limit int) (*reefv
 	return &reefv1.Transcript{Lines: search.Found}, err
 }
 
+// viewLatest also sees a session whose first turn has only just begun.
+func (s *Service) viewLatest(read func(*journal.Tx) error) error {
+	_ = s.journal.Sync() // If the disk is full, what it has can still be read.
+	return s.journal.View(read)
+}
+
 func (s *Service) findSession(name string) error {
 	var found bool
-	err := s.journal.View(func(tx *journal.Tx) (err error) {
+	err := s.viewLatest(func(tx *journal.Tx) (err error) {
 		found, err = tx.HasConversation(name)
 		return err
 	})

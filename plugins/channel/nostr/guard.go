@@ -2,11 +2,15 @@ package main
 
 import (
 	"net/http"
+	"slices"
+	"strings"
 
 	"github.com/reef/reef/proto/dial"
 	"github.com/reef/reef/proto/reefv1"
 	"github.com/reef/reef/sdk/chatapi"
 )
+
+const maxRedirects = 5
 
 // publicRouter goes through the service's proxy.
 func publicRouter(service chatapi.Service) dial.Router {
@@ -15,20 +19,39 @@ func publicRouter(service chatapi.Service) dial.Router {
 	return router
 }
 
-// guard returns a service that reaches only public addresses, and only over TLS.
-func guard(service chatapi.Service) chatapi.Service {
+// guard returns a service that reaches the servers of the bot's own relays, and otherwise only public addresses, over TLS.
+func guard(service chatapi.Service, own []string) chatapi.Service {
 	client := *service.HTTP
-	client.Transport = tlsOnly{publicRouter(service).Transport(client.Transport.(*http.Transport))}
+	open := client.Transport.(*http.Transport)
+	client.Transport = publicOnly{publicRouter(service).Transport(open), open, own}
+	// A file's host may send the bot to another. No request has a credential, and each hop is guarded.
+	client.CheckRedirect = func(_ *http.Request, via []*http.Request) error {
+		if len(via) > maxRedirects {
+			return http.ErrUseLastResponse
+		}
+		return nil
+	}
 	service.HTTP = &client
 	return service
 }
 
-// tlsOnly also covers a proxy that resolves a name again: if that leads elsewhere, the certificate won't match.
-type tlsOnly struct{ next http.RoundTripper }
+type publicOnly struct {
+	checked, open http.RoundTripper
+	own           []string
+}
 
-func (t tlsOnly) RoundTrip(request *http.Request) (*http.Response, error) {
+func (p publicOnly) RoundTrip(request *http.Request) (*http.Response, error) {
+	if slices.ContainsFunc(p.own, func(relay string) bool { return serves(relay, request) }) {
+		return p.open.RoundTrip(request)
+	}
 	if request.URL.Scheme != "https" {
 		return nil, reefv1.Failf(chatapi.Refused, "%s doesn't use TLS", request.URL.Host)
 	}
-	return t.next.RoundTrip(request)
+	// A proxy may resolve the name again. If that leads elsewhere, the certificate won't match.
+	return p.checked.RoundTrip(request)
+}
+
+// serves reports whether a request has a relay's host and port, and its use of TLS.
+func serves(relay string, request *http.Request) bool {
+	return strings.EqualFold(hostOf(relay), request.URL.Host) && strings.HasPrefix(relay, "wss:") == (request.URL.Scheme == "https")
 }

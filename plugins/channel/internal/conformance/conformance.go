@@ -256,6 +256,7 @@ func (s *suite) restart(t *testing.T) {
 	release := s.host.hold(held)
 	s.Say(s.Owner, held)
 	Await(t, "the model to be asked", func() bool { return len(s.host.asked(held)) > 0 })
+	s.host.holds(t, `[1-9]\d* unanswered`) // A turn begins while its message is being stored, and not every platform offers one again.
 	s.host.kill()
 	release()
 	var missed []string

@@ -143,9 +143,15 @@ func (h *host) logs(t *testing.T, pattern string) (groups []string) {
 
 func (h *host) settles(t *testing.T) {
 	t.Helper()
-	Await(t, "the queues to empty", func() bool {
+	h.holds(t, "0 unanswered, 0 unsent")
+}
+
+// holds waits until the journal's queues match a pattern, as the status words them.
+func (h *host) holds(t *testing.T, queues string) {
+	t.Helper()
+	Await(t, queues, func() bool {
 		out, _ := h.run(t, "status")
-		return strings.Contains(out, " 0 unanswered, 0 unsent")
+		return regexp.MustCompile(" " + queues).MatchString(out)
 	})
 }
 
