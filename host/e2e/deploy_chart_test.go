@@ -6,7 +6,6 @@ import (
 	"crypto/x509"
 	"encoding/json"
 	"encoding/pem"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -16,6 +15,8 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/reef/reef/plugins/memory/postgres/postgrestest"
+
+	"github.com/reef/reef/sdk/plugintest"
 )
 
 // deployTools names the folder of kube-apiserver, etcd, kubectl, helm and docker-compose.
@@ -67,18 +68,11 @@ func yamlAt(object map[string]any, path ...string) map[string]any {
 	return object
 }
 
-func (f *fixture) unusedAddress() string {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	f.must(err)
-	defer listener.Close()
-	return listener.Addr().String()
-}
-
 // kubernetes starts an API server, with no controllers and no nodes.
 func (f *fixture) kubernetes() (kubectl func(input string, args ...string) (string, error)) {
 	key, err := rsa.GenerateKey(rand.Reader, 2048)
 	f.must(err)
-	token, store, peer, address := rand.Text(), "http://"+f.unusedAddress(), "http://"+f.unusedAddress(), f.unusedAddress()
+	token, store, peer, address := rand.Text(), "http://"+plugintest.SpareAddress().String(), "http://"+plugintest.SpareAddress().String(), plugintest.SpareAddress().String()
 	f.write(f.home+"/accounts.key", string(pem.EncodeToMemory(&pem.Block{Type: "RSA PRIVATE KEY", Bytes: x509.MarshalPKCS1PrivateKey(key)})))
 	f.write(f.home+"/tokens.csv", token+",admin,1,system:masters\n")
 	f.start(f.deployTool("etcd"), "--data-dir=etcd", "--listen-client-urls="+store, "--advertise-client-urls="+store,

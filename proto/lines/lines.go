@@ -99,7 +99,7 @@ func Split(line []byte) (frame Frame, err error) {
 // Encode writes a protobuf message, or one of this package's, as a body.
 func Encode(message any) (json.RawMessage, error) {
 	switch m := message.(type) {
-	case *reefv1.CallResponse: // Its Go tags give the same JSON, which a module writes much sooner without protojson.
+	case *reefv1.CallResponse: // Its Go tags give JSON that protojson reads, and a module writes that much sooner.
 	case proto.Message:
 		return protojson.MarshalOptions{AllowPartial: true}.Marshal(m)
 	}

@@ -17,6 +17,11 @@ func filled[M proto.Message](t *rapid.T, message M) M {
 	fields := message.ProtoReflect().Descriptor().Fields()
 	for i := range fields.Len() {
 		field := fields.Get(i)
+		if field.IsList() {
+			image := &reefv1.Image{MediaType: "image/png", Data: rapid.SliceOf(rapid.Byte()).Draw(t, "data")}
+			message.ProtoReflect().Mutable(field).List().Append(protoreflect.ValueOfMessage(image.ProtoReflect()))
+			continue
+		}
 		value := map[protoreflect.Kind]any{
 			protoreflect.StringKind: rapid.String().Draw(t, "text") + `,"body":` + "}\n",
 			protoreflect.Uint32Kind: rapid.Uint32Min(1).Draw(t, "number"),

@@ -18,6 +18,8 @@ import (
 	"github.com/ergochat/irc-go/ircmsg"
 
 	"github.com/reef/reef/plugins/channel/internal/conformance"
+
+	"github.com/reef/reef/sdk/plugintest"
 )
 
 // ngircd is a real server, with a port for people and one with TLS for the bot.
@@ -27,16 +29,9 @@ type ngircd struct {
 	certificate string
 }
 
-func freePort(t *testing.T) *net.TCPAddr {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	must(t, err)
-	defer listener.Close()
-	return listener.Addr().(*net.TCPAddr)
-}
-
 func newNgircd(t *testing.T) *ngircd {
-	program, dir, secure := conformance.Program(t, "ngircd", "/usr/sbin/ngircd"), t.TempDir(), freePort(t)
-	n := &ngircd{plain: freePort(t), wire: conformance.NewWire(t, secure.String()), certificate: filepath.Join(dir, "cert.pem")}
+	program, dir, secure := conformance.Program(t, "ngircd", "/usr/sbin/ngircd"), t.TempDir(), plugintest.SpareAddress()
+	n := &ngircd{plain: plugintest.SpareAddress(), wire: conformance.NewWire(t, secure.String()), certificate: filepath.Join(dir, "cert.pem")}
 	lender := httptest.NewTLSServer(nil)
 	lender.Close()
 	key, err := x509.MarshalPKCS8PrivateKey(lender.TLS.Certificates[0].PrivateKey)

@@ -8,7 +8,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"os"
 	"os/exec"
@@ -44,16 +43,12 @@ func synapse(t *testing.T) string {
 }
 
 func startSynapse(program string) (string, error) {
-	free, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		return "", err
-	}
-	_ = free.Close()
+	free := plugintest.SpareAddress()
 	dir, err := os.MkdirTemp("", "synapse")
 	if err != nil {
 		return "", err
 	}
-	config, _ := json.Marshal(synapseConfig(free.Addr().(*net.TCPAddr).Port))
+	config, _ := json.Marshal(synapseConfig(free.Port))
 	if err := os.WriteFile(filepath.Join(dir, "config.yaml"), config, 0o600); err != nil {
 		return "", err
 	}
@@ -66,8 +61,8 @@ func startSynapse(program string) (string, error) {
 		return "", err
 	}
 	for deadline := time.Now().Add(90 * time.Second); time.Now().Before(deadline); time.Sleep(100 * time.Millisecond) {
-		if response, err := http.Get("http://" + free.Addr().String() + "/health"); err == nil {
-			return free.Addr().String(), response.Body.Close()
+		if response, err := http.Get("http://" + free.String() + "/health"); err == nil {
+			return free.String(), response.Body.Close()
 		}
 	}
 	_ = lifeline.Close()

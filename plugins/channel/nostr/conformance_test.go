@@ -13,6 +13,7 @@ import (
 
 	"github.com/reef/reef/plugins/channel/internal/conformance"
 	"github.com/reef/reef/sdk/chatapi"
+	"github.com/reef/reef/sdk/plugintest"
 )
 
 func TestConformance(t *testing.T) {
@@ -38,10 +39,7 @@ func TestConformance(t *testing.T) {
 // realRelay starts PyPI's nostr-relay, and returns its address.
 func realRelay(t *testing.T) string {
 	program, dir := conformance.Program(t, "nostr-relay"), t.TempDir()
-	free, err := net.Listen("tcp", "127.0.0.1:0")
-	must(t, err)
-	address := free.Addr().String()
-	must(t, free.Close())
+	address := plugintest.SpareAddress().String()
 	must(t, os.WriteFile(filepath.Join(dir, "config.yaml"), fmt.Appendf(nil, `
 max_event_size: 65536
 storage:

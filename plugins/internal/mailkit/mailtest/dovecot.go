@@ -25,6 +25,8 @@ import (
 	"github.com/emersion/go-imap/v2/imapclient"
 
 	"github.com/reef/reef/plugins/internal/testkit"
+
+	"github.com/reef/reef/sdk/plugintest"
 )
 
 // The provider's one account.
@@ -137,9 +139,7 @@ func (p *Provider) configure(more string) {
 	must(p.t, err)
 	values := []string{"{dir}", p.dir, "{user}", account.Username, "{group}", group.Name, "{relay}", fmt.Sprint(p.Port)}
 	for _, name := range []string{"imap", "imaps", "smtp", "smtps"} {
-		listener := Listen(p.t)
-		defer listener.Close()
-		p.Ports[name] = listener.Addr().(*net.TCPAddr).Port
+		p.Ports[name] = plugintest.SpareAddress().Port
 		values = append(values, "{"+name+"}", fmt.Sprint(p.Ports[name]))
 	}
 	cert, key := certificate(p.t)

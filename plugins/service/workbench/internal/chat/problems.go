@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"strings"
 	"sync"
+	"syscall"
+	"time"
 
 	"github.com/charmbracelet/x/ansi"
 	"github.com/coder/acp-go-sdk"
@@ -31,10 +33,16 @@ func isLogin(err error) bool { return errors.As(err, new(loginError)) }
 
 // explain turns a request's failure into a problem. If the process is gone, that is the cause.
 func (a *agent) explain(err error) error {
+	said := err.Error()
+	if strings.Contains(said, syscall.EPIPE.Error()) || strings.Contains(said, "peer disconnected") { // Its exit, which says more, is about to be noticed.
+		select {
+		case <-a.life.Done():
+		case <-time.After(5 * time.Second):
+		}
+	}
 	if a.life.Err() != nil {
 		return context.Cause(a.life)
 	}
-	said := err.Error()
 	refused, ok := errors.AsType[*acp.RequestError](err)
 	if ok {
 		var data struct{ Details, Error, Message string }

@@ -6,7 +6,6 @@ import (
 	"crypto/x509"
 	"encoding/pem"
 	"fmt"
-	"net"
 	"net/http"
 	"os"
 	"os/exec"
@@ -17,6 +16,8 @@ import (
 
 	"github.com/reef/reef/plugins/service/workbench/internal/benchtest"
 	"github.com/reef/reef/plugins/service/workbench/internal/targets"
+
+	"github.com/reef/reef/sdk/plugintest"
 )
 
 // cluster starts an API server with no nodes, and gives its kubeconfig and a way to ask it.
@@ -30,12 +31,6 @@ func cluster(t *testing.T) (kubeconfig string, kubectl func(input string, args .
 			t.Fatal(err)
 		}
 	}
-	port := func() int {
-		listener, err := net.Listen("tcp", "127.0.0.1:0")
-		must(err)
-		defer listener.Close()
-		return listener.Addr().(*net.TCPAddr).Port
-	}
 	start := func(program, args string) {
 		cmd := exec.Command(filepath.Join(tools, program), strings.Fields(args)...)
 		cmd.Dir = dir
@@ -44,7 +39,7 @@ func cluster(t *testing.T) (kubeconfig string, kubectl func(input string, args .
 	}
 	key, err := rsa.GenerateKey(rand.Reader, 2048)
 	must(err)
-	store, peer, api := port(), port(), port()
+	store, peer, api := plugintest.SpareAddress().Port, plugintest.SpareAddress().Port, plugintest.SpareAddress().Port
 	kubeconfig = fmt.Sprintf(`{current-context: a, contexts: [{name: a, context: {cluster: a, user: a}}], users: [{name: a, user: {token: %s}}],
  clusters: [{name: a, cluster: {server: "https://127.0.0.1:%d", certificate-authority: %q}}]}`, token, api, dir+"/apiserver.crt")
 	kubeconfig = "# YAML, for all its braces.\n" + kubeconfig

@@ -80,6 +80,7 @@ func (f *fixture) is(state projects.State) (p projects.Project) {
 		f.s.Bob.Call(http.MethodGet, "/api/projects/"+f.id, nil, &p)
 		return p.Progress == ""
 	})
+	f.s.Bob.Call(http.MethodGet, "/api/projects/"+f.id, nil, &p) // That answer's state may be from just before the work ended.
 	if p.State != state {
 		f.Fatalf("the project is %s, and not %s: %s", p.State, state, p.Problem)
 	}
