@@ -3,6 +3,7 @@ BIN ?= bin
 RACE ?= $(firstword $(wildcard ../race ../*/race))
 GOLANGCI_LINT ?= golangci-lint
 BUF ?= buf
+PACKAGES ?= ./...
 
 # The first tag leaves out gRPC's debugging pages, which every process would otherwise set up as it starts.
 # The second chooses Matrix's encryption in pure Go.
@@ -43,7 +44,7 @@ run:
 	@if [ -n "$$REEF_MESSAGE" ]; then exec $(BIN)/host agent -m "$$REEF_MESSAGE"; else exec $(BIN)/host agent; fi
 
 test:
-	CGO_ENABLED=$(if $(filter -race,$(TESTFLAGS)),1,0) RAPID_SEED=$${RAPID_SEED:-1} RAPID_NOFAILFILE=true go test $(TAGS) -count=1 $(TESTFLAGS) ./...
+	CGO_ENABLED=$(if $(filter -race,$(TESTFLAGS)),1,0) RAPID_SEED=$${RAPID_SEED:-1} RAPID_NOFAILFILE=true go test $(TAGS) -count=1 $(TESTFLAGS) $(PACKAGES)
 
 lint:
 	CGO_ENABLED=0 $(GOLANGCI_LINT) run --build-tags grpcnotrace,goolm

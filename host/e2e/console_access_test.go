@@ -25,7 +25,7 @@ func (d *daemon) behindSpritz() *httptest.Server {
 	}})
 	mux.Handle("/i/tide", proxy)
 	mux.Handle("/i/tide/", proxy)
-	server := httptest.NewServer(mux)
+	server := httptest.NewServer(fullDuplex(mux))
 	d.Cleanup(server.Close)
 	return server
 }

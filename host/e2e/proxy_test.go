@@ -11,12 +11,20 @@ import (
 	"testing"
 )
 
+// fullDuplex keeps net/http from closing a request's body as the answer begins. A proxy that is still reading it would drop the answer.
+func fullDuplex(proxy http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		_ = http.NewResponseController(w).EnableFullDuplex()
+		proxy.ServeHTTP(w, r)
+	})
+}
+
 // proxyTo passes every request on to the scripted model, whose name no resolver knows, and counts them.
 func (f *fixture) proxyTo() (address string, served *atomic.Int32) {
 	model, err := url.Parse(f.model.URL)
 	f.must(err)
 	served = &atomic.Int32{}
-	forward := httputil.NewSingleHostReverseProxy(model)
+	forward := fullDuplex(httputil.NewSingleHostReverseProxy(model))
 	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		served.Add(1)
 		forward.ServeHTTP(w, r)

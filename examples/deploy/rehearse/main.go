@@ -64,7 +64,11 @@ func serveModel() error {
 		return err
 	}
 	proxy := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: base.Scheme, Host: base.Host})
-	go func() { log.Fatal((&http.Server{Handler: proxy, ReadHeaderTimeout: time.Minute}).Serve(listener)) }()
+	relay := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		_ = http.NewResponseController(w).EnableFullDuplex() // Otherwise an early answer closes the body, which can cut the answer off.
+		proxy.ServeHTTP(w, r)
+	})
+	go func() { log.Fatal((&http.Server{Handler: relay, ReadHeaderTimeout: time.Minute}).Serve(listener)) }()
 	return nil
 }
 

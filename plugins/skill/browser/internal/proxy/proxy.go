@@ -55,6 +55,7 @@ func (g *Gate) relay(w http.ResponseWriter, r *http.Request) {
 }
 
 func (g *Gate) forward(w http.ResponseWriter, r *http.Request) (err error) {
+	_ = http.NewResponseController(w).EnableFullDuplex() // Otherwise an early answer closes the body, which can cut the answer off.
 	(&httputil.ReverseProxy{
 		Rewrite:      func(p *httputil.ProxyRequest) { p.Out.URL.RawQuery = p.In.URL.RawQuery }, // It would be tidied.
 		Transport:    g.guard,
