@@ -11,11 +11,12 @@ import (
 func (t *turn) keepImages(s *step, shown []*reefv1.Image) {
 	limits := t.Config.Multimodal
 	for _, given := range shown {
-		image, err := picture.From(given.GetData(), limits.ImageBytes())
 		if len(s.images) == limits.Images() {
 			s.note += fmt.Sprintf("\n[Only its first %d images are shown.]", limits.Images())
 			return
-		} else if err != nil {
+		}
+		image, err := picture.From(given.GetData(), limits.ImageBytes())
+		if err != nil {
 			s.note += fmt.Sprintf("\n[You can't see its image: %v.]", err)
 			continue
 		}

@@ -65,10 +65,11 @@ func TokenHash(entry string) string {
 	if sum, err := hex.DecodeString(entry); err == nil && len(sum) == sha256.Size {
 		return strings.ToLower(entry)
 	}
-	return hashOf(entry)
+	return HashOf(entry)
 }
 
-func hashOf(token string) string {
+// HashOf is the SHA-256, in hex, by which a token or a pairing code is kept.
+func HashOf(token string) string {
 	sum := sha256.Sum256([]byte(token))
 	return hex.EncodeToString(sum[:])
 }

@@ -34,7 +34,7 @@ func (g *Gateway) Tokens() []string {
 		return g.PairedTokens
 	}
 	// An entry of 64 hex digits would be taken for a hash, and that is a common form of a token.
-	return append(slices.Clip(g.PairedTokens), hashOf(strings.TrimSpace(g.Auth.Token)))
+	return append(slices.Clip(g.PairedTokens), HashOf(strings.TrimSpace(g.Auth.Token)))
 }
 
 // TrustsProxy reports whether trusted_proxies covers an address.

@@ -2,9 +2,7 @@ package gateway
 
 import (
 	"cmp"
-	"crypto/sha256"
 	"crypto/subtle"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"net/http"
@@ -31,11 +29,6 @@ const (
 type client struct {
 	Name, Address string
 	PairedAt      int64
-}
-
-func hash(text string) string {
-	sum := sha256.Sum256([]byte(text))
-	return hex.EncodeToString(sum[:])
 }
 
 func same(a, b string) bool { return subtle.ConstantTimeCompare([]byte(a), []byte(b)) == 1 }
@@ -96,7 +89,7 @@ func holder(cfg *config.Config, j *journal.Journal, token string) (id string, er
 	if token == "" {
 		return "", nil
 	}
-	sum := hash(token)
+	sum := config.HashOf(token)
 	known := slices.ContainsFunc(cfg.Gateway.Tokens(), func(entry string) bool { return same(config.TokenHash(entry), sum) })
 	if !known {
 		err = j.View(func(tx *journal.Tx) (err error) {

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/reef/reef/host/internal/clip"
+	"github.com/reef/reef/host/internal/config"
 	"github.com/reef/reef/host/internal/journal"
 	"github.com/reef/reef/proto/reefv1"
 )
@@ -41,7 +42,7 @@ func NewCode(j *journal.Journal) (*reefv1.PairingCode, error) {
 	}
 	code, expires := fmt.Sprintf("%06d", n), time.Now().Add(codeLife)
 	err = j.Update(func(tx *journal.Tx) error {
-		return offers.Put(tx, "", offer{Hash: hash(code), Expires: expires}, expires)
+		return offers.Put(tx, "", offer{Hash: config.HashOf(code), Expires: expires}, expires)
 	})
 	return &reefv1.PairingCode{Code: code, ExpiresAt: float64(expires.Unix())}, err
 }
@@ -68,7 +69,7 @@ func (c *call) pair() error {
 	if refused != nil {
 		return refused
 	}
-	id := hash(token)[:idLength]
+	id := config.HashOf(token)[:idLength]
 	c.Log.Info("Paired a client with the gateway", "id", id, "address", c.address())
 	c.reply(http.StatusOK, object{
 		"paired": true, "persisted": true, "token": token, "id": id,
@@ -86,13 +87,13 @@ func (c *call) redeem(tx *journal.Tx, code, token string) (*refusal, error) {
 		return wrong, err
 	case o.lockedFor(c.network()):
 		return tooMany(time.Until(o.Expires), "the code has had too many wrong guesses; "+fix), nil
-	case !same(o.Hash, hash(code)):
+	case !same(o.Hash, config.HashOf(code)):
 		c.Log.Warn("Someone gave the gateway a wrong pairing code", "address", c.address())
 		o.Wrong = append(o.Wrong, c.network())
 		return wrong, offers.Put(tx, "", o, o.Expires)
 	}
 	joined := client{Name: clip.Line(strings.ToValidUTF8(c.r.UserAgent(), "?"), 80), Address: c.address().String(), PairedAt: time.Now().Unix()}
-	return nil, errors.Join(offers.Delete(tx, ""), paired.Put(tx, hash(token), joined, journal.Forever))
+	return nil, errors.Join(offers.Delete(tx, ""), paired.Put(tx, config.HashOf(token), joined, journal.Forever))
 }
 
 func (o offer) lockedFor(network string) bool {

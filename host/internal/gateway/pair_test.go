@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/reef/reef/host/internal/config"
 	"github.com/reef/reef/host/internal/journal"
 )
 
@@ -55,13 +56,13 @@ func TestPairsAndRevokes(t *testing.T) {
 }
 
 func TestHonoursTheConfigsTokens(t *testing.T) {
-	f := newFixture(t, fmt.Sprintf("paired_tokens = ['', '%s']", strings.ToUpper(hash(token))))
+	f := newFixture(t, fmt.Sprintf("paired_tokens = ['', '%s']", strings.ToUpper(config.HashOf(token))))
 	f.expect(200, "", "POST /webhook", hello, "Authorization: bearer "+token)
-	for _, wrong := range []string{"Bearer " + hash(token), "Bearer ", "Basic " + token} {
+	for _, wrong := range []string{"Bearer " + config.HashOf(token), "Bearer ", "Basic " + token} {
 		f.expect(401, "", "POST /webhook", hello, "Authorization: "+wrong)
 	}
 	f.expect(401, "", "POST /webhook?token="+token, hello)
-	if err := Revoke(f.config.Load(), f.journal, hash(token)[:idLength]); err == nil || !strings.Contains(err.Error(), "entry 2 of gateway.paired_tokens") {
+	if err := Revoke(f.config.Load(), f.journal, config.HashOf(token)[:idLength]); err == nil || !strings.Contains(err.Error(), "entry 2 of gateway.paired_tokens") {
 		t.Errorf("got %v", err)
 	}
 }
@@ -88,7 +89,7 @@ func TestACodeWorksOnce(t *testing.T) {
 func TestACodeExpiresOrIsReplaced(t *testing.T) {
 	f := newFixture(t, "")
 	offerUntil := func(expires time.Time) {
-		f.must(f.journal.Update(func(tx *journal.Tx) error { return offers.Put(tx, "", offer{Hash: hash("old")}, expires) }))
+		f.must(f.journal.Update(func(tx *journal.Tx) error { return offers.Put(tx, "", offer{Hash: config.HashOf("old")}, expires) }))
 	}
 	offerUntil(time.Now())
 	f.expect(403, "expired", "POST /pair", "", "X-Pairing-Code: old")

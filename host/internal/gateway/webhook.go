@@ -35,7 +35,7 @@ func (c *call) webhook() error {
 	if err != nil {
 		return err
 	}
-	if secret := c.config.ChannelsConfig.Webhook.Secret; secret != "" && !same(hash(secret), hash(c.r.Header.Get(secretHeader))) {
+	if secret := c.config.ChannelsConfig.Webhook.Secret; secret != "" && !same(config.HashOf(secret), config.HashOf(c.r.Header.Get(secretHeader))) {
 		return refuse(http.StatusUnauthorized, "the header %s must hold channels_config.webhook.secret", secretHeader)
 	}
 	if err := c.findAgent(config.ActiveAgent); err != nil {
@@ -92,7 +92,7 @@ func (c *call) keyFor(id string, work dispatch.Work) (string, error) {
 		return rand.Text(), nil
 	}
 	cfg, _ := c.agent.Current()
-	key, request := id+"/"+hash(given)+"/", hash(cfg.Qualify(work.Conversation)+"\n"+work.Prompt)
+	key, request := id+"/"+config.HashOf(given)+"/", config.HashOf(cfg.Qualify(work.Conversation)+"\n"+work.Prompt)
 	var refused error
 	if err := c.Journal.Update(func(tx *journal.Tx) error {
 		switch first, used, err := usedKeys.Get(tx, key); {
