@@ -4,6 +4,7 @@ package plan
 
 import (
 	"context"
+	"io"
 	"time"
 )
 
@@ -22,11 +23,13 @@ type Plan struct {
 	LeftOut []LeftOut
 	// Enforced names the limits that the product had in its config, or lacked, and that Reef holds to.
 	Enforced []string
+	// Open holds what the conversations are read from. It is closed once the plan has been carried out.
+	Open []io.Closer
 }
 
 // Agent is what belongs to one agent.
 type Agent struct {
-	ID            string // Empty for the main agent.
+	ID            string // Empty for the main agent. What a profile's id can't have is replaced.
 	Settings      []Setting
 	Files         []File
 	Memories      []Memory
@@ -36,6 +39,8 @@ type Agent struct {
 }
 
 // Setting is one key of Reef's config. A secret is in the clear here, and the schema says that it is one.
+// Values are literal, but for "${NAME}", which reads a variable as in Reef's file. The settings of a channel, of the
+// provider and of any other named entry are taken together or not at all. A key that Reef lacks is reported.
 type Setting struct {
 	Key   []string
 	Value any
