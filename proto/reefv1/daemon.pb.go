@@ -29,7 +29,10 @@ type DaemonState struct {
 	StartedAt  float64      `protobuf:"fixed64,2,opt,name=started_at,json=startedAt,proto3" json:"started_at,omitempty"`
 	Components []*Component `protobuf:"bytes,3,rep,name=components,proto3" json:"components,omitempty"`
 	// Why the config file as it is now isn't in force.
-	ConfigError   string `protobuf:"bytes,4,opt,name=config_error,json=configError,proto3" json:"config_error,omitempty"`
+	ConfigError string `protobuf:"bytes,4,opt,name=config_error,json=configError,proto3" json:"config_error,omitempty"`
+	// These two show a leak. The heap is what its last collection kept.
+	Goroutines    uint32 `protobuf:"varint,5,opt,name=goroutines,proto3" json:"goroutines,omitempty"`
+	HeapBytes     uint64 `protobuf:"varint,6,opt,name=heap_bytes,json=heapBytes,proto3" json:"heap_bytes,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -90,6 +93,20 @@ func (x *DaemonState) GetConfigError() string {
 		return x.ConfigError
 	}
 	return ""
+}
+
+func (x *DaemonState) GetGoroutines() uint32 {
+	if x != nil {
+		return x.Goroutines
+	}
+	return 0
+}
+
+func (x *DaemonState) GetHeapBytes() uint64 {
+	if x != nil {
+		return x.HeapBytes
+	}
+	return 0
 }
 
 // Component is something that the daemon keeps running.
@@ -1046,7 +1063,7 @@ var File_reef_v1_daemon_proto protoreflect.FileDescriptor
 
 const file_reef_v1_daemon_proto_rawDesc = "" +
 	"\n" +
-	"\x14reef/v1/daemon.proto\x12\areef.v1\"\x95\x01\n" +
+	"\x14reef/v1/daemon.proto\x12\areef.v1\"\xd4\x01\n" +
 	"\vDaemonState\x12\x10\n" +
 	"\x03pid\x18\x01 \x01(\rR\x03pid\x12\x1d\n" +
 	"\n" +
@@ -1054,7 +1071,12 @@ const file_reef_v1_daemon_proto_rawDesc = "" +
 	"\n" +
 	"components\x18\x03 \x03(\v2\x12.reef.v1.ComponentR\n" +
 	"components\x12!\n" +
-	"\fconfig_error\x18\x04 \x01(\tR\vconfigError\"\xcb\x01\n" +
+	"\fconfig_error\x18\x04 \x01(\tR\vconfigError\x12\x1e\n" +
+	"\n" +
+	"goroutines\x18\x05 \x01(\rR\n" +
+	"goroutines\x12\x1d\n" +
+	"\n" +
+	"heap_bytes\x18\x06 \x01(\x04R\theapBytes\"\xcb\x01\n" +
 	"\tComponent\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x16\n" +
 	"\x06status\x18\x02 \x01(\tR\x06status\x12\x16\n" +

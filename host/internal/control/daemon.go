@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime"
+	"runtime/metrics"
 	"slices"
 	"time"
 
@@ -242,6 +244,9 @@ func (s *Service) GetDaemon(ctx context.Context, _ *reefv1.Empty) (*reefv1.Daemo
 	if r := s.home.resident.Load(); r != nil {
 		state.Pid, state.StartedAt = uint32(os.Getpid()), float64(r.started.Unix())
 		state.Components, state.ConfigError = r.components(), s.configError()
+		heap := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+		metrics.Read(heap)
+		state.Goroutines, state.HeapBytes = uint32(runtime.NumGoroutine()), heap[0].Value.Uint64()
 	}
 	_, err := s.home.withDaemon(func(other reefv1.ControlClient) (err error) {
 		ctx, cancel := context.WithTimeout(ctx, 5*time.Second)

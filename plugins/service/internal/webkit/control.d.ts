@@ -109,7 +109,7 @@ declare namespace Reef {
   interface Empty { }
   interface AnswerRequest { id: string; verdict: string; code: string; at_terminal: boolean; }
   interface Component { name: string; status: string; detail: string; last_error: string; updated_at: number; last_ok: number; restart_count: number; }
-  interface DaemonState { pid: number; started_at: number; components: Component[]; config_error: string; }
+  interface DaemonState { pid: number; started_at: number; components: Component[]; config_error: string; goroutines: number; heap_bytes: string; }
   interface SendProblem { channel: string; chat: string; state: string; error: string; attempts: number; created_at: number; }
   interface Queues { unanswered: number; unsent: number; problems: SendProblem[]; }
   interface Status { version: string; home: string; config_path: string; workspace: string; provider: string; model: string; key_source: string; memory_backend: string; autonomy: string; plugins: number; broken_plugins: number; conversations: number; url: string; stopped: string; spent_today_usd: number; model_source: string; daemon: DaemonState | null; queues: Queues | null; }
