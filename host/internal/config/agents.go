@@ -14,7 +14,7 @@ const defaultDepth = 3
 // SubAgent is an [agents.NAME] table.
 type SubAgent struct {
 	Provider      string   `json:"provider" jsonschema:"A provider's id, or custom:URL. Not needed if model is a hint."`
-	Model         string   `json:"model"`
+	Model         string   `json:"model" jsonschema:"Its model, or hint:NAME."`
 	SystemPrompt  string   `json:"system_prompt" jsonschema:"Its instructions. The first line tells the main agent what it is for."`
 	APIKey        string   `json:"api_key" secret:"true" jsonschema:"When unset, the provider's usual key."`
 	Temperature   *float64 `json:"temperature,omitempty" min:"0" max:"2" jsonschema:"When unset, default_temperature."`

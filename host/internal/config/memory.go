@@ -31,7 +31,7 @@ type Memory struct {
 type EmbeddingRoute struct {
 	Hint       string `json:"hint" jsonschema:"The name for it, used as the embedding_model hint:NAME."`
 	Provider   string `json:"provider" jsonschema:"A provider's id, custom:URL, or none."`
-	Model      string `json:"model"`
+	Model      string `json:"model" jsonschema:"The embedding model."`
 	Dimensions int    `json:"dimensions,omitempty" min:"0" max:"16384" jsonschema:"Replaces embedding_dimensions."`
 	APIKey     string `json:"api_key,omitempty" secret:"true" jsonschema:"When unset, the provider's usual key."`
 }

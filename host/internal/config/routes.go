@@ -17,7 +17,7 @@ const hintPrefix = "hint:"
 type ModelRoute struct {
 	Hint     string `json:"hint" jsonschema:"The name for it, used as the model hint:NAME."`
 	Provider string `json:"provider" jsonschema:"A provider's id, or custom:URL."`
-	Model    string `json:"model"`
+	Model    string `json:"model" jsonschema:"That provider's model."`
 	APIKey   string `json:"api_key,omitempty" secret:"true" jsonschema:"When unset, the provider's usual key."`
 }
 

@@ -147,8 +147,8 @@ type Cost struct {
 
 // Price is a model's price in US dollars for a million tokens.
 type Price struct {
-	Input       float64  `json:"input" min:"0"`
-	Output      float64  `json:"output" min:"0"`
+	Input       float64  `json:"input" min:"0" jsonschema:"US dollars for a million tokens in."`
+	Output      float64  `json:"output" min:"0" jsonschema:"US dollars for a million tokens out."`
 	CachedInput *float64 `json:"cached_input,omitempty" min:"0" jsonschema:"Input that is read from the cache. When unset, as input."`
 	CacheWrite  *float64 `json:"cache_write,omitempty" min:"0" jsonschema:"Input that is written to the cache. When unset, as input."`
 }

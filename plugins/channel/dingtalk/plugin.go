@@ -17,11 +17,11 @@ import (
 type settings struct {
 	ClientID        string `json:"client_id,omitempty" ask:"true" jsonschema:"The app's Client ID, from open-dev.dingtalk.com"`
 	ClientSecret    string `json:"client_secret,omitempty" secret:"true" ask:"true" jsonschema:"Its Client Secret"`
-	MessageType     string `json:"message_type,omitempty" enum:"markdown,card" default:"markdown"`
+	MessageType     string `json:"message_type,omitempty" enum:"markdown,card" default:"markdown" jsonschema:"card shows replies as AI cards."`
 	CardTemplateID  string `json:"card_template_id,omitempty" jsonschema:"An AI card's template"`
 	CardTemplateKey string `json:"card_template_key,omitempty" default:"content" jsonschema:"Its Markdown variable"`
 	RobotCode       string `json:"robot_code,omitempty" jsonschema:"If it isn't client_id"`
-	APIURL          string `json:"api_url,omitempty" default:"https://api.dingtalk.com"`
+	APIURL          string `json:"api_url,omitempty" default:"https://api.dingtalk.com" jsonschema:"Replaces the service's address."`
 	chatapi.Proxy
 }
 

@@ -29,8 +29,8 @@ type settings struct {
 	BotToken string `json:"bot_token,omitempty" secret:"true" ask:"true" jsonschema:"From the Bot page at discord.com/developers/applications"`
 	// GuildID has no type in the schema, since people write an id as a number or as a string.
 	GuildID      any    `json:"guild_id,omitempty" jsonschema:"The only server to listen in"`
-	ListenToBots bool   `json:"listen_to_bots,omitempty"`
-	APIURL       string `json:"api_url,omitempty" default:"https://discord.com/api/v10"`
+	ListenToBots bool   `json:"listen_to_bots,omitempty" jsonschema:"Also take the messages of other bots and of webhooks."`
+	APIURL       string `json:"api_url,omitempty" default:"https://discord.com/api/v10" jsonschema:"Replaces the service's address."`
 	chatapi.Proxy
 }
 

@@ -22,12 +22,12 @@ type settings struct {
 	Username    string `json:"username,omitempty" ask:"true" jsonschema:"The login of a mailbox that is the agent's alone"`
 	Password    string `json:"password,omitempty" ask:"true" secret:"true" jsonschema:"An app password, from that account's security settings"`
 	FromAddress string `json:"from_address,omitempty" ask:"true" jsonschema:"The agent's address, if it isn't the username"`
-	Folder      string `json:"imap_folder,omitempty" default:"INBOX"`
+	Folder      string `json:"imap_folder,omitempty" default:"INBOX" jsonschema:"The folder to watch."`
 	AuthservID  string `json:"authserv_id,omitempty" jsonschema:"The server's name in its Authentication-Results headers"`
-	IdleSecs    int    `json:"idle_timeout_secs,omitempty" default:"1740" min:"1"`
-	PollSecs    int    `json:"poll_interval_secs,omitempty" min:"1"`
-	Subject     string `json:"default_subject,omitempty" default:"Reef Message"`
-	MaxReplies  int    `json:"max_replies_per_thread,omitempty" default:"50" min:"1"`
+	IdleSecs    int    `json:"idle_timeout_secs,omitempty" default:"1740" min:"1" jsonschema:"The longest time between looks at the folder."`
+	PollSecs    int    `json:"poll_interval_secs,omitempty" min:"1" jsonschema:"Replaces idle_timeout_secs."`
+	Subject     string `json:"default_subject,omitempty" default:"Reef Message" jsonschema:"The subject of a mail that answers none."`
+	MaxReplies  int    `json:"max_replies_per_thread,omitempty" default:"50" min:"1" jsonschema:"In a day. Further replies are dropped, which ends a mail loop."`
 }
 
 type bot struct {

@@ -18,17 +18,17 @@ import (
 type settings struct {
 	AppID             string `json:"app_id,omitempty" ask:"true" jsonschema:"From the developer console, under Credentials & Basic Info"`
 	AppSecret         string `json:"app_secret,omitempty" secret:"true" ask:"true" jsonschema:"From the same page"`
-	ReceiveMode       string `json:"receive_mode,omitempty" enum:"websocket,webhook" default:"websocket"`
-	EncryptKey        string `json:"encrypt_key,omitempty" secret:"true"`
-	VerificationToken string `json:"verification_token,omitempty" secret:"true"`
-	APIURL            string `json:"api_url,omitempty"`
+	ReceiveMode       string `json:"receive_mode,omitempty" enum:"websocket,webhook" default:"websocket" jsonschema:"websocket needs no public address."`
+	EncryptKey        string `json:"encrypt_key,omitempty" secret:"true" jsonschema:"Decrypts webhooks, and checks their signatures."`
+	VerificationToken string `json:"verification_token,omitempty" secret:"true" jsonschema:"If set, every webhook must carry it."`
+	APIURL            string `json:"api_url,omitempty" jsonschema:"Replaces the service's address."`
 	chatapi.Unsigned
 	chatapi.Proxy
 }
 
 type larkSettings struct {
 	settings
-	UseFeishu bool `json:"use_feishu,omitempty"`
+	UseFeishu bool `json:"use_feishu,omitempty" jsonschema:"Use Feishu's servers."`
 }
 
 // Plugin describes the channel for Feishu.

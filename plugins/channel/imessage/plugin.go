@@ -23,8 +23,8 @@ const (
 )
 
 type settings struct {
-	DBPath  string  `json:"db_path,omitempty" default:"~/Library/Messages/chat.db"`
-	PollSec float64 `json:"poll_sec,omitempty" default:"1" min:"0.01" max:"3600"`
+	DBPath  string  `json:"db_path,omitempty" default:"~/Library/Messages/chat.db" jsonschema:"The database of Messages, which is only read."`
+	PollSec float64 `json:"poll_sec,omitempty" default:"1" min:"0.01" max:"3600" jsonschema:"How often to look for messages."`
 	Command string  `json:"command,omitempty" default:"imsg" jsonschema:"The imsg program, which sends"`
 }
 

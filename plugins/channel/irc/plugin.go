@@ -25,19 +25,19 @@ const burst = 4
 
 type settings struct {
 	Server           string   `json:"server,omitempty" ask:"true" jsonschema:"Such as irc.libera.chat"`
-	Port             int      `json:"port,omitempty" default:"6697" min:"1" max:"65535"`
+	Port             int      `json:"port,omitempty" default:"6697" min:"1" max:"65535" jsonschema:"The server's port."`
 	Nickname         string   `json:"nickname,omitempty" ask:"true" jsonschema:"The bot's nick"`
-	Username         string   `json:"username,omitempty"`
+	Username         string   `json:"username,omitempty" jsonschema:"The user part of nick!user@host."`
 	Channels         []string `json:"channels,omitempty" ask:"true" jsonschema:"To join, each as #name or #name key; may be empty"`
 	SASLPassword     string   `json:"sasl_password,omitempty" secret:"true" ask:"true" jsonschema:"If the nick is registered with NickServ"`
-	NickServPassword string   `json:"nickserv_password,omitempty" secret:"true"`
-	ServerPassword   string   `json:"server_password,omitempty" secret:"true"`
-	TLS              bool     `json:"tls,omitempty" default:"true"`
-	VerifyTLS        bool     `json:"verify_tls,omitempty" default:"true"`
+	NickServPassword string   `json:"nickserv_password,omitempty" secret:"true" jsonschema:"Logs in with NickServ. Prefer sasl_password."`
+	ServerPassword   string   `json:"server_password,omitempty" secret:"true" jsonschema:"Sent with PASS."`
+	TLS              bool     `json:"tls,omitempty" default:"true" jsonschema:"Connect with TLS."`
+	VerifyTLS        bool     `json:"verify_tls,omitempty" default:"true" jsonschema:"Check the server's certificate."`
 	TrustNicks       bool     `json:"trust_nicks,omitempty" jsonschema:"Admit whoever holds a listed nick"`
 	TrustHosts       bool     `json:"trust_hosts,omitempty" jsonschema:"Let a nick!user@host be the owner"`
-	LinesPerMinute   int      `json:"lines_per_minute,omitempty" default:"40" min:"6"`
-	PingSecs         int      `json:"ping_secs,omitempty" default:"45" min:"1"`
+	LinesPerMinute   int      `json:"lines_per_minute,omitempty" default:"40" min:"6" jsonschema:"The pace of sending, after a burst of four."`
+	PingSecs         int      `json:"ping_secs,omitempty" default:"45" min:"1" jsonschema:"The time between pings, and for their answers."`
 }
 
 // Plugin describes the channel.

@@ -22,7 +22,7 @@ type settings struct {
 	APIToken      string  `json:"api_token,omitempty" secret:"true" ask:"true" jsonschema:"From Linq's dashboard"`
 	FromPhone     string  `json:"from_phone,omitempty" ask:"true" jsonschema:"Your Linq number, with its country code"`
 	SigningSecret string  `json:"signing_secret,omitempty" secret:"true" ask:"true" jsonschema:"Shown when you subscribe the gateway's /linq to webhooks"`
-	APIURL        string  `json:"api_url,omitempty" default:"https://api.linqapp.com/api/partner/v3"`
+	APIURL        string  `json:"api_url,omitempty" default:"https://api.linqapp.com/api/partner/v3" jsonschema:"Replaces the service's address."`
 	PollSec       float64 `json:"poll_sec,omitempty" default:"600" min:"0.01" max:"86400" jsonschema:"How often to look for messages that no webhook brought"`
 	chatapi.Unsigned
 	chatapi.Proxy

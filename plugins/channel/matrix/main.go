@@ -30,8 +30,8 @@ type settings struct {
 	Homeserver  string `json:"homeserver,omitempty" ask:"true" jsonschema:"The bot's server, like https://matrix.org"`
 	AccessToken string `json:"access_token,omitempty" secret:"true" ask:"true" jsonschema:"From a login of its own, not Element's: see docs/channels/matrix.md"`
 	RoomID      string `json:"room_id,omitempty" jsonschema:"The only group to listen in: an id or an alias"`
-	UserID      string `json:"user_id,omitempty"`
-	DeviceID    string `json:"device_id,omitempty"`
+	UserID      string `json:"user_id,omitempty" jsonschema:"Learned from the token. The doctor warns if they disagree."`
+	DeviceID    string `json:"device_id,omitempty" jsonschema:"Learned from the token. The doctor warns if they disagree."`
 	chatapi.Proxy
 }
 

@@ -21,7 +21,7 @@ import (
 
 type settings struct {
 	PrivateKey string   `json:"private_key,omitempty" secret:"true" ask:"true" jsonschema:"A new key for the bot, nsec1… or hex, as from: openssl rand -hex 32"`
-	Relays     []string `json:"relays,omitempty" default:"wss://relay.damus.io,wss://nos.lol,wss://relay.primal.net,wss://relay.snort.social"`
+	Relays     []string `json:"relays,omitempty" default:"wss://relay.damus.io,wss://nos.lol,wss://relay.primal.net,wss://relay.snort.social" jsonschema:"Their WebSocket URLs. One that works is enough."`
 	chatapi.Proxy
 }
 

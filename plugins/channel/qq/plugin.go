@@ -17,8 +17,8 @@ type settings struct {
 	AppID           string `json:"app_id,omitempty" ask:"true" jsonschema:"The bot's AppID, from q.qq.com"`
 	AppSecret       string `json:"app_secret,omitempty" secret:"true" ask:"true" jsonschema:"Its AppSecret"`
 	ClientSecret    string `json:"client_secret,omitempty" secret:"true" jsonschema:"Another name for app_secret"`
-	MarkdownEnabled bool   `json:"markdown_enabled,omitempty" default:"true"`
-	APIURL          string `json:"api_url,omitempty" default:"https://api.sgroup.qq.com"`
+	MarkdownEnabled bool   `json:"markdown_enabled,omitempty" default:"true" jsonschema:"Send Markdown, and buttons for approvals."`
+	APIURL          string `json:"api_url,omitempty" default:"https://api.sgroup.qq.com" jsonschema:"Replaces the service's address."`
 	chatapi.Proxy
 }
 

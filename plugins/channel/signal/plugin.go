@@ -17,8 +17,8 @@ type settings struct {
 	HTTPURL           string `json:"http_url,omitempty" ask:"true" jsonschema:"Where signal-cli daemon --http listens, such as http://127.0.0.1:8080"`
 	Account           string `json:"account,omitempty" ask:"true" jsonschema:"The number that signal-cli is registered or linked with, such as +15551234567"`
 	GroupID           string `json:"group_id,omitempty" jsonschema:"Take only this group's messages, or with dm only private ones"`
-	IgnoreAttachments bool   `json:"ignore_attachments,omitempty"`
-	IgnoreStories     bool   `json:"ignore_stories,omitempty"`
+	IgnoreAttachments bool   `json:"ignore_attachments,omitempty" jsonschema:"Take only the text of a message."`
+	IgnoreStories     bool   `json:"ignore_stories,omitempty" jsonschema:"Don't pass stories to the agent."`
 	chatapi.Proxy
 }
 

@@ -18,7 +18,7 @@ type settings struct {
 	AppToken string `json:"app_token,omitempty" secret:"true" ask:"true" jsonschema:"xapp-…, under Basic Information, with connections:write; unset, it polls"`
 	teamchat.Places
 	PollIntervalMs int    `json:"poll_interval_ms,omitempty" default:"1500" min:"10" jsonschema:"The pause between polls, for each chat"`
-	APIURL         string `json:"api_url,omitempty" default:"https://slack.com/api"`
+	APIURL         string `json:"api_url,omitempty" default:"https://slack.com/api" jsonschema:"Replaces the service's address."`
 	chatapi.Proxy
 }
 

@@ -18,7 +18,7 @@ import (
 
 type settings struct {
 	BotToken   string `json:"bot_token,omitempty" secret:"true" ask:"true" jsonschema:"From @BotFather"`
-	APIURL     string `json:"api_url,omitempty" default:"https://api.telegram.org"`
+	APIURL     string `json:"api_url,omitempty" default:"https://api.telegram.org" jsonschema:"Replaces the service's address."`
 	WebhookURL string `json:"webhook_url,omitempty" jsonschema:"The public URL of the gateway's /telegram; unset, it polls"`
 	chatapi.Proxy
 }

@@ -23,7 +23,7 @@ type settings struct {
 	PairPhone     string `json:"pair_phone,omitempty" ask:"true" jsonschema:"Web: the phone's number, to link by a code in place of a QR code"`
 	PairCode      string `json:"pair_code,omitempty" jsonschema:"Has no effect: the code is always generated"`
 	SessionPath   string `json:"session_path,omitempty" jsonschema:"Web: the session's file, if not in the plugin's own folder"`
-	APIURL        string `json:"api_url,omitempty"`
+	APIURL        string `json:"api_url,omitempty" jsonschema:"Replaces the Graph API's address or, for Web, names a relay."`
 	chatapi.Unsigned
 	chatapi.Proxy
 }

@@ -17,11 +17,11 @@ const MaxFileMB = 17
 type Servers struct {
 	IMAPHost     string `json:"imap_host,omitempty" ask:"true" jsonschema:"From your mail provider, such as imap.gmail.com"`
 	SMTPHost     string `json:"smtp_host,omitempty" ask:"true" jsonschema:"Such as smtp.gmail.com, or HOST:587"`
-	IMAPPort     int    `json:"imap_port,omitempty" default:"993" min:"1" max:"65535"`
-	SMTPPort     int    `json:"smtp_port,omitempty" default:"465" min:"1" max:"65535"`
-	IMAPSecurity string `json:"imap_security,omitempty" enum:"tls,starttls,none"`
-	SMTPSecurity string `json:"smtp_security,omitempty" enum:"tls,starttls,none"`
-	SMTPTLS      bool   `json:"smtp_tls,omitempty" default:"true"`
+	IMAPPort     int    `json:"imap_port,omitempty" default:"993" min:"1" max:"65535" jsonschema:"The IMAP server's port."`
+	SMTPPort     int    `json:"smtp_port,omitempty" default:"465" min:"1" max:"65535" jsonschema:"The SMTP server's port."`
+	IMAPSecurity string `json:"imap_security,omitempty" enum:"tls,starttls,none" jsonschema:"When unset, by the port. none is only for this machine."`
+	SMTPSecurity string `json:"smtp_security,omitempty" enum:"tls,starttls,none" jsonschema:"When unset, by the port. none is only for this machine."`
+	SMTPTLS      bool   `json:"smtp_tls,omitempty" default:"true" jsonschema:"False means no TLS on this machine, and elsewhere STARTTLS on any port but 465."`
 }
 
 // Account is a mailbox, and the way to send from it.

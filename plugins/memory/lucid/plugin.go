@@ -11,15 +11,15 @@ import (
 )
 
 type settings struct {
-	Cmd               string   `json:"cmd,omitempty" default:"lucid"`
-	Budget            int      `json:"budget,omitempty" default:"200" min:"1"`
-	LocalHitThreshold int      `json:"local_hit_threshold,omitempty" default:"3" min:"1"`
-	RecallTimeoutMs   int      `json:"recall_timeout_ms,omitempty" default:"500" min:"1" max:"10000"`
-	StoreTimeoutMs    int      `json:"store_timeout_ms,omitempty" default:"800" min:"1" max:"10000"`
-	FailureCooldownMs int      `json:"failure_cooldown_ms,omitempty" default:"15000" min:"0" max:"86400000"`
-	Write             []string `json:"write,omitempty" default:"~/.lucid"`
-	Read              []string `json:"read,omitempty" default:"~/.bun"`
-	Network           bool     `json:"network,omitempty" default:"true"`
+	Cmd               string   `json:"cmd,omitempty" default:"lucid" jsonschema:"The program."`
+	Budget            int      `json:"budget,omitempty" default:"200" min:"1" jsonschema:"Tokens that it may answer with."`
+	LocalHitThreshold int      `json:"local_hit_threshold,omitempty" default:"3" min:"1" jsonschema:"It is asked when fewer entries are relevant."`
+	RecallTimeoutMs   int      `json:"recall_timeout_ms,omitempty" default:"500" min:"1" max:"10000" jsonschema:"How long a search may take."`
+	StoreTimeoutMs    int      `json:"store_timeout_ms,omitempty" default:"800" min:"1" max:"10000" jsonschema:"How long storing may take."`
+	FailureCooldownMs int      `json:"failure_cooldown_ms,omitempty" default:"15000" min:"0" max:"86400000" jsonschema:"How long it is left alone after a failure."`
+	Write             []string `json:"write,omitempty" default:"~/.lucid" jsonschema:"The folders that it may change."`
+	Read              []string `json:"read,omitempty" default:"~/.bun" jsonschema:"The folders that it may read."`
+	Network           bool     `json:"network,omitempty" default:"true" jsonschema:"Let it reach its own embedding service."`
 }
 
 // Plugin describes the plugin.

@@ -21,10 +21,10 @@ type settings struct {
 	// Provider is the host's to read.
 	Provider       string `json:"provider,omitempty" jsonschema:"When set, replaces memory.backend."`
 	URL            string `json:"db_url,omitempty" secret:"true" jsonschema:"postgres://USER:PASSWORD@HOST/DATABASE"`
-	Alias1         string `json:"dbURL,omitempty" secret:"true"`
-	Alias2         string `json:"database_url,omitempty" secret:"true"`
-	Alias3         string `json:"databaseUrl,omitempty" secret:"true"`
-	Schema         string `json:"schema,omitempty" default:"public"`
+	Alias1         string `json:"dbURL,omitempty" secret:"true" jsonschema:"The same as db_url."`
+	Alias2         string `json:"database_url,omitempty" secret:"true" jsonschema:"The same as db_url."`
+	Alias3         string `json:"databaseUrl,omitempty" secret:"true" jsonschema:"The same as db_url."`
+	Schema         string `json:"schema,omitempty" default:"public" jsonschema:"The schema that holds the table."`
 	Table          string `json:"table,omitempty" default:"memories" jsonschema:"Starts the names of Reef's tables."`
 	ConnectTimeout int    `json:"connect_timeout_secs,omitempty" min:"0" jsonschema:"When unset, the URL's, or 10."`
 	CertsDir       string `json:"certs_dir,omitempty" jsonschema:"The folder of the certificates that the URL names."`

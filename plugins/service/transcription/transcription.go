@@ -24,11 +24,11 @@ const (
 )
 
 type transcriber struct {
-	Enabled bool `json:"enabled,omitempty"`
+	Enabled bool `json:"enabled,omitempty" jsonschema:"Turn voice notes into text."`
 	voiceapi.Account
-	Model           string `json:"model,omitempty" default:"whisper-large-v3-turbo"`
-	Language        string `json:"language,omitempty"`
-	MaxDurationSecs int64  `json:"max_duration_secs,omitempty" default:"120" min:"0"`
+	Model           string `json:"model,omitempty" default:"whisper-large-v3-turbo" jsonschema:"The speech model."`
+	Language        string `json:"language,omitempty" jsonschema:"A code such as de. When unset, it is detected."`
+	MaxDurationSecs int64  `json:"max_duration_secs,omitempty" default:"120" min:"0" jsonschema:"A longer note isn't uploaded. 0 for no limit."`
 }
 
 // Plugin describes the transcriber.

@@ -28,8 +28,8 @@ func post(ctx context.Context, endpoint *voiceapi.Endpoint, request object) ([]b
 
 type openAI struct {
 	voiceapi.Account
-	Model string  `json:"model,omitempty" default:"tts-1"`
-	Speed float64 `json:"speed,omitempty" default:"1" min:"0.25" max:"4"`
+	Model string  `json:"model,omitempty" default:"tts-1" jsonschema:"The speech model."`
+	Speed float64 `json:"speed,omitempty" default:"1" min:"0.25" max:"4" jsonschema:"1 is the voice's own pace."`
 }
 
 func (p *openAI) speak(ctx context.Context, o order) ([]byte, error) {
@@ -45,9 +45,9 @@ func (p *openAI) speak(ctx context.Context, o order) ([]byte, error) {
 
 type elevenLabs struct {
 	voiceapi.Account
-	ModelID         string  `json:"model_id,omitempty" default:"eleven_multilingual_v2"`
-	Stability       float64 `json:"stability,omitempty" default:"0.5" min:"0" max:"1"`
-	SimilarityBoost float64 `json:"similarity_boost,omitempty" default:"0.5" min:"0" max:"1"`
+	ModelID         string  `json:"model_id,omitempty" default:"eleven_multilingual_v2" jsonschema:"The speech model."`
+	Stability       float64 `json:"stability,omitempty" default:"0.5" min:"0" max:"1" jsonschema:"Lower is more expressive."`
+	SimilarityBoost float64 `json:"similarity_boost,omitempty" default:"0.5" min:"0" max:"1" jsonschema:"How closely to keep to the original voice."`
 }
 
 func (p *elevenLabs) speak(ctx context.Context, o order) ([]byte, error) {
@@ -72,7 +72,7 @@ func (p *elevenLabs) speak(ctx context.Context, o order) ([]byte, error) {
 
 type google struct {
 	voiceapi.Account
-	LanguageCode string `json:"language_code,omitempty" default:"en-US"`
+	LanguageCode string `json:"language_code,omitempty" default:"en-US" jsonschema:"The voice's language."`
 }
 
 func (p *google) speak(ctx context.Context, o order) ([]byte, error) {

@@ -16,16 +16,16 @@ import (
 const defaultVoice = "alloy"
 
 type speaker struct {
-	Enabled       bool       `json:"enabled,omitempty"`
-	Provider      string     `json:"default_provider,omitempty" default:"openai" enum:"openai,elevenlabs,google,edge"`
-	Voice         string     `json:"default_voice,omitempty" default:"alloy"`
-	Format        string     `json:"default_format,omitempty" default:"mp3"`
-	MaxTextLength int        `json:"max_text_length,omitempty" default:"4096" min:"0"`
+	Enabled       bool       `json:"enabled,omitempty" jsonschema:"Answer voice notes aloud."`
+	Provider      string     `json:"default_provider,omitempty" default:"openai" enum:"openai,elevenlabs,google,edge" jsonschema:"Who speaks. edge isn't supported."`
+	Voice         string     `json:"default_voice,omitempty" default:"alloy" jsonschema:"A voice's name, or its id at ElevenLabs."`
+	Format        string     `json:"default_format,omitempty" default:"mp3" jsonschema:"mp3, opus or wav; with OpenAI also aac or flac."`
+	MaxTextLength int        `json:"max_text_length,omitempty" default:"4096" min:"0" jsonschema:"A longer reply is read up to the last sentence that fits."`
 	OpenAI        openAI     `json:"openai,omitzero"`
 	ElevenLabs    elevenLabs `json:"elevenlabs,omitzero"`
 	Google        google     `json:"google,omitzero"`
 	Edge          struct {
-		BinaryPath string `json:"binary_path,omitempty"`
+		BinaryPath string `json:"binary_path,omitempty" jsonschema:"Accepted for ZeroClaw's files, without effect."`
 	} `json:"edge,omitzero"`
 }
 

@@ -19,7 +19,7 @@ type custom struct {
 	URLPattern   string            `json:"url_pattern,omitempty" jsonschema:"A regular expression for the URL in its output."`
 	PublicURL    string            `json:"public_url,omitempty" jsonschema:"The URL, if it is fixed."`
 	HealthURL    string            `json:"health_url,omitempty" jsonschema:"It restarts when this stops answering."`
-	Env          map[string]string `json:"env,omitempty" secret:"true"`
+	Env          map[string]string `json:"env,omitempty" secret:"true" jsonschema:"The program's variables. Put tokens here, not in its command line."`
 	Read         []string          `json:"read,omitempty" jsonschema:"Paths that it may read."`
 }
 

@@ -14,7 +14,7 @@ import (
 func Ngrok() sdk.Plugin { return plugin("ngrok", "An ngrok endpoint", &ngrok{}) }
 
 type ngrok struct {
-	AuthToken string `json:"auth_token,omitempty" secret:"true"`
+	AuthToken string `json:"auth_token,omitempty" secret:"true" jsonschema:"The account's token. ngrok.yml isn't read."`
 	Domain    string `json:"domain,omitempty" jsonschema:"One that you have reserved."`
 }
 

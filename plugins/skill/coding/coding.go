@@ -21,7 +21,7 @@ import (
 var errNotRunning = errors.New("the workbench isn't running for this agent; the owner can start it with `host workbench`")
 
 type settings struct {
-	Enabled bool `json:"enabled,omitempty" default:"false"`
+	Enabled bool `json:"enabled,omitempty" default:"false" jsonschema:"Let the agent hand work to the workbench's coding agents."`
 }
 
 type startArguments struct {

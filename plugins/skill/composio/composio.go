@@ -24,10 +24,10 @@ import (
 const timeoutSecs = 60
 
 type settings struct {
-	Enabled  bool   `json:"enabled,omitempty" default:"false"`
-	APIKey   string `json:"api_key,omitempty" secret:"true"`
+	Enabled  bool   `json:"enabled,omitempty" default:"false" jsonschema:"Offer the composio tool. Also spelt enable."`
+	APIKey   string `json:"api_key,omitempty" secret:"true" jsonschema:"Without one the tool is off."`
 	EntityID string `json:"entity_id,omitempty" default:"default" jsonschema:"The owner's user id at Composio."`
-	APIURL   string `json:"api_url,omitempty" default:"https://backend.composio.dev/api/v3.1"`
+	APIURL   string `json:"api_url,omitempty" default:"https://backend.composio.dev/api/v3.1" jsonschema:"Replaces the service's address."`
 }
 
 type skill struct {

@@ -21,11 +21,11 @@ import (
 )
 
 type settings struct {
-	Enabled         bool     `json:"enabled,omitempty" default:"false"`
-	AllowedDomains  []string `json:"allowed_domains,omitempty"`
-	BlockedDomains  []string `json:"blocked_domains,omitempty"`
+	Enabled         bool     `json:"enabled,omitempty" default:"false" jsonschema:"Offer the http_request tool."`
+	AllowedDomains  []string `json:"allowed_domains,omitempty" jsonschema:"The domains that it may reach, with their subdomains. * is every public one. Empty allows none."`
+	BlockedDomains  []string `json:"blocked_domains,omitempty" jsonschema:"Domains that it never reaches."`
 	MaxResponseSize int      `json:"max_response_size,omitempty" default:"1000000" min:"1" max:"268435456" jsonschema:"Bytes of a response."`
-	TimeoutSecs     int      `json:"timeout_secs,omitempty" default:"30" min:"1" max:"86400"`
+	TimeoutSecs     int      `json:"timeout_secs,omitempty" default:"30" min:"1" max:"86400" jsonschema:"How long a request may take."`
 }
 
 type skill struct {

@@ -15,10 +15,10 @@ const table = "mail"
 
 type settings struct {
 	mailkit.Servers
-	Username    string `json:"username,omitempty" ask:"true"`
+	Username    string `json:"username,omitempty" ask:"true" jsonschema:"The mailbox's login."`
 	Password    string `json:"password,omitempty" ask:"true" secret:"true" jsonschema:"An app password, from the account's security settings"`
 	FromAddress string `json:"from_address,omitempty" jsonschema:"Your name and address, if the username isn't enough"`
-	SaveSent    bool   `json:"save_sent,omitempty" default:"true"`
+	SaveSent    bool   `json:"save_sent,omitempty" default:"true" jsonschema:"Put a copy in Sent, unless the server does."`
 }
 
 type skill struct {

@@ -25,14 +25,14 @@ type entry struct {
 	ToolTimeoutSecs int    `json:"tool_timeout_secs,omitempty" default:"180" min:"1" max:"600" jsonschema:"The limit of one call"`
 
 	Command string            `json:"command,omitempty" jsonschema:"The program of a stdio server"`
-	Args    []string          `json:"args,omitempty"`
-	Env     map[string]string `json:"env,omitempty" secret:"true"`
+	Args    []string          `json:"args,omitempty" jsonschema:"The program's arguments. No shell reads them."`
+	Env     map[string]string `json:"env,omitempty" secret:"true" jsonschema:"The program's variables."`
 	Read    []string          `json:"read,omitempty" jsonschema:"What the program may read"`
 	Write   []string          `json:"write,omitempty" jsonschema:"What the program may read and change"`
 	Network bool              `json:"network,omitempty" jsonschema:"Let the program reach other machines"`
 
 	URL     string            `json:"url,omitempty" jsonschema:"The address of an http or sse server"`
-	Headers map[string]string `json:"headers,omitempty" secret:"true"`
+	Headers map[string]string `json:"headers,omitempty" secret:"true" jsonschema:"Sent with each request."`
 }
 
 func (e *entry) local() bool {

@@ -28,11 +28,11 @@ const (
 )
 
 type settings struct {
-	Enabled        bool     `json:"enabled,omitempty" default:"false"`
+	Enabled        bool     `json:"enabled,omitempty" default:"false" jsonschema:"Offer the news tool."`
 	Feeds          []string `json:"feeds,omitempty" jsonschema:"Addresses of feeds, or of pages that announce one."`
-	AllowedDomains []string `json:"allowed_domains,omitempty" default:"*"`
-	BlockedDomains []string `json:"blocked_domains,omitempty"`
-	TimeoutSecs    int      `json:"timeout_secs,omitempty" default:"15" min:"1" max:"86400"`
+	AllowedDomains []string `json:"allowed_domains,omitempty" default:"*" jsonschema:"The domains that it may reach, with their subdomains. * is every public one."`
+	BlockedDomains []string `json:"blocked_domains,omitempty" jsonschema:"Domains that it never reaches."`
+	TimeoutSecs    int      `json:"timeout_secs,omitempty" default:"15" min:"1" max:"86400" jsonschema:"How long a feed may take."`
 }
 
 type skill struct {

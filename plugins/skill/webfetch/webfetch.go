@@ -17,11 +17,11 @@ import (
 const accept = "text/html, application/xhtml+xml, text/markdown, text/plain;q=0.9, */*;q=0.8"
 
 type settings struct {
-	Enabled         bool     `json:"enabled,omitempty" default:"false"`
-	AllowedDomains  []string `json:"allowed_domains,omitempty" default:"*"`
-	BlockedDomains  []string `json:"blocked_domains,omitempty"`
+	Enabled         bool     `json:"enabled,omitempty" default:"false" jsonschema:"Offer the web_fetch tool."`
+	AllowedDomains  []string `json:"allowed_domains,omitempty" default:"*" jsonschema:"The domains that it may reach, with their subdomains. * is every public one."`
+	BlockedDomains  []string `json:"blocked_domains,omitempty" jsonschema:"Domains that it never reaches."`
 	MaxResponseSize int      `json:"max_response_size,omitempty" default:"500000" min:"1" max:"268435456" jsonschema:"Bytes of a page's text."`
-	TimeoutSecs     int      `json:"timeout_secs,omitempty" default:"30" min:"1" max:"86400"`
+	TimeoutSecs     int      `json:"timeout_secs,omitempty" default:"30" min:"1" max:"86400" jsonschema:"How long a page may take."`
 }
 
 type skill struct {

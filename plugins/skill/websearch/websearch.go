@@ -16,13 +16,13 @@ import (
 )
 
 type settings struct {
-	Enabled      bool   `json:"enabled,omitempty" default:"false"`
+	Enabled      bool   `json:"enabled,omitempty" default:"false" jsonschema:"Offer the web_search tool."`
 	Provider     string `json:"provider,omitempty" default:"duckduckgo" jsonschema:"duckduckgo, brave, tavily or searxng."`
-	APIURL       string `json:"api_url,omitempty"`
-	BraveAPIKey  string `json:"brave_api_key,omitempty" secret:"true"`
-	TavilyAPIKey string `json:"tavily_api_key,omitempty" secret:"true"`
-	MaxResults   int    `json:"max_results,omitempty" default:"5" min:"1" max:"10"`
-	TimeoutSecs  int    `json:"timeout_secs,omitempty" default:"15" min:"1" max:"86400"`
+	APIURL       string `json:"api_url,omitempty" jsonschema:"Replaces the service's address."`
+	BraveAPIKey  string `json:"brave_api_key,omitempty" secret:"true" jsonschema:"The key for brave."`
+	TavilyAPIKey string `json:"tavily_api_key,omitempty" secret:"true" jsonschema:"The key for tavily."`
+	MaxResults   int    `json:"max_results,omitempty" default:"5" min:"1" max:"10" jsonschema:"Results of one search."`
+	TimeoutSecs  int    `json:"timeout_secs,omitempty" default:"15" min:"1" max:"86400" jsonschema:"How long a search may take."`
 }
 
 // Plugin describes the skill.

@@ -23,10 +23,10 @@ const timeout = 5 * time.Minute
 
 // Account is the settings that reach a service. Embed it in a plugin's own.
 type Account struct {
-	APIURL string `json:"api_url,omitempty"`
-	APIKey string `json:"api_key,omitempty" secret:"true"`
+	APIURL string `json:"api_url,omitempty" jsonschema:"Replaces the whole URL of the call."`
+	APIKey string `json:"api_key,omitempty" secret:"true" jsonschema:"The service's key."`
 	// EnvKey is what the host reads from the vendor's variable. It is apart from APIKey so that it goes to that vendor alone.
-	EnvKey string `json:"env_key,omitempty" secret:"true"`
+	EnvKey string `json:"env_key,omitempty" secret:"true" jsonschema:"Filled from the vendor's variable, and sent only to the vendor."`
 }
 
 // Vendor is the service that an [Account] reaches unless it names another.
