@@ -1,0 +1,12 @@
+//go:build unix
+
+package stored
+
+import "syscall"
+
+// Free is how many bytes may still be written to the disk of a folder.
+func Free(dir string) (uint64, error) {
+	var disk syscall.Statfs_t
+	err := syscall.Statfs(dir, &disk)
+	return uint64(disk.Bavail) * uint64(disk.Bsize), err //nolint:unconvert // The types differ among systems.
+}

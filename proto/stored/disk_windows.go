@@ -1,0 +1,12 @@
+package stored
+
+import "golang.org/x/sys/windows"
+
+// Free is how many bytes may still be written to the disk of a folder.
+func Free(dir string) (free uint64, err error) {
+	name, err := windows.UTF16PtrFromString(dir)
+	if err == nil {
+		err = windows.GetDiskFreeSpaceEx(name, &free, nil, nil)
+	}
+	return free, err
+}
