@@ -2813,7 +2813,7 @@ const file_reef_v1_control_proto_rawDesc = "" +
 	"\fVERDICT_DENY\x10\x01\x12\x10\n" +
 	"\fVERDICT_ONCE\x10\x02\x12\x18\n" +
 	"\x14VERDICT_CONVERSATION\x10\x03\x12\x12\n" +
-	"\x0eVERDICT_ALWAYS\x10\x042\xee%\n" +
+	"\x0eVERDICT_ALWAYS\x10\x042\xeb&\n" +
 	"\aControl\x12.\n" +
 	"\x04Send\x12\x14.reef.v1.SendRequest\x1a\x0e.reef.v1.Event0\x01\x121\n" +
 	"\x06Follow\x12\x15.reef.v1.SessionQuery\x1a\x0e.reef.v1.Event0\x01\x121\n" +
@@ -2848,7 +2848,8 @@ const file_reef_v1_control_proto_rawDesc = "" +
 	"\rUseKeyProfile\x12\x17.reef.v1.KeyProfileName\x1a\x13.reef.v1.KeyProfile\x12?\n" +
 	"\x0fRenewKeyProfile\x12\x17.reef.v1.KeyProfileName\x1a\x13.reef.v1.KeyProfile\x12@\n" +
 	"\x10RemoveKeyProfile\x12\x17.reef.v1.KeyProfileName\x1a\x13.reef.v1.KeyProfile\x127\n" +
-	"\x0fGetConfigSchema\x12\x0e.reef.v1.Empty\x1a\x14.reef.v1.ConfigValue\x125\n" +
+	"\x0fGetConfigSchema\x12\x0e.reef.v1.Empty\x1a\x14.reef.v1.ConfigValue\x128\n" +
+	"\x10GetInitialConfig\x12\x0e.reef.v1.Empty\x1a\x14.reef.v1.ConfigValue\x125\n" +
 	"\tGetConfig\x12\x12.reef.v1.ConfigKey\x1a\x14.reef.v1.ConfigValue\x126\n" +
 	"\x0eGetOwnSettings\x12\x0e.reef.v1.Empty\x1a\x14.reef.v1.ConfigValue\x126\n" +
 	"\tSetConfig\x12\x19.reef.v1.SetConfigRequest\x1a\x0e.reef.v1.Empty\x121\n" +
@@ -2894,7 +2895,8 @@ const file_reef_v1_control_proto_rawDesc = "" +
 	"\vRemoveAgent\x12\x12.reef.v1.AgentInfo\x1a\x12.reef.v1.AgentInfo\x12;\n" +
 	"\fListSessions\x12\x15.reef.v1.SessionQuery\x1a\x14.reef.v1.SessionList\x129\n" +
 	"\vReadSession\x12\x15.reef.v1.SessionQuery\x1a\x13.reef.v1.Transcript\x121\n" +
-	"\vSaveSession\x12\x10.reef.v1.Session\x1a\x10.reef.v1.Session\x126\n" +
+	"\vSaveSession\x12\x10.reef.v1.Session\x1a\x10.reef.v1.Session\x12A\n" +
+	"\rImportSession\x12\x16.reef.v1.SessionImport\x1a\x18.reef.v1.SessionImported\x126\n" +
 	"\rDeleteSession\x12\x15.reef.v1.SessionQuery\x1a\x0e.reef.v1.Empty\x12:\n" +
 	"\x0fListPromptFiles\x12\x0e.reef.v1.Empty\x1a\x17.reef.v1.PromptFileList\x129\n" +
 	"\rGetPromptFile\x12\x13.reef.v1.PromptFile\x1a\x13.reef.v1.PromptFile\x12:\n" +
@@ -2991,45 +2993,47 @@ var file_reef_v1_control_proto_goTypes = []any{
 	(*Admission)(nil),           // 60: reef.v1.Admission
 	(*AgentInfo)(nil),           // 61: reef.v1.AgentInfo
 	(*Session)(nil),             // 62: reef.v1.Session
-	(*PromptFile)(nil),          // 63: reef.v1.PromptFile
-	(*MemoryQuery)(nil),         // 64: reef.v1.MemoryQuery
-	(*MemorySearch)(nil),        // 65: reef.v1.MemorySearch
-	(*MemoryKey)(nil),           // 66: reef.v1.MemoryKey
-	(*MemoryRecords)(nil),       // 67: reef.v1.MemoryRecords
-	(*Job)(nil),                 // 68: reef.v1.Job
-	(*JobChange)(nil),           // 69: reef.v1.JobChange
-	(*JobQuery)(nil),            // 70: reef.v1.JobQuery
-	(*ModelChoice)(nil),         // 71: reef.v1.ModelChoice
-	(*SkillList)(nil),           // 72: reef.v1.SkillList
-	(*SkillInfo)(nil),           // 73: reef.v1.SkillInfo
-	(*ModelList)(nil),           // 74: reef.v1.ModelList
-	(*ModelCatalog)(nil),        // 75: reef.v1.ModelCatalog
-	(*ModelCatalogList)(nil),    // 76: reef.v1.ModelCatalogList
-	(*Routing)(nil),             // 77: reef.v1.Routing
-	(*KeyProfileList)(nil),      // 78: reef.v1.KeyProfileList
-	(*KeyProfile)(nil),          // 79: reef.v1.KeyProfile
-	(*SecretList)(nil),          // 80: reef.v1.SecretList
-	(*Decision)(nil),            // 81: reef.v1.Decision
-	(*AuditLog)(nil),            // 82: reef.v1.AuditLog
-	(*CostReport)(nil),          // 83: reef.v1.CostReport
-	(*OtpText)(nil),             // 84: reef.v1.OtpText
-	(*ServiceState)(nil),        // 85: reef.v1.ServiceState
-	(*TunnelAddress)(nil),       // 86: reef.v1.TunnelAddress
-	(*SpanBatch)(nil),           // 87: reef.v1.SpanBatch
-	(*ChannelList)(nil),         // 88: reef.v1.ChannelList
-	(*LinkStep)(nil),            // 89: reef.v1.LinkStep
-	(*PairingCode)(nil),         // 90: reef.v1.PairingCode
-	(*GatewayClientList)(nil),   // 91: reef.v1.GatewayClientList
-	(*AgentList)(nil),           // 92: reef.v1.AgentList
-	(*SessionList)(nil),         // 93: reef.v1.SessionList
-	(*Transcript)(nil),          // 94: reef.v1.Transcript
-	(*PromptFileList)(nil),      // 95: reef.v1.PromptFileList
-	(*MemoryRecord)(nil),        // 96: reef.v1.MemoryRecord
-	(*MemoryStats)(nil),         // 97: reef.v1.MemoryStats
-	(*IndexProgress)(nil),       // 98: reef.v1.IndexProgress
-	(*JobList)(nil),             // 99: reef.v1.JobList
-	(*JobRun)(nil),              // 100: reef.v1.JobRun
-	(*JobRunList)(nil),          // 101: reef.v1.JobRunList
+	(*SessionImport)(nil),       // 63: reef.v1.SessionImport
+	(*PromptFile)(nil),          // 64: reef.v1.PromptFile
+	(*MemoryQuery)(nil),         // 65: reef.v1.MemoryQuery
+	(*MemorySearch)(nil),        // 66: reef.v1.MemorySearch
+	(*MemoryKey)(nil),           // 67: reef.v1.MemoryKey
+	(*MemoryRecords)(nil),       // 68: reef.v1.MemoryRecords
+	(*Job)(nil),                 // 69: reef.v1.Job
+	(*JobChange)(nil),           // 70: reef.v1.JobChange
+	(*JobQuery)(nil),            // 71: reef.v1.JobQuery
+	(*ModelChoice)(nil),         // 72: reef.v1.ModelChoice
+	(*SkillList)(nil),           // 73: reef.v1.SkillList
+	(*SkillInfo)(nil),           // 74: reef.v1.SkillInfo
+	(*ModelList)(nil),           // 75: reef.v1.ModelList
+	(*ModelCatalog)(nil),        // 76: reef.v1.ModelCatalog
+	(*ModelCatalogList)(nil),    // 77: reef.v1.ModelCatalogList
+	(*Routing)(nil),             // 78: reef.v1.Routing
+	(*KeyProfileList)(nil),      // 79: reef.v1.KeyProfileList
+	(*KeyProfile)(nil),          // 80: reef.v1.KeyProfile
+	(*SecretList)(nil),          // 81: reef.v1.SecretList
+	(*Decision)(nil),            // 82: reef.v1.Decision
+	(*AuditLog)(nil),            // 83: reef.v1.AuditLog
+	(*CostReport)(nil),          // 84: reef.v1.CostReport
+	(*OtpText)(nil),             // 85: reef.v1.OtpText
+	(*ServiceState)(nil),        // 86: reef.v1.ServiceState
+	(*TunnelAddress)(nil),       // 87: reef.v1.TunnelAddress
+	(*SpanBatch)(nil),           // 88: reef.v1.SpanBatch
+	(*ChannelList)(nil),         // 89: reef.v1.ChannelList
+	(*LinkStep)(nil),            // 90: reef.v1.LinkStep
+	(*PairingCode)(nil),         // 91: reef.v1.PairingCode
+	(*GatewayClientList)(nil),   // 92: reef.v1.GatewayClientList
+	(*AgentList)(nil),           // 93: reef.v1.AgentList
+	(*SessionList)(nil),         // 94: reef.v1.SessionList
+	(*Transcript)(nil),          // 95: reef.v1.Transcript
+	(*SessionImported)(nil),     // 96: reef.v1.SessionImported
+	(*PromptFileList)(nil),      // 97: reef.v1.PromptFileList
+	(*MemoryRecord)(nil),        // 98: reef.v1.MemoryRecord
+	(*MemoryStats)(nil),         // 99: reef.v1.MemoryStats
+	(*IndexProgress)(nil),       // 100: reef.v1.IndexProgress
+	(*JobList)(nil),             // 101: reef.v1.JobList
+	(*JobRun)(nil),              // 102: reef.v1.JobRun
+	(*JobRunList)(nil),          // 103: reef.v1.JobRunList
 }
 var file_reef_v1_control_proto_depIdxs = []int32{
 	32,  // 0: reef.v1.SendRequest.earlier:type_name -> reef.v1.Message
@@ -3089,154 +3093,158 @@ var file_reef_v1_control_proto_depIdxs = []int32{
 	45,  // 54: reef.v1.Control.RenewKeyProfile:input_type -> reef.v1.KeyProfileName
 	45,  // 55: reef.v1.Control.RemoveKeyProfile:input_type -> reef.v1.KeyProfileName
 	39,  // 56: reef.v1.Control.GetConfigSchema:input_type -> reef.v1.Empty
-	27,  // 57: reef.v1.Control.GetConfig:input_type -> reef.v1.ConfigKey
-	39,  // 58: reef.v1.Control.GetOwnSettings:input_type -> reef.v1.Empty
-	31,  // 59: reef.v1.Control.SetConfig:input_type -> reef.v1.SetConfigRequest
-	27,  // 60: reef.v1.Control.UnsetConfig:input_type -> reef.v1.ConfigKey
-	28,  // 61: reef.v1.Control.ChangeConfig:input_type -> reef.v1.ConfigChanges
-	39,  // 62: reef.v1.Control.ValidateConfig:input_type -> reef.v1.Empty
-	39,  // 63: reef.v1.Control.ListSecrets:input_type -> reef.v1.Empty
-	39,  // 64: reef.v1.Control.EncryptSecrets:input_type -> reef.v1.Empty
-	39,  // 65: reef.v1.Control.ListApprovals:input_type -> reef.v1.Empty
-	46,  // 66: reef.v1.Control.RevokeGrant:input_type -> reef.v1.GrantId
-	47,  // 67: reef.v1.Control.CheckPolicy:input_type -> reef.v1.PolicyQuery
-	48,  // 68: reef.v1.Control.ListAudit:input_type -> reef.v1.AuditQuery
-	49,  // 69: reef.v1.Control.GetCost:input_type -> reef.v1.CostQuery
-	39,  // 70: reef.v1.Control.GetStop:input_type -> reef.v1.Empty
-	50,  // 71: reef.v1.Control.EngageStop:input_type -> reef.v1.Stop
-	51,  // 72: reef.v1.Control.ResumeStop:input_type -> reef.v1.ResumeRequest
-	39,  // 73: reef.v1.Control.EnrollOtp:input_type -> reef.v1.Empty
-	39,  // 74: reef.v1.Control.IssueOtp:input_type -> reef.v1.Empty
-	39,  // 75: reef.v1.Control.GetDaemon:input_type -> reef.v1.Empty
-	52,  // 76: reef.v1.Control.ManageService:input_type -> reef.v1.ServiceRequest
-	53,  // 77: reef.v1.Control.OpenTunnel:input_type -> reef.v1.OpenTunnelRequest
-	54,  // 78: reef.v1.Control.ListTraces:input_type -> reef.v1.TraceQuery
-	39,  // 79: reef.v1.Control.ListChannels:input_type -> reef.v1.Empty
-	55,  // 80: reef.v1.Control.ConfigureChannel:input_type -> reef.v1.ChannelValues
-	56,  // 81: reef.v1.Control.LinkChannel:input_type -> reef.v1.ChannelName
-	56,  // 82: reef.v1.Control.DiagnoseChannels:input_type -> reef.v1.ChannelName
-	57,  // 83: reef.v1.Control.AllowSender:input_type -> reef.v1.ChannelSender
-	57,  // 84: reef.v1.Control.PairChannel:input_type -> reef.v1.ChannelSender
-	56,  // 85: reef.v1.Control.RemoveChannel:input_type -> reef.v1.ChannelName
-	58,  // 86: reef.v1.Control.SendToChannel:input_type -> reef.v1.ChannelMessage
-	39,  // 87: reef.v1.Control.ResendFailed:input_type -> reef.v1.Empty
-	39,  // 88: reef.v1.Control.PairGateway:input_type -> reef.v1.Empty
-	39,  // 89: reef.v1.Control.ListGatewayClients:input_type -> reef.v1.Empty
-	59,  // 90: reef.v1.Control.RevokeGatewayClient:input_type -> reef.v1.GatewayClient
-	60,  // 91: reef.v1.Control.AdmitClient:input_type -> reef.v1.Admission
-	39,  // 92: reef.v1.Control.ListAgents:input_type -> reef.v1.Empty
-	61,  // 93: reef.v1.Control.AddAgent:input_type -> reef.v1.AgentInfo
-	61,  // 94: reef.v1.Control.RemoveAgent:input_type -> reef.v1.AgentInfo
-	38,  // 95: reef.v1.Control.ListSessions:input_type -> reef.v1.SessionQuery
-	38,  // 96: reef.v1.Control.ReadSession:input_type -> reef.v1.SessionQuery
-	62,  // 97: reef.v1.Control.SaveSession:input_type -> reef.v1.Session
-	38,  // 98: reef.v1.Control.DeleteSession:input_type -> reef.v1.SessionQuery
-	39,  // 99: reef.v1.Control.ListPromptFiles:input_type -> reef.v1.Empty
-	63,  // 100: reef.v1.Control.GetPromptFile:input_type -> reef.v1.PromptFile
-	63,  // 101: reef.v1.Control.SavePromptFile:input_type -> reef.v1.PromptFile
-	64,  // 102: reef.v1.Control.ListMemories:input_type -> reef.v1.MemoryQuery
-	65,  // 103: reef.v1.Control.SearchMemories:input_type -> reef.v1.MemorySearch
-	66,  // 104: reef.v1.Control.GetMemory:input_type -> reef.v1.MemoryKey
-	39,  // 105: reef.v1.Control.GetMemoryStats:input_type -> reef.v1.Empty
-	66,  // 106: reef.v1.Control.DeleteMemory:input_type -> reef.v1.MemoryKey
-	67,  // 107: reef.v1.Control.ImportMemories:input_type -> reef.v1.MemoryRecords
-	39,  // 108: reef.v1.Control.IndexMemories:input_type -> reef.v1.Empty
-	39,  // 109: reef.v1.Control.ListJobs:input_type -> reef.v1.Empty
-	68,  // 110: reef.v1.Control.AddJob:input_type -> reef.v1.Job
-	69,  // 111: reef.v1.Control.UpdateJob:input_type -> reef.v1.JobChange
-	70,  // 112: reef.v1.Control.RemoveJob:input_type -> reef.v1.JobQuery
-	70,  // 113: reef.v1.Control.RunJob:input_type -> reef.v1.JobQuery
-	70,  // 114: reef.v1.Control.ListJobRuns:input_type -> reef.v1.JobQuery
-	3,   // 115: reef.v1.Control.Send:output_type -> reef.v1.Event
-	3,   // 116: reef.v1.Control.Follow:output_type -> reef.v1.Event
-	39,  // 117: reef.v1.Control.StopTurn:output_type -> reef.v1.Empty
-	39,  // 118: reef.v1.Control.Answer:output_type -> reef.v1.Empty
-	11,  // 119: reef.v1.Control.GetStatus:output_type -> reef.v1.Status
-	71,  // 120: reef.v1.Control.ResolveModel:output_type -> reef.v1.ModelChoice
-	12,  // 121: reef.v1.Control.Diagnose:output_type -> reef.v1.Diagnosis
-	14,  // 122: reef.v1.Control.ListPlugins:output_type -> reef.v1.PluginList
-	17,  // 123: reef.v1.Control.InspectPlugin:output_type -> reef.v1.Offer
-	15,  // 124: reef.v1.Control.InstallPlugin:output_type -> reef.v1.PluginInfo
-	39,  // 125: reef.v1.Control.ManagePlugin:output_type -> reef.v1.Empty
-	12,  // 126: reef.v1.Control.VerifyPlugins:output_type -> reef.v1.Diagnosis
-	21,  // 127: reef.v1.Control.GetPluginLog:output_type -> reef.v1.PluginLog
-	6,   // 128: reef.v1.Control.CallTool:output_type -> reef.v1.ToolActivity
-	72,  // 129: reef.v1.Control.ListSkills:output_type -> reef.v1.SkillList
-	73,  // 130: reef.v1.Control.AuditSkill:output_type -> reef.v1.SkillInfo
-	73,  // 131: reef.v1.Control.InstallSkill:output_type -> reef.v1.SkillInfo
-	39,  // 132: reef.v1.Control.RemoveSkill:output_type -> reef.v1.Empty
-	23,  // 133: reef.v1.Control.ListProviders:output_type -> reef.v1.ProviderList
-	74,  // 134: reef.v1.Control.ProbeProvider:output_type -> reef.v1.ModelList
-	75,  // 135: reef.v1.Control.ListModels:output_type -> reef.v1.ModelCatalog
-	76,  // 136: reef.v1.Control.RefreshModels:output_type -> reef.v1.ModelCatalogList
-	77,  // 137: reef.v1.Control.GetRouting:output_type -> reef.v1.Routing
-	11,  // 138: reef.v1.Control.Onboard:output_type -> reef.v1.Status
-	78,  // 139: reef.v1.Control.ListKeyProfiles:output_type -> reef.v1.KeyProfileList
-	79,  // 140: reef.v1.Control.SaveKeyProfile:output_type -> reef.v1.KeyProfile
-	79,  // 141: reef.v1.Control.UseKeyProfile:output_type -> reef.v1.KeyProfile
-	79,  // 142: reef.v1.Control.RenewKeyProfile:output_type -> reef.v1.KeyProfile
-	79,  // 143: reef.v1.Control.RemoveKeyProfile:output_type -> reef.v1.KeyProfile
-	30,  // 144: reef.v1.Control.GetConfigSchema:output_type -> reef.v1.ConfigValue
-	30,  // 145: reef.v1.Control.GetConfig:output_type -> reef.v1.ConfigValue
-	30,  // 146: reef.v1.Control.GetOwnSettings:output_type -> reef.v1.ConfigValue
-	39,  // 147: reef.v1.Control.SetConfig:output_type -> reef.v1.Empty
-	39,  // 148: reef.v1.Control.UnsetConfig:output_type -> reef.v1.Empty
-	39,  // 149: reef.v1.Control.ChangeConfig:output_type -> reef.v1.Empty
-	12,  // 150: reef.v1.Control.ValidateConfig:output_type -> reef.v1.Diagnosis
-	80,  // 151: reef.v1.Control.ListSecrets:output_type -> reef.v1.SecretList
-	80,  // 152: reef.v1.Control.EncryptSecrets:output_type -> reef.v1.SecretList
-	8,   // 153: reef.v1.Control.ListApprovals:output_type -> reef.v1.ApprovalList
-	39,  // 154: reef.v1.Control.RevokeGrant:output_type -> reef.v1.Empty
-	81,  // 155: reef.v1.Control.CheckPolicy:output_type -> reef.v1.Decision
-	82,  // 156: reef.v1.Control.ListAudit:output_type -> reef.v1.AuditLog
-	83,  // 157: reef.v1.Control.GetCost:output_type -> reef.v1.CostReport
-	50,  // 158: reef.v1.Control.GetStop:output_type -> reef.v1.Stop
-	50,  // 159: reef.v1.Control.EngageStop:output_type -> reef.v1.Stop
-	50,  // 160: reef.v1.Control.ResumeStop:output_type -> reef.v1.Stop
-	84,  // 161: reef.v1.Control.EnrollOtp:output_type -> reef.v1.OtpText
-	84,  // 162: reef.v1.Control.IssueOtp:output_type -> reef.v1.OtpText
-	36,  // 163: reef.v1.Control.GetDaemon:output_type -> reef.v1.DaemonState
-	85,  // 164: reef.v1.Control.ManageService:output_type -> reef.v1.ServiceState
-	86,  // 165: reef.v1.Control.OpenTunnel:output_type -> reef.v1.TunnelAddress
-	87,  // 166: reef.v1.Control.ListTraces:output_type -> reef.v1.SpanBatch
-	88,  // 167: reef.v1.Control.ListChannels:output_type -> reef.v1.ChannelList
-	39,  // 168: reef.v1.Control.ConfigureChannel:output_type -> reef.v1.Empty
-	89,  // 169: reef.v1.Control.LinkChannel:output_type -> reef.v1.LinkStep
-	12,  // 170: reef.v1.Control.DiagnoseChannels:output_type -> reef.v1.Diagnosis
-	39,  // 171: reef.v1.Control.AllowSender:output_type -> reef.v1.Empty
-	90,  // 172: reef.v1.Control.PairChannel:output_type -> reef.v1.PairingCode
-	39,  // 173: reef.v1.Control.RemoveChannel:output_type -> reef.v1.Empty
-	39,  // 174: reef.v1.Control.SendToChannel:output_type -> reef.v1.Empty
-	37,  // 175: reef.v1.Control.ResendFailed:output_type -> reef.v1.Queues
-	90,  // 176: reef.v1.Control.PairGateway:output_type -> reef.v1.PairingCode
-	91,  // 177: reef.v1.Control.ListGatewayClients:output_type -> reef.v1.GatewayClientList
-	39,  // 178: reef.v1.Control.RevokeGatewayClient:output_type -> reef.v1.Empty
-	39,  // 179: reef.v1.Control.AdmitClient:output_type -> reef.v1.Empty
-	92,  // 180: reef.v1.Control.ListAgents:output_type -> reef.v1.AgentList
-	61,  // 181: reef.v1.Control.AddAgent:output_type -> reef.v1.AgentInfo
-	61,  // 182: reef.v1.Control.RemoveAgent:output_type -> reef.v1.AgentInfo
-	93,  // 183: reef.v1.Control.ListSessions:output_type -> reef.v1.SessionList
-	94,  // 184: reef.v1.Control.ReadSession:output_type -> reef.v1.Transcript
-	62,  // 185: reef.v1.Control.SaveSession:output_type -> reef.v1.Session
-	39,  // 186: reef.v1.Control.DeleteSession:output_type -> reef.v1.Empty
-	95,  // 187: reef.v1.Control.ListPromptFiles:output_type -> reef.v1.PromptFileList
-	63,  // 188: reef.v1.Control.GetPromptFile:output_type -> reef.v1.PromptFile
-	63,  // 189: reef.v1.Control.SavePromptFile:output_type -> reef.v1.PromptFile
-	67,  // 190: reef.v1.Control.ListMemories:output_type -> reef.v1.MemoryRecords
-	67,  // 191: reef.v1.Control.SearchMemories:output_type -> reef.v1.MemoryRecords
-	96,  // 192: reef.v1.Control.GetMemory:output_type -> reef.v1.MemoryRecord
-	97,  // 193: reef.v1.Control.GetMemoryStats:output_type -> reef.v1.MemoryStats
-	39,  // 194: reef.v1.Control.DeleteMemory:output_type -> reef.v1.Empty
-	39,  // 195: reef.v1.Control.ImportMemories:output_type -> reef.v1.Empty
-	98,  // 196: reef.v1.Control.IndexMemories:output_type -> reef.v1.IndexProgress
-	99,  // 197: reef.v1.Control.ListJobs:output_type -> reef.v1.JobList
-	68,  // 198: reef.v1.Control.AddJob:output_type -> reef.v1.Job
-	68,  // 199: reef.v1.Control.UpdateJob:output_type -> reef.v1.Job
-	39,  // 200: reef.v1.Control.RemoveJob:output_type -> reef.v1.Empty
-	100, // 201: reef.v1.Control.RunJob:output_type -> reef.v1.JobRun
-	101, // 202: reef.v1.Control.ListJobRuns:output_type -> reef.v1.JobRunList
-	115, // [115:203] is the sub-list for method output_type
-	27,  // [27:115] is the sub-list for method input_type
+	39,  // 57: reef.v1.Control.GetInitialConfig:input_type -> reef.v1.Empty
+	27,  // 58: reef.v1.Control.GetConfig:input_type -> reef.v1.ConfigKey
+	39,  // 59: reef.v1.Control.GetOwnSettings:input_type -> reef.v1.Empty
+	31,  // 60: reef.v1.Control.SetConfig:input_type -> reef.v1.SetConfigRequest
+	27,  // 61: reef.v1.Control.UnsetConfig:input_type -> reef.v1.ConfigKey
+	28,  // 62: reef.v1.Control.ChangeConfig:input_type -> reef.v1.ConfigChanges
+	39,  // 63: reef.v1.Control.ValidateConfig:input_type -> reef.v1.Empty
+	39,  // 64: reef.v1.Control.ListSecrets:input_type -> reef.v1.Empty
+	39,  // 65: reef.v1.Control.EncryptSecrets:input_type -> reef.v1.Empty
+	39,  // 66: reef.v1.Control.ListApprovals:input_type -> reef.v1.Empty
+	46,  // 67: reef.v1.Control.RevokeGrant:input_type -> reef.v1.GrantId
+	47,  // 68: reef.v1.Control.CheckPolicy:input_type -> reef.v1.PolicyQuery
+	48,  // 69: reef.v1.Control.ListAudit:input_type -> reef.v1.AuditQuery
+	49,  // 70: reef.v1.Control.GetCost:input_type -> reef.v1.CostQuery
+	39,  // 71: reef.v1.Control.GetStop:input_type -> reef.v1.Empty
+	50,  // 72: reef.v1.Control.EngageStop:input_type -> reef.v1.Stop
+	51,  // 73: reef.v1.Control.ResumeStop:input_type -> reef.v1.ResumeRequest
+	39,  // 74: reef.v1.Control.EnrollOtp:input_type -> reef.v1.Empty
+	39,  // 75: reef.v1.Control.IssueOtp:input_type -> reef.v1.Empty
+	39,  // 76: reef.v1.Control.GetDaemon:input_type -> reef.v1.Empty
+	52,  // 77: reef.v1.Control.ManageService:input_type -> reef.v1.ServiceRequest
+	53,  // 78: reef.v1.Control.OpenTunnel:input_type -> reef.v1.OpenTunnelRequest
+	54,  // 79: reef.v1.Control.ListTraces:input_type -> reef.v1.TraceQuery
+	39,  // 80: reef.v1.Control.ListChannels:input_type -> reef.v1.Empty
+	55,  // 81: reef.v1.Control.ConfigureChannel:input_type -> reef.v1.ChannelValues
+	56,  // 82: reef.v1.Control.LinkChannel:input_type -> reef.v1.ChannelName
+	56,  // 83: reef.v1.Control.DiagnoseChannels:input_type -> reef.v1.ChannelName
+	57,  // 84: reef.v1.Control.AllowSender:input_type -> reef.v1.ChannelSender
+	57,  // 85: reef.v1.Control.PairChannel:input_type -> reef.v1.ChannelSender
+	56,  // 86: reef.v1.Control.RemoveChannel:input_type -> reef.v1.ChannelName
+	58,  // 87: reef.v1.Control.SendToChannel:input_type -> reef.v1.ChannelMessage
+	39,  // 88: reef.v1.Control.ResendFailed:input_type -> reef.v1.Empty
+	39,  // 89: reef.v1.Control.PairGateway:input_type -> reef.v1.Empty
+	39,  // 90: reef.v1.Control.ListGatewayClients:input_type -> reef.v1.Empty
+	59,  // 91: reef.v1.Control.RevokeGatewayClient:input_type -> reef.v1.GatewayClient
+	60,  // 92: reef.v1.Control.AdmitClient:input_type -> reef.v1.Admission
+	39,  // 93: reef.v1.Control.ListAgents:input_type -> reef.v1.Empty
+	61,  // 94: reef.v1.Control.AddAgent:input_type -> reef.v1.AgentInfo
+	61,  // 95: reef.v1.Control.RemoveAgent:input_type -> reef.v1.AgentInfo
+	38,  // 96: reef.v1.Control.ListSessions:input_type -> reef.v1.SessionQuery
+	38,  // 97: reef.v1.Control.ReadSession:input_type -> reef.v1.SessionQuery
+	62,  // 98: reef.v1.Control.SaveSession:input_type -> reef.v1.Session
+	63,  // 99: reef.v1.Control.ImportSession:input_type -> reef.v1.SessionImport
+	38,  // 100: reef.v1.Control.DeleteSession:input_type -> reef.v1.SessionQuery
+	39,  // 101: reef.v1.Control.ListPromptFiles:input_type -> reef.v1.Empty
+	64,  // 102: reef.v1.Control.GetPromptFile:input_type -> reef.v1.PromptFile
+	64,  // 103: reef.v1.Control.SavePromptFile:input_type -> reef.v1.PromptFile
+	65,  // 104: reef.v1.Control.ListMemories:input_type -> reef.v1.MemoryQuery
+	66,  // 105: reef.v1.Control.SearchMemories:input_type -> reef.v1.MemorySearch
+	67,  // 106: reef.v1.Control.GetMemory:input_type -> reef.v1.MemoryKey
+	39,  // 107: reef.v1.Control.GetMemoryStats:input_type -> reef.v1.Empty
+	67,  // 108: reef.v1.Control.DeleteMemory:input_type -> reef.v1.MemoryKey
+	68,  // 109: reef.v1.Control.ImportMemories:input_type -> reef.v1.MemoryRecords
+	39,  // 110: reef.v1.Control.IndexMemories:input_type -> reef.v1.Empty
+	39,  // 111: reef.v1.Control.ListJobs:input_type -> reef.v1.Empty
+	69,  // 112: reef.v1.Control.AddJob:input_type -> reef.v1.Job
+	70,  // 113: reef.v1.Control.UpdateJob:input_type -> reef.v1.JobChange
+	71,  // 114: reef.v1.Control.RemoveJob:input_type -> reef.v1.JobQuery
+	71,  // 115: reef.v1.Control.RunJob:input_type -> reef.v1.JobQuery
+	71,  // 116: reef.v1.Control.ListJobRuns:input_type -> reef.v1.JobQuery
+	3,   // 117: reef.v1.Control.Send:output_type -> reef.v1.Event
+	3,   // 118: reef.v1.Control.Follow:output_type -> reef.v1.Event
+	39,  // 119: reef.v1.Control.StopTurn:output_type -> reef.v1.Empty
+	39,  // 120: reef.v1.Control.Answer:output_type -> reef.v1.Empty
+	11,  // 121: reef.v1.Control.GetStatus:output_type -> reef.v1.Status
+	72,  // 122: reef.v1.Control.ResolveModel:output_type -> reef.v1.ModelChoice
+	12,  // 123: reef.v1.Control.Diagnose:output_type -> reef.v1.Diagnosis
+	14,  // 124: reef.v1.Control.ListPlugins:output_type -> reef.v1.PluginList
+	17,  // 125: reef.v1.Control.InspectPlugin:output_type -> reef.v1.Offer
+	15,  // 126: reef.v1.Control.InstallPlugin:output_type -> reef.v1.PluginInfo
+	39,  // 127: reef.v1.Control.ManagePlugin:output_type -> reef.v1.Empty
+	12,  // 128: reef.v1.Control.VerifyPlugins:output_type -> reef.v1.Diagnosis
+	21,  // 129: reef.v1.Control.GetPluginLog:output_type -> reef.v1.PluginLog
+	6,   // 130: reef.v1.Control.CallTool:output_type -> reef.v1.ToolActivity
+	73,  // 131: reef.v1.Control.ListSkills:output_type -> reef.v1.SkillList
+	74,  // 132: reef.v1.Control.AuditSkill:output_type -> reef.v1.SkillInfo
+	74,  // 133: reef.v1.Control.InstallSkill:output_type -> reef.v1.SkillInfo
+	39,  // 134: reef.v1.Control.RemoveSkill:output_type -> reef.v1.Empty
+	23,  // 135: reef.v1.Control.ListProviders:output_type -> reef.v1.ProviderList
+	75,  // 136: reef.v1.Control.ProbeProvider:output_type -> reef.v1.ModelList
+	76,  // 137: reef.v1.Control.ListModels:output_type -> reef.v1.ModelCatalog
+	77,  // 138: reef.v1.Control.RefreshModels:output_type -> reef.v1.ModelCatalogList
+	78,  // 139: reef.v1.Control.GetRouting:output_type -> reef.v1.Routing
+	11,  // 140: reef.v1.Control.Onboard:output_type -> reef.v1.Status
+	79,  // 141: reef.v1.Control.ListKeyProfiles:output_type -> reef.v1.KeyProfileList
+	80,  // 142: reef.v1.Control.SaveKeyProfile:output_type -> reef.v1.KeyProfile
+	80,  // 143: reef.v1.Control.UseKeyProfile:output_type -> reef.v1.KeyProfile
+	80,  // 144: reef.v1.Control.RenewKeyProfile:output_type -> reef.v1.KeyProfile
+	80,  // 145: reef.v1.Control.RemoveKeyProfile:output_type -> reef.v1.KeyProfile
+	30,  // 146: reef.v1.Control.GetConfigSchema:output_type -> reef.v1.ConfigValue
+	30,  // 147: reef.v1.Control.GetInitialConfig:output_type -> reef.v1.ConfigValue
+	30,  // 148: reef.v1.Control.GetConfig:output_type -> reef.v1.ConfigValue
+	30,  // 149: reef.v1.Control.GetOwnSettings:output_type -> reef.v1.ConfigValue
+	39,  // 150: reef.v1.Control.SetConfig:output_type -> reef.v1.Empty
+	39,  // 151: reef.v1.Control.UnsetConfig:output_type -> reef.v1.Empty
+	39,  // 152: reef.v1.Control.ChangeConfig:output_type -> reef.v1.Empty
+	12,  // 153: reef.v1.Control.ValidateConfig:output_type -> reef.v1.Diagnosis
+	81,  // 154: reef.v1.Control.ListSecrets:output_type -> reef.v1.SecretList
+	81,  // 155: reef.v1.Control.EncryptSecrets:output_type -> reef.v1.SecretList
+	8,   // 156: reef.v1.Control.ListApprovals:output_type -> reef.v1.ApprovalList
+	39,  // 157: reef.v1.Control.RevokeGrant:output_type -> reef.v1.Empty
+	82,  // 158: reef.v1.Control.CheckPolicy:output_type -> reef.v1.Decision
+	83,  // 159: reef.v1.Control.ListAudit:output_type -> reef.v1.AuditLog
+	84,  // 160: reef.v1.Control.GetCost:output_type -> reef.v1.CostReport
+	50,  // 161: reef.v1.Control.GetStop:output_type -> reef.v1.Stop
+	50,  // 162: reef.v1.Control.EngageStop:output_type -> reef.v1.Stop
+	50,  // 163: reef.v1.Control.ResumeStop:output_type -> reef.v1.Stop
+	85,  // 164: reef.v1.Control.EnrollOtp:output_type -> reef.v1.OtpText
+	85,  // 165: reef.v1.Control.IssueOtp:output_type -> reef.v1.OtpText
+	36,  // 166: reef.v1.Control.GetDaemon:output_type -> reef.v1.DaemonState
+	86,  // 167: reef.v1.Control.ManageService:output_type -> reef.v1.ServiceState
+	87,  // 168: reef.v1.Control.OpenTunnel:output_type -> reef.v1.TunnelAddress
+	88,  // 169: reef.v1.Control.ListTraces:output_type -> reef.v1.SpanBatch
+	89,  // 170: reef.v1.Control.ListChannels:output_type -> reef.v1.ChannelList
+	39,  // 171: reef.v1.Control.ConfigureChannel:output_type -> reef.v1.Empty
+	90,  // 172: reef.v1.Control.LinkChannel:output_type -> reef.v1.LinkStep
+	12,  // 173: reef.v1.Control.DiagnoseChannels:output_type -> reef.v1.Diagnosis
+	39,  // 174: reef.v1.Control.AllowSender:output_type -> reef.v1.Empty
+	91,  // 175: reef.v1.Control.PairChannel:output_type -> reef.v1.PairingCode
+	39,  // 176: reef.v1.Control.RemoveChannel:output_type -> reef.v1.Empty
+	39,  // 177: reef.v1.Control.SendToChannel:output_type -> reef.v1.Empty
+	37,  // 178: reef.v1.Control.ResendFailed:output_type -> reef.v1.Queues
+	91,  // 179: reef.v1.Control.PairGateway:output_type -> reef.v1.PairingCode
+	92,  // 180: reef.v1.Control.ListGatewayClients:output_type -> reef.v1.GatewayClientList
+	39,  // 181: reef.v1.Control.RevokeGatewayClient:output_type -> reef.v1.Empty
+	39,  // 182: reef.v1.Control.AdmitClient:output_type -> reef.v1.Empty
+	93,  // 183: reef.v1.Control.ListAgents:output_type -> reef.v1.AgentList
+	61,  // 184: reef.v1.Control.AddAgent:output_type -> reef.v1.AgentInfo
+	61,  // 185: reef.v1.Control.RemoveAgent:output_type -> reef.v1.AgentInfo
+	94,  // 186: reef.v1.Control.ListSessions:output_type -> reef.v1.SessionList
+	95,  // 187: reef.v1.Control.ReadSession:output_type -> reef.v1.Transcript
+	62,  // 188: reef.v1.Control.SaveSession:output_type -> reef.v1.Session
+	96,  // 189: reef.v1.Control.ImportSession:output_type -> reef.v1.SessionImported
+	39,  // 190: reef.v1.Control.DeleteSession:output_type -> reef.v1.Empty
+	97,  // 191: reef.v1.Control.ListPromptFiles:output_type -> reef.v1.PromptFileList
+	64,  // 192: reef.v1.Control.GetPromptFile:output_type -> reef.v1.PromptFile
+	64,  // 193: reef.v1.Control.SavePromptFile:output_type -> reef.v1.PromptFile
+	68,  // 194: reef.v1.Control.ListMemories:output_type -> reef.v1.MemoryRecords
+	68,  // 195: reef.v1.Control.SearchMemories:output_type -> reef.v1.MemoryRecords
+	98,  // 196: reef.v1.Control.GetMemory:output_type -> reef.v1.MemoryRecord
+	99,  // 197: reef.v1.Control.GetMemoryStats:output_type -> reef.v1.MemoryStats
+	39,  // 198: reef.v1.Control.DeleteMemory:output_type -> reef.v1.Empty
+	39,  // 199: reef.v1.Control.ImportMemories:output_type -> reef.v1.Empty
+	100, // 200: reef.v1.Control.IndexMemories:output_type -> reef.v1.IndexProgress
+	101, // 201: reef.v1.Control.ListJobs:output_type -> reef.v1.JobList
+	69,  // 202: reef.v1.Control.AddJob:output_type -> reef.v1.Job
+	69,  // 203: reef.v1.Control.UpdateJob:output_type -> reef.v1.Job
+	39,  // 204: reef.v1.Control.RemoveJob:output_type -> reef.v1.Empty
+	102, // 205: reef.v1.Control.RunJob:output_type -> reef.v1.JobRun
+	103, // 206: reef.v1.Control.ListJobRuns:output_type -> reef.v1.JobRunList
+	117, // [117:207] is the sub-list for method output_type
+	27,  // [27:117] is the sub-list for method input_type
 	27,  // [27:27] is the sub-list for extension type_name
 	27,  // [27:27] is the sub-list for extension extendee
 	0,   // [0:27] is the sub-list for field type_name

@@ -51,6 +51,7 @@ const (
 	Control_RenewKeyProfile_FullMethodName     = "/reef.v1.Control/RenewKeyProfile"
 	Control_RemoveKeyProfile_FullMethodName    = "/reef.v1.Control/RemoveKeyProfile"
 	Control_GetConfigSchema_FullMethodName     = "/reef.v1.Control/GetConfigSchema"
+	Control_GetInitialConfig_FullMethodName    = "/reef.v1.Control/GetInitialConfig"
 	Control_GetConfig_FullMethodName           = "/reef.v1.Control/GetConfig"
 	Control_GetOwnSettings_FullMethodName      = "/reef.v1.Control/GetOwnSettings"
 	Control_SetConfig_FullMethodName           = "/reef.v1.Control/SetConfig"
@@ -92,6 +93,7 @@ const (
 	Control_ListSessions_FullMethodName        = "/reef.v1.Control/ListSessions"
 	Control_ReadSession_FullMethodName         = "/reef.v1.Control/ReadSession"
 	Control_SaveSession_FullMethodName         = "/reef.v1.Control/SaveSession"
+	Control_ImportSession_FullMethodName       = "/reef.v1.Control/ImportSession"
 	Control_DeleteSession_FullMethodName       = "/reef.v1.Control/DeleteSession"
 	Control_ListPromptFiles_FullMethodName     = "/reef.v1.Control/ListPromptFiles"
 	Control_GetPromptFile_FullMethodName       = "/reef.v1.Control/GetPromptFile"
@@ -117,6 +119,7 @@ const (
 //
 // Control is the one API behind every way of using Reef. A service plugin may call the methods that
 // its manifest names. An error's message is a sentence for a person, with the cause and the fix.
+// A command may address a call that has no stream to another agent, with its id in the metadata "reef-agent".
 type ControlClient interface {
 	// Send runs one turn. A successful stream ends with `done`. Cancelling the call stops the turn, unless it is `lasting`.
 	// It fails with ABORTED after StopTurn, with OUT_OF_RANGE at the limit of rounds, and with UNAVAILABLE if the daemon is stopping.
@@ -167,6 +170,8 @@ type ControlClient interface {
 	RenewKeyProfile(ctx context.Context, in *KeyProfileName, opts ...grpc.CallOption) (*KeyProfile, error)
 	RemoveKeyProfile(ctx context.Context, in *KeyProfileName, opts ...grpc.CallOption) (*KeyProfile, error)
 	GetConfigSchema(ctx context.Context, in *Empty, opts ...grpc.CallOption) (*ConfigValue, error)
+	// GetInitialConfig gives what the file of a new home holds, which is nobody's choice.
+	GetInitialConfig(ctx context.Context, in *Empty, opts ...grpc.CallOption) (*ConfigValue, error)
 	// GetConfig gives a key's effective value, with secrets masked.
 	GetConfig(ctx context.Context, in *ConfigKey, opts ...grpc.CallOption) (*ConfigValue, error)
 	// GetOwnSettings gives a command its plugin's table, with the secrets in it. It fails while the file is invalid.
@@ -237,6 +242,9 @@ type ControlClient interface {
 	ReadSession(ctx context.Context, in *SessionQuery, opts ...grpc.CallOption) (*Transcript, error)
 	// SaveSession creates a session if there is none of that name, and sets the `title` and the `folder` that are given.
 	SaveSession(ctx context.Context, in *Session, opts ...grpc.CallOption) (*Session, error)
+	// ImportSession stores what was said elsewhere, or the part of it that follows what the session holds.
+	// It fails with ALREADY_EXISTS if the session holds something else.
+	ImportSession(ctx context.Context, in *SessionImport, opts ...grpc.CallOption) (*SessionImported, error)
 	// DeleteSession stops its turns, and waits for one in another process. Memories, spend and the audit log stay.
 	DeleteSession(ctx context.Context, in *SessionQuery, opts ...grpc.CallOption) (*Empty, error)
 	// ListPromptFiles lists all that the prompt can take, also those that are absent, and then the daily notes.
@@ -582,6 +590,16 @@ func (c *controlClient) GetConfigSchema(ctx context.Context, in *Empty, opts ...
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(ConfigValue)
 	err := c.cc.Invoke(ctx, Control_GetConfigSchema_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *controlClient) GetInitialConfig(ctx context.Context, in *Empty, opts ...grpc.CallOption) (*ConfigValue, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ConfigValue)
+	err := c.cc.Invoke(ctx, Control_GetInitialConfig_FullMethodName, in, out, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -1016,6 +1034,16 @@ func (c *controlClient) SaveSession(ctx context.Context, in *Session, opts ...gr
 	return out, nil
 }
 
+func (c *controlClient) ImportSession(ctx context.Context, in *SessionImport, opts ...grpc.CallOption) (*SessionImported, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(SessionImported)
+	err := c.cc.Invoke(ctx, Control_ImportSession_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 func (c *controlClient) DeleteSession(ctx context.Context, in *SessionQuery, opts ...grpc.CallOption) (*Empty, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(Empty)
@@ -1192,6 +1220,7 @@ func (c *controlClient) ListJobRuns(ctx context.Context, in *JobQuery, opts ...g
 //
 // Control is the one API behind every way of using Reef. A service plugin may call the methods that
 // its manifest names. An error's message is a sentence for a person, with the cause and the fix.
+// A command may address a call that has no stream to another agent, with its id in the metadata "reef-agent".
 type ControlServer interface {
 	// Send runs one turn. A successful stream ends with `done`. Cancelling the call stops the turn, unless it is `lasting`.
 	// It fails with ABORTED after StopTurn, with OUT_OF_RANGE at the limit of rounds, and with UNAVAILABLE if the daemon is stopping.
@@ -1242,6 +1271,8 @@ type ControlServer interface {
 	RenewKeyProfile(context.Context, *KeyProfileName) (*KeyProfile, error)
 	RemoveKeyProfile(context.Context, *KeyProfileName) (*KeyProfile, error)
 	GetConfigSchema(context.Context, *Empty) (*ConfigValue, error)
+	// GetInitialConfig gives what the file of a new home holds, which is nobody's choice.
+	GetInitialConfig(context.Context, *Empty) (*ConfigValue, error)
 	// GetConfig gives a key's effective value, with secrets masked.
 	GetConfig(context.Context, *ConfigKey) (*ConfigValue, error)
 	// GetOwnSettings gives a command its plugin's table, with the secrets in it. It fails while the file is invalid.
@@ -1312,6 +1343,9 @@ type ControlServer interface {
 	ReadSession(context.Context, *SessionQuery) (*Transcript, error)
 	// SaveSession creates a session if there is none of that name, and sets the `title` and the `folder` that are given.
 	SaveSession(context.Context, *Session) (*Session, error)
+	// ImportSession stores what was said elsewhere, or the part of it that follows what the session holds.
+	// It fails with ALREADY_EXISTS if the session holds something else.
+	ImportSession(context.Context, *SessionImport) (*SessionImported, error)
 	// DeleteSession stops its turns, and waits for one in another process. Memories, spend and the audit log stay.
 	DeleteSession(context.Context, *SessionQuery) (*Empty, error)
 	// ListPromptFiles lists all that the prompt can take, also those that are absent, and then the daily notes.
@@ -1435,6 +1469,9 @@ func (UnimplementedControlServer) RemoveKeyProfile(context.Context, *KeyProfileN
 func (UnimplementedControlServer) GetConfigSchema(context.Context, *Empty) (*ConfigValue, error) {
 	return nil, status.Error(codes.Unimplemented, "method GetConfigSchema not implemented")
 }
+func (UnimplementedControlServer) GetInitialConfig(context.Context, *Empty) (*ConfigValue, error) {
+	return nil, status.Error(codes.Unimplemented, "method GetInitialConfig not implemented")
+}
 func (UnimplementedControlServer) GetConfig(context.Context, *ConfigKey) (*ConfigValue, error) {
 	return nil, status.Error(codes.Unimplemented, "method GetConfig not implemented")
 }
@@ -1557,6 +1594,9 @@ func (UnimplementedControlServer) ReadSession(context.Context, *SessionQuery) (*
 }
 func (UnimplementedControlServer) SaveSession(context.Context, *Session) (*Session, error) {
 	return nil, status.Error(codes.Unimplemented, "method SaveSession not implemented")
+}
+func (UnimplementedControlServer) ImportSession(context.Context, *SessionImport) (*SessionImported, error) {
+	return nil, status.Error(codes.Unimplemented, "method ImportSession not implemented")
 }
 func (UnimplementedControlServer) DeleteSession(context.Context, *SessionQuery) (*Empty, error) {
 	return nil, status.Error(codes.Unimplemented, "method DeleteSession not implemented")
@@ -2152,6 +2192,24 @@ func _Control_GetConfigSchema_Handler(srv interface{}, ctx context.Context, dec 
 	}
 	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
 		return srv.(ControlServer).GetConfigSchema(ctx, req.(*Empty))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _Control_GetInitialConfig_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(Empty)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ControlServer).GetInitialConfig(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: Control_GetInitialConfig_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ControlServer).GetInitialConfig(ctx, req.(*Empty))
 	}
 	return interceptor(ctx, in, info, handler)
 }
@@ -2880,6 +2938,24 @@ func _Control_SaveSession_Handler(srv interface{}, ctx context.Context, dec func
 	return interceptor(ctx, in, info, handler)
 }
 
+func _Control_ImportSession_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(SessionImport)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ControlServer).ImportSession(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: Control_ImportSession_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ControlServer).ImportSession(ctx, req.(*SessionImport))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _Control_DeleteSession_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(SessionQuery)
 	if err := dec(in); err != nil {
@@ -3306,6 +3382,10 @@ var Control_ServiceDesc = grpc.ServiceDesc{
 			Handler:    _Control_GetConfigSchema_Handler,
 		},
 		{
+			MethodName: "GetInitialConfig",
+			Handler:    _Control_GetInitialConfig_Handler,
+		},
+		{
 			MethodName: "GetConfig",
 			Handler:    _Control_GetConfig_Handler,
 		},
@@ -3460,6 +3540,10 @@ var Control_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "SaveSession",
 			Handler:    _Control_SaveSession_Handler,
+		},
+		{
+			MethodName: "ImportSession",
+			Handler:    _Control_ImportSession_Handler,
 		},
 		{
 			MethodName: "DeleteSession",

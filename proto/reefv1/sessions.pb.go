@@ -354,6 +354,183 @@ func (x *TranscriptLine) GetSaid() string {
 	return ""
 }
 
+type SessionImport struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// "CHANNEL:CHAT" is the session that goes on in that chat.
+	Name    string    `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Title   string    `protobuf:"bytes,2,opt,name=title,proto3" json:"title,omitempty"`
+	Remarks []*Remark `protobuf:"bytes,3,rep,name=remarks,proto3" json:"remarks,omitempty"`
+	// Say what would be added, and store nothing.
+	Preview       bool `protobuf:"varint,4,opt,name=preview,proto3" json:"preview,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SessionImport) Reset() {
+	*x = SessionImport{}
+	mi := &file_reef_v1_sessions_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SessionImport) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SessionImport) ProtoMessage() {}
+
+func (x *SessionImport) ProtoReflect() protoreflect.Message {
+	mi := &file_reef_v1_sessions_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SessionImport.ProtoReflect.Descriptor instead.
+func (*SessionImport) Descriptor() ([]byte, []int) {
+	return file_reef_v1_sessions_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *SessionImport) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *SessionImport) GetTitle() string {
+	if x != nil {
+		return x.Title
+	}
+	return ""
+}
+
+func (x *SessionImport) GetRemarks() []*Remark {
+	if x != nil {
+		return x.Remarks
+	}
+	return nil
+}
+
+func (x *SessionImport) GetPreview() bool {
+	if x != nil {
+		return x.Preview
+	}
+	return false
+}
+
+// Remark is a message of text from a person, or from the agent.
+type Remark struct {
+	state     protoimpl.MessageState `protogen:"open.v1"`
+	FromAgent bool                   `protobuf:"varint,1,opt,name=from_agent,json=fromAgent,proto3" json:"from_agent,omitempty"`
+	Text      string                 `protobuf:"bytes,2,opt,name=text,proto3" json:"text,omitempty"`
+	// Unix seconds.
+	Time          int64 `protobuf:"varint,3,opt,name=time,proto3" json:"time,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Remark) Reset() {
+	*x = Remark{}
+	mi := &file_reef_v1_sessions_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Remark) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Remark) ProtoMessage() {}
+
+func (x *Remark) ProtoReflect() protoreflect.Message {
+	mi := &file_reef_v1_sessions_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Remark.ProtoReflect.Descriptor instead.
+func (*Remark) Descriptor() ([]byte, []int) {
+	return file_reef_v1_sessions_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *Remark) GetFromAgent() bool {
+	if x != nil {
+		return x.FromAgent
+	}
+	return false
+}
+
+func (x *Remark) GetText() string {
+	if x != nil {
+		return x.Text
+	}
+	return ""
+}
+
+func (x *Remark) GetTime() int64 {
+	if x != nil {
+		return x.Time
+	}
+	return 0
+}
+
+type SessionImported struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// How many remarks were new.
+	Added         uint32 `protobuf:"varint,1,opt,name=added,proto3" json:"added,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SessionImported) Reset() {
+	*x = SessionImported{}
+	mi := &file_reef_v1_sessions_proto_msgTypes[7]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SessionImported) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SessionImported) ProtoMessage() {}
+
+func (x *SessionImported) ProtoReflect() protoreflect.Message {
+	mi := &file_reef_v1_sessions_proto_msgTypes[7]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SessionImported.ProtoReflect.Descriptor instead.
+func (*SessionImported) Descriptor() ([]byte, []int) {
+	return file_reef_v1_sessions_proto_rawDescGZIP(), []int{7}
+}
+
+func (x *SessionImported) GetAdded() uint32 {
+	if x != nil {
+		return x.Added
+	}
+	return 0
+}
+
 var File_reef_v1_sessions_proto protoreflect.FileDescriptor
 
 const file_reef_v1_sessions_proto_rawDesc = "" +
@@ -382,7 +559,19 @@ const file_reef_v1_sessions_proto_rawDesc = "" +
 	"\x04time\x18\x03 \x01(\tR\x04time\x12*\n" +
 	"\amessage\x18\x04 \x01(\v2\x10.reef.v1.MessageR\amessage\x12\x18\n" +
 	"\aexcerpt\x18\x05 \x01(\tR\aexcerpt\x12\x12\n" +
-	"\x04said\x18\x06 \x01(\tR\x04saidB,Z*github.com/reef/reef/proto/reefv1b\x06proto3"
+	"\x04said\x18\x06 \x01(\tR\x04said\"~\n" +
+	"\rSessionImport\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
+	"\x05title\x18\x02 \x01(\tR\x05title\x12)\n" +
+	"\aremarks\x18\x03 \x03(\v2\x0f.reef.v1.RemarkR\aremarks\x12\x18\n" +
+	"\apreview\x18\x04 \x01(\bR\apreview\"O\n" +
+	"\x06Remark\x12\x1d\n" +
+	"\n" +
+	"from_agent\x18\x01 \x01(\bR\tfromAgent\x12\x12\n" +
+	"\x04text\x18\x02 \x01(\tR\x04text\x12\x12\n" +
+	"\x04time\x18\x03 \x01(\x03R\x04time\"'\n" +
+	"\x0fSessionImported\x12\x14\n" +
+	"\x05added\x18\x01 \x01(\rR\x05addedB,Z*github.com/reef/reef/proto/reefv1b\x06proto3"
 
 var (
 	file_reef_v1_sessions_proto_rawDescOnce sync.Once
@@ -396,24 +585,28 @@ func file_reef_v1_sessions_proto_rawDescGZIP() []byte {
 	return file_reef_v1_sessions_proto_rawDescData
 }
 
-var file_reef_v1_sessions_proto_msgTypes = make([]protoimpl.MessageInfo, 5)
+var file_reef_v1_sessions_proto_msgTypes = make([]protoimpl.MessageInfo, 8)
 var file_reef_v1_sessions_proto_goTypes = []any{
-	(*SessionQuery)(nil),   // 0: reef.v1.SessionQuery
-	(*SessionList)(nil),    // 1: reef.v1.SessionList
-	(*Session)(nil),        // 2: reef.v1.Session
-	(*Transcript)(nil),     // 3: reef.v1.Transcript
-	(*TranscriptLine)(nil), // 4: reef.v1.TranscriptLine
-	(*Message)(nil),        // 5: reef.v1.Message
+	(*SessionQuery)(nil),    // 0: reef.v1.SessionQuery
+	(*SessionList)(nil),     // 1: reef.v1.SessionList
+	(*Session)(nil),         // 2: reef.v1.Session
+	(*Transcript)(nil),      // 3: reef.v1.Transcript
+	(*TranscriptLine)(nil),  // 4: reef.v1.TranscriptLine
+	(*SessionImport)(nil),   // 5: reef.v1.SessionImport
+	(*Remark)(nil),          // 6: reef.v1.Remark
+	(*SessionImported)(nil), // 7: reef.v1.SessionImported
+	(*Message)(nil),         // 8: reef.v1.Message
 }
 var file_reef_v1_sessions_proto_depIdxs = []int32{
 	2, // 0: reef.v1.SessionList.sessions:type_name -> reef.v1.Session
 	4, // 1: reef.v1.Transcript.lines:type_name -> reef.v1.TranscriptLine
-	5, // 2: reef.v1.TranscriptLine.message:type_name -> reef.v1.Message
-	3, // [3:3] is the sub-list for method output_type
-	3, // [3:3] is the sub-list for method input_type
-	3, // [3:3] is the sub-list for extension type_name
-	3, // [3:3] is the sub-list for extension extendee
-	0, // [0:3] is the sub-list for field type_name
+	8, // 2: reef.v1.TranscriptLine.message:type_name -> reef.v1.Message
+	6, // 3: reef.v1.SessionImport.remarks:type_name -> reef.v1.Remark
+	4, // [4:4] is the sub-list for method output_type
+	4, // [4:4] is the sub-list for method input_type
+	4, // [4:4] is the sub-list for extension type_name
+	4, // [4:4] is the sub-list for extension extendee
+	0, // [0:4] is the sub-list for field type_name
 }
 
 func init() { file_reef_v1_sessions_proto_init() }
@@ -428,7 +621,7 @@ func file_reef_v1_sessions_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_reef_v1_sessions_proto_rawDesc), len(file_reef_v1_sessions_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   5,
+			NumMessages:   8,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -27,6 +27,8 @@ const (
 	TokenKey = "reef-token"
 	// CallKey is the metadata key of a tool call's handle.
 	CallKey = "reef-call"
+	// AgentKey is the metadata key with which a command addresses another agent.
+	AgentKey = "reef-agent"
 
 	// A fixed window spares a local socket the pings that estimate bandwidth.
 	windowSize = 1 << 20

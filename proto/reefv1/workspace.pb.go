@@ -33,7 +33,9 @@ type PromptFile struct {
 	Version string `protobuf:"bytes,3,opt,name=version,proto3" json:"version,omitempty"`
 	Size    uint32 `protobuf:"varint,4,opt,name=size,proto3" json:"size,omitempty"`
 	// RFC 3339. Empty while there is no such file.
-	Modified      string `protobuf:"bytes,5,opt,name=modified,proto3" json:"modified,omitempty"`
+	Modified string `protobuf:"bytes,5,opt,name=modified,proto3" json:"modified,omitempty"`
+	// It is still the text that Reef wrote.
+	Template      bool `protobuf:"varint,6,opt,name=template,proto3" json:"template,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -103,6 +105,13 @@ func (x *PromptFile) GetModified() string {
 	return ""
 }
 
+func (x *PromptFile) GetTemplate() bool {
+	if x != nil {
+		return x.Template
+	}
+	return false
+}
+
 type PromptFileList struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Files         []*PromptFile          `protobuf:"bytes,1,rep,name=files,proto3" json:"files,omitempty"`
@@ -151,14 +160,15 @@ var File_reef_v1_workspace_proto protoreflect.FileDescriptor
 
 const file_reef_v1_workspace_proto_rawDesc = "" +
 	"\n" +
-	"\x17reef/v1/workspace.proto\x12\areef.v1\"\x84\x01\n" +
+	"\x17reef/v1/workspace.proto\x12\areef.v1\"\xa0\x01\n" +
 	"\n" +
 	"PromptFile\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\acontent\x18\x02 \x01(\tR\acontent\x12\x18\n" +
 	"\aversion\x18\x03 \x01(\tR\aversion\x12\x12\n" +
 	"\x04size\x18\x04 \x01(\rR\x04size\x12\x1a\n" +
-	"\bmodified\x18\x05 \x01(\tR\bmodified\";\n" +
+	"\bmodified\x18\x05 \x01(\tR\bmodified\x12\x1a\n" +
+	"\btemplate\x18\x06 \x01(\bR\btemplate\";\n" +
 	"\x0ePromptFileList\x12)\n" +
 	"\x05files\x18\x01 \x03(\v2\x13.reef.v1.PromptFileR\x05filesB,Z*github.com/reef/reef/proto/reefv1b\x06proto3"
 

@@ -97,6 +97,7 @@ func (a *app) root() *cobra.Command {
 		a.hardware(), a.peripheral(),
 		a.forwarded("console", "Open the web console, signed in"), a.forwarded("acp", "Serve an editor over the Agent Client Protocol, on stdio"),
 		a.forwarded("workbench", "Serve coding agents and terminals in the browser, for a team"),
+		a.forwarded("migrate", "Move in from ZeroClaw, CoPaw, OpenClaw or PicoClaw"),
 	)
 	return root
 }

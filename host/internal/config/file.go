@@ -13,9 +13,15 @@ import (
 	"github.com/pelletier/go-toml/v2"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/reef/reef/proto/stored"
 )
 
-const maxFileSize = 4 << 20
+const (
+	maxFileSize = 4 << 20
+	// format is the highest value of the key of that name.
+	format = 1
+)
 
 //go:embed starter.toml
 var starter []byte
@@ -51,6 +57,10 @@ func parseFile(path string, text []byte) (*file, error) {
 	f.outline = sync.OnceValue(f.scan)
 	err := toml.Unmarshal(text, &f.values)
 	if err == nil {
+		written, _ := f.values["format"].(int64)
+		if err := stored.Check(int(written), format); err != nil {
+			return nil, fmt.Errorf("%s can't be used: %w", path, err)
+		}
 		return f, nil
 	}
 	where, fix := path, "correct it"
@@ -79,6 +89,15 @@ func fixFor(line string) string {
 		return "put text in quotes, and set each key once"
 	}
 	return "correct that line"
+}
+
+// Initial is what a new file holds.
+func Initial() (map[string]any, error) {
+	f, err := parseFile(fileName, starter)
+	if err != nil {
+		return nil, err
+	}
+	return f.values, nil
 }
 
 // readOrCreate reads config.toml, after writing the starter file if there is none.

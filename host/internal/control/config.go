@@ -23,6 +23,15 @@ func (s *Service) GetConfigSchema(context.Context, *reefv1.Empty) (*reefv1.Confi
 	return s.configValue(root)
 }
 
+// GetInitialConfig gives what a new file holds. It doesn't read the file.
+func (s *Service) GetInitialConfig(context.Context, *reefv1.Empty) (*reefv1.ConfigValue, error) {
+	values, err := config.Initial()
+	if err != nil {
+		return nil, err
+	}
+	return s.configValue(values)
+}
+
 // GetConfig gives a key's value in force.
 func (s *Service) GetConfig(_ context.Context, req *reefv1.ConfigKey) (*reefv1.ConfigValue, error) {
 	return withCore(s, func(c *core) (*reefv1.ConfigValue, error) {

@@ -69,7 +69,7 @@ func (s *Service) GetMemory(ctx context.Context, key *reefv1.MemoryKey) (*reefv1
 	return withMemory(s, func(m *memoryCall) (*reefv1.MemoryRecord, error) {
 		scope := m.scope(key.GetScope())
 		entry, err := m.Lookup(ctx, scope, key.GetKey())
-		return memory.Records(scope, entry)[0], err
+		return memory.Records(scope, entry)[0], codeMissing(err)
 	})
 }
 
@@ -109,12 +109,15 @@ func (s *Service) GetMemoryStats(ctx context.Context, _ *reefv1.Empty) (*reefv1.
 // DeleteMemory forgets one entry.
 func (s *Service) DeleteMemory(ctx context.Context, key *reefv1.MemoryKey) (*reefv1.Empty, error) {
 	return withMemory(s, func(m *memoryCall) (*reefv1.Empty, error) {
-		err := m.Delete(ctx, m.scope(key.GetScope()), key.GetKey())
-		if errors.Is(err, memory.ErrNotFound) {
-			err = codedError{codes.NotFound, err.Error()}
-		}
-		return &reefv1.Empty{}, err
+		return &reefv1.Empty{}, codeMissing(m.Delete(ctx, m.scope(key.GetScope()), key.GetKey()))
 	})
+}
+
+func codeMissing(err error) error {
+	if errors.Is(err, memory.ErrNotFound) {
+		return codedError{codes.NotFound, err.Error()}
+	}
+	return err
 }
 
 // ImportMemories checks all records, and then stores them without vectors.

@@ -82,7 +82,7 @@ func (s *Service) presentSecrets() (*config.Config, *redact.Secrets, error) {
 
 func (c *core) promptFile(name string) (*reefv1.PromptFile, error) {
 	doc, err := workspace.Open(c.gate.Rules, c.config.Workspace, name)
-	file := &reefv1.PromptFile{Name: name, Content: doc.Content, Version: doc.Version, Size: uint32(len(doc.Content))}
+	file := &reefv1.PromptFile{Name: name, Content: doc.Content, Version: doc.Version, Size: uint32(len(doc.Content)), Template: workspace.Unedited(c.config.Workspace, name)}
 	if !doc.Modified.IsZero() {
 		file.Modified = transcript.Time(doc.Modified.Unix(), c.config.Zone)
 	}

@@ -148,7 +148,7 @@ func (s *Service) equip() {
 		WasmRunner: filepath.Join(s.sources[0].Dir, "reef-wasm"),
 		Register: func(server *grpc.Server) {
 			reefv1.RegisterHostServer(server, s.host)
-			reefv1.RegisterControlServer(server, s)
+			s.registerControl(server)
 		},
 	})
 }

@@ -22,6 +22,8 @@ import (
 // A page of a transcript ends at this many lines, or past this many bytes.
 const pageLines, pageBytes = 500, 4 << 20
 
+const longestTitle, longestFolder = 200, 4096
+
 // labels holds what clients have said of sessions, by name.
 const labels journal.Facts[label] = "session"
 
@@ -68,16 +70,20 @@ func (s *Service) describeSession(tx *journal.Tx, c *core, one journal.Listing) 
 	})
 }
 
+func checkSessionName(name string) error {
+	if name == "" {
+		return errors.New("a session needs a name")
+	}
+	return dispatch.CheckSessionName(name)
+}
+
 // SaveSession creates a session, or gives one a title or a folder.
 func (s *Service) SaveSession(_ context.Context, session *reefv1.Session) (*reefv1.Session, error) {
-	const longestTitle, longestFolder = 200, 4096
 	return withCore(s, func(c *core) (saved *reefv1.Session, err error) {
 		name, folder := session.GetName(), session.GetFolder()
-		switch err := dispatch.CheckSessionName(name); {
+		switch err := checkSessionName(name); {
 		case err != nil:
 			return nil, err
-		case name == "":
-			return nil, errors.New("a session needs a name")
 		case folder != "" && (!filepath.IsAbs(folder) || len(folder) > longestFolder):
 			return nil, errors.New("a session's folder must be an absolute path")
 		}

@@ -10,8 +10,10 @@ import (
 	"syscall"
 	"time"
 
+	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
 
+	"github.com/reef/reef/host/internal/config"
 	"github.com/reef/reef/proto/reefv1"
 	"github.com/reef/reef/registry"
 )
@@ -42,6 +44,38 @@ func (s *Service) RunSubcommand(ctx context.Context, name string, args ...string
 	// It gets time to restore the terminal, and to end what it has started.
 	cmd.Cancel, cmd.WaitDelay = func() error { return cmd.Process.Signal(syscall.SIGTERM) }, 20*time.Second
 	return cmd.Run()
+}
+
+// registerControl serves plugins. Each call of a command goes to the agent that it addresses.
+func (s *Service) registerControl(server *grpc.Server) {
+	control := reefv1.Control_ServiceDesc
+	control.Methods = slices.Clone(control.Methods)
+	for i, method := range control.Methods {
+		control.Methods[i].Handler = func(_ any, ctx context.Context, decode func(any) error, admit grpc.UnaryServerInterceptor) (any, error) {
+			agent, err := s.addressee(ctx)
+			if err != nil {
+				return nil, err
+			}
+			return method.Handler(agent, ctx, decode, admit)
+		}
+	}
+	server.RegisterService(&control, s)
+}
+
+func (s *Service) addressee(ctx context.Context) (*Service, error) {
+	switch id := reefv1.Metadata(ctx, reefv1.AgentKey); {
+	case id == "":
+		return s, nil
+	case s.plugins.Commander(ctx) == nil:
+		return nil, errNoCommand
+	case id == config.DefaultAgent:
+		return s.home, nil
+	default:
+		if err := config.CheckAgentID(id); err != nil {
+			return nil, err
+		}
+		return s.profile(id), nil
+	}
 }
 
 // GetOwnSettings gives a command what its plugin would be started with.

@@ -2,6 +2,7 @@ package journal
 
 import (
 	"errors"
+	"time"
 
 	"google.golang.org/protobuf/proto"
 
@@ -40,6 +41,15 @@ type Line struct {
 	At int64
 	// Omitted says that a service refused it, so that the model didn't see it again.
 	Omitted bool
+}
+
+// Backdate gives a transaction that stamps its records with an earlier time.
+func (tx *Tx) Backdate(at time.Time) *Tx {
+	earlier := *tx
+	if at.Before(tx.now) {
+		earlier.now = at
+	}
+	return &earlier
 }
 
 var errEnough = errors.New("enough")

@@ -89,6 +89,12 @@ func Prepare(dir, language string) error {
 	return nil
 }
 
+// Unedited reports whether a file is its template, in any language.
+func Unedited(dir, name string) bool {
+	info, err := os.Lstat(filepath.Join(dir, name))
+	return err == nil && info.Name() == name && slices.ContainsFunc(languages, func(language string) bool { return isTemplate(dir, info, language) })
+}
+
 // isTemplate reads a file only if its size gives cause to.
 func isTemplate(dir string, info fs.FileInfo, language string) bool {
 	text := template(language, info.Name())
@@ -102,12 +108,12 @@ func isTemplate(dir string, info fs.FileInfo, language string) bool {
 // EndBootstrap deletes [Bootstrap] or, if someone has put their own words in it, renames it.
 func EndBootstrap(dir string) error {
 	file := filepath.Join(dir, Bootstrap)
-	switch info, err := os.Lstat(file); {
+	switch _, err := os.Lstat(file); {
 	case errors.Is(err, fs.ErrNotExist):
 		return nil
 	case err != nil:
 		return err
-	case slices.ContainsFunc(languages, func(language string) bool { return isTemplate(dir, info, language) }):
+	case Unedited(dir, Bootstrap):
 		return os.Remove(file)
 	}
 	return os.Rename(file, file+time.Now().Format(".20060102-150405")+".done")

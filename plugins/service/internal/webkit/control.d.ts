@@ -32,6 +32,7 @@ declare namespace Reef {
     RenewKeyProfile: [KeyProfileName, KeyProfile];
     RemoveKeyProfile: [KeyProfileName, KeyProfile];
     GetConfigSchema: [Empty, ConfigValue];
+    GetInitialConfig: [Empty, ConfigValue];
     GetConfig: [ConfigKey, ConfigValue];
     GetOwnSettings: [Empty, ConfigValue];
     SetConfig: [SetConfigRequest, Empty];
@@ -73,6 +74,7 @@ declare namespace Reef {
     ListSessions: [SessionQuery, SessionList];
     ReadSession: [SessionQuery, Transcript];
     SaveSession: [Session, Session];
+    ImportSession: [SessionImport, SessionImported];
     DeleteSession: [SessionQuery, Empty];
     ListPromptFiles: [Empty, PromptFileList];
     GetPromptFile: [PromptFile, PromptFile];
@@ -199,7 +201,10 @@ declare namespace Reef {
   interface SessionList { sessions: Session[]; }
   interface TranscriptLine { session: string; number: number; time: string; message: Message | null; excerpt: string; said: string; }
   interface Transcript { lines: TranscriptLine[]; }
-  interface PromptFile { name: string; content: string; version: string; size: number; modified: string; }
+  interface Remark { from_agent: boolean; text: string; time: string; }
+  interface SessionImport { name: string; title: string; remarks: Remark[]; preview: boolean; }
+  interface SessionImported { added: number; }
+  interface PromptFile { name: string; content: string; version: string; size: number; modified: string; template: boolean; }
   interface PromptFileList { files: PromptFile[]; }
   interface MemoryQuery { scope: string; category: string; conversation: string; key_prefix: string; offset: number; limit: number; }
   interface MemoryRecord { scope: string; key: string; content: string; category: string; conversation: string; updated_at: string; score: number; }
