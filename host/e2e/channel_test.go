@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -77,6 +78,19 @@ func TestWhatAGroupMustDoToBeAnswered(t *testing.T) {
 				t.Errorf("got %+v; want an answer in topic 7", reply)
 			}
 		})
+	}
+}
+
+func TestOnlyAllowedGroupsAreHeard(t *testing.T) {
+	c := newChatFixture(t, "", "allowed_groups = ['"+strconv.FormatInt(aGroup, 10)+"']")
+	c.model.Respond(func(modelserver.Request) modelserver.Reply { return says("ok") })
+	c.daemon()
+	c.telegram.SayIn(aGroup-1, 0, aMember, "@"+telegramtest.Username+" elsewhere")
+	c.telegram.SayIn(aGroup, 0, aMember, "here")
+	c.telegram.AwaitText(aGroup, "ok")
+	c.status("0 unanswered")
+	if asked := c.model.Requests(); len(asked) != 1 {
+		t.Errorf("the model was asked %d times, want once", len(asked))
 	}
 }
 

@@ -37,6 +37,7 @@ type Webhook struct {
 type Channel struct {
 	Enabled               bool     `json:"enabled" default:"true" jsonschema:"A channel runs while it has a table, unless this is false."`
 	Allowed               []string `json:"allowed_users" jsonschema:"Senders' ids or usernames. Empty admits nobody, and * anyone, as a guest."`
+	AllowedGroups         []string `json:"allowed_groups" default:"*" jsonschema:"The chat ids of the groups in which it answers. Empty means none, and * all."`
 	MentionOnly           bool     `json:"mention_only" jsonschema:"In groups, answer only what is addressed to the bot."`
 	BotPrefix             string   `json:"bot_prefix" jsonschema:"Addresses the bot, like a mention. If set, a group's other messages are ignored."`
 	FilterToolMessages    bool     `json:"filter_tool_messages" jsonschema:"Don't show what tools are doing."`
@@ -70,6 +71,11 @@ func (c *Channel) Names(s Sender) bool {
 
 // Admits is Names, and also true of anyone if the allow-list has "*".
 func (c *Channel) Admits(s Sender) bool { return c.Names(s) || c.Names(Sender{ID: "*"}) }
+
+// Hears reports whether the bot takes a group's messages.
+func (c *Channel) Hears(group string) bool {
+	return slices.Contains(c.AllowedGroups, "*") || slices.Contains(c.AllowedGroups, group)
+}
 
 // isHandle never takes an id for one: where a service allows it, someone could choose another's id as their handle.
 func (c *Channel) isHandle(entry, handle string) bool {

@@ -25,6 +25,7 @@ func (c *Config) checkNames(catalog *registry.Catalog) {
 		restricts bool
 	}{
 		{"autonomy.always_ask", c.Autonomy.AlwaysAsk, true},
+		{"autonomy.denied_tools", c.Autonomy.DeniedTools, true},
 		{"autonomy.non_cli_excluded_tools", c.Autonomy.NonCLIExcludedTools, true},
 		{"security.otp.gated_actions", c.Security.OTP.GatedActions, true},
 		{"autonomy.auto_approve", c.Autonomy.AutoApprove, false},

@@ -83,6 +83,7 @@ type Autonomy struct {
 	AlwaysAsk                    []string `json:"always_ask" jsonschema:"Tools that need approval each time, at every level."`
 	ApprovalTimeoutSecs          int      `json:"approval_timeout_secs" default:"600" min:"1" max:"604800" jsonschema:"How long a question stays open. Then the answer is no."`
 	GuestTools                   []string `json:"guest_tools" default:"memory_store,memory_recall,memory_forget,get_current_time" jsonschema:"The only tools of people whom an allow-list admits by *."`
+	DeniedTools                  []string `json:"denied_tools" jsonschema:"Tools that nobody may use."`
 	NonCLIExcludedTools          []string `json:"non_cli_excluded_tools" jsonschema:"Tools that work only from the terminal."`
 	ShellEnvPassthrough          []string `json:"shell_env_passthrough" jsonschema:"Variables of the host that commands also get."`
 }

@@ -146,6 +146,12 @@ func (l *listener) admit(cfg *config.Config, m *reefv1.Inbound) (*Work, error) {
 		l.Log.Warn("A message without an id, a sender or a chat is skipped", "plugin", l.name)
 		return nil, nil
 	}
+	if group := m.GetAddress().GetChat(); m.GetGroup() && !settings.Hears(group) {
+		if m.GetMentioned() && l.strangers.Allow() {
+			l.Log.Warn("Refused a message: its group isn't in allowed_groups", "plugin", l.name, "group", clip.Line(group, 100))
+		}
+		return nil, nil
+	}
 	place := chat.Place{Channel: l.name, Chat: m.GetAddress().GetChat(), Thread: m.GetAddress().GetThread(), Group: m.GetGroup()}
 	from := chat.Origin{Place: place, Sender: m.GetSender(), Alias: m.GetSenderAlias(), Handle: m.GetSenderHandle(), Unproven: m.GetUnproven()}
 	work := &Work{Source: l.name, Key: place.Chat + "/" + m.GetId(), From: from, To: place, Message: m}

@@ -271,6 +271,9 @@ func TestSettings(t *testing.T) {
 			"allow :: write :: notes.txt", "deny owner :: read :: MEMORY.md", "ask owner :: write :: SOUL.md", "ask owner :: command :: ls",
 			"deny autonomy.non_cli_excluded_tools :: url :: https://example.com",
 		}},
+		"denied tools": {settings: "level = 'full'\ndenied_tools = ['file_write']", cases: []string{
+			"deny autonomy.denied_tools :: write :: a", "deny autonomy.denied_tools :: command :: echo x > a", "allow :: command :: ls", "allow :: read :: a",
+		}},
 		"a guest": {settings: "guest_tools = ['file_read', 'shell']", change: as(policy.Guest), cases: []string{
 			"allow :: read :: notes.txt", "deny :: read :: MEMORY.md", "deny autonomy.guest_tools :: write :: a", "deny owner :: command :: ls",
 		}},

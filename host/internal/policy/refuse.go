@@ -35,6 +35,8 @@ func Stopped(req *Request) *Decision {
 
 func (r *Rules) refuseTool(req *Request) *Decision {
 	switch who, tool := req.Who, req.Tool; {
+	case req.actionIn(r.autonomy.DeniedTools) != "":
+		return deny("autonomy.denied_tools", "the owner has switched %s off", req.actionIn(r.autonomy.DeniedTools))
 	case req.Private && who.Role != Owner:
 		return deny("owner", "only the owner, in private, may use %s", tool)
 	case who.Role == Guest && !slices.Contains(r.autonomy.GuestTools, tool):
