@@ -8,9 +8,8 @@ import (
 	"path/filepath"
 	"sync"
 
-	"github.com/google/renameio/v2"
-
 	"github.com/reef/reef/proto/manifest"
+	"github.com/reef/reef/proto/system"
 )
 
 // cache spares each start the parsing of the lock file and of every third party's manifest. Deleting it loses nothing.
@@ -89,6 +88,6 @@ func (c *cache) load(dir string, installed bool) *Plugin {
 func (c *cache) save() {
 	var data bytes.Buffer
 	if c.stale && c.path != "" && gob.NewEncoder(&data).Encode(c.next) == nil && os.MkdirAll(filepath.Dir(c.path), 0o700) == nil {
-		_ = renameio.WriteFile(c.path, data.Bytes(), 0o600, renameio.WithTempDir(filepath.Dir(c.path)))
+		_ = system.WriteFile(c.path, data.Bytes(), 0o600)
 	}
 }

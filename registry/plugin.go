@@ -11,6 +11,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/reef/reef/proto/manifest"
+	"github.com/reef/reef/proto/system"
 )
 
 const maxManifestSize = 1 << 20
@@ -48,7 +49,13 @@ type Plugin struct {
 }
 
 // Program is the path of the plugin's executable or module.
-func (p *Plugin) Program() string { return filepath.Join(p.Dir, filepath.FromSlash(p.Exec[0])) }
+func (p *Plugin) Program() string {
+	path := filepath.Join(p.Dir, filepath.FromSlash(p.Exec[0]))
+	if p.Runtime == manifest.Process {
+		return system.Program(path)
+	}
+	return path
+}
 
 func load(dir string, bundled bool) *Plugin {
 	p := &Plugin{Dir: dir, Bundled: bundled}

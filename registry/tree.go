@@ -8,8 +8,10 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"path/filepath"
 	"strings"
-	"syscall"
+
+	"github.com/reef/reef/proto/system"
 )
 
 // A plugin may bring an interpreter's packages along.
@@ -65,24 +67,20 @@ func digestOf(dir string, skipDots bool) (string, error) {
 func stampOf(dir string) (string, error) {
 	all := sha256.New()
 	err := eachFile(dir, false, func(_ *os.Root, name string, info fs.FileInfo) error {
-		fmt.Fprintf(all, "%q %v\n", name, identityOf(info))
+		id := system.IdentityOf(filepath.Join(dir, name), info)
+		fmt.Fprintf(all, "%q {%d %d %d}\n", name, id.Inode, id.Size, id.Changed)
 		return nil
 	})
 	return fmt.Sprintf("%x", all.Sum(nil)[:12]), err
 }
 
-// identity changes whenever a file does. Unlike the modification time, its change time can't be set back.
-type identity struct{ Inode, Size, Changed int64 }
-
-func identityOf(info fs.FileInfo) identity {
-	stat := info.Sys().(*syscall.Stat_t)
-	return identity{Inode: int64(stat.Ino), Size: info.Size(), Changed: changeTime(stat)}
-}
+// identity changes whenever a file does.
+type identity = system.Identity
 
 // identityAt is zero for a file that isn't there.
 func identityAt(path string) identity {
 	if info, err := os.Stat(path); err == nil {
-		return identityOf(info)
+		return system.IdentityOf(path, info)
 	}
 	return identity{}
 }

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/reef/reef/proto/manifest"
+	"github.com/reef/reef/proto/system"
 )
 
 // maxName is the longest tool name that model services accept.
@@ -120,11 +121,11 @@ func (p *Plugin) validateProgram() error {
 	switch {
 	case err != nil:
 		return fmt.Errorf("its program %s is missing", p.Exec[0])
-	case info.IsDir() || p.Runtime == manifest.Process && info.Mode()&0o111 == 0:
+	case info.IsDir() || p.Runtime == manifest.Process && !system.IsExecutable(info):
 		return fmt.Errorf("its program %s is not executable", p.Exec[0])
 	}
 	if p.Bundled {
-		p.program = identityOf(info)
+		p.program = system.IdentityOf(p.Program(), info)
 	}
 	return nil
 }

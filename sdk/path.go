@@ -14,6 +14,7 @@ import (
 	"syscall"
 
 	"github.com/reef/reef/proto/manifest"
+	"github.com/reef/reef/proto/system"
 )
 
 var (
@@ -199,8 +200,8 @@ func replace(dir *os.Root, name string, data []byte) error {
 
 // keepOwner does what it can: only root may give a file away.
 func keepOwner(file *os.File, old fs.FileInfo) {
-	if stat, ok := old.Sys().(*syscall.Stat_t); ok && file.Chown(int(stat.Uid), int(stat.Gid)) != nil {
-		_ = file.Chown(-1, int(stat.Gid))
+	if uid, gid, ok := system.Owner(old); ok && file.Chown(uid, gid) != nil {
+		_ = file.Chown(-1, gid)
 	}
 }
 

@@ -51,7 +51,7 @@ func Serve(register func(*grpc.Server, hclog.Logger)) {
 		}
 		return nil
 	}
-	if runtime.GOOS != "linux" { // There the kernel does it.
+	if runtime.GOOS == "darwin" { // Elsewhere the kernel does it.
 		go exitWithParent()
 	}
 	plugin.Serve(&plugin.ServeConfig{

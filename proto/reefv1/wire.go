@@ -12,6 +12,7 @@ import (
 	"google.golang.org/grpc/metadata"
 
 	"github.com/reef/reef/proto/manifest"
+	"github.com/reef/reef/proto/system"
 )
 
 const (
@@ -61,11 +62,11 @@ func (services) GRPCClient(_ context.Context, _ *plugin.GRPCBroker, conn *grpc.C
 	return conn, nil
 }
 
-// Dial returns a connection to a Unix socket, which carries token on each call.
+// Dial returns a connection to a local socket, which carries token on each call.
 func Dial(socket, token string) (*grpc.ClientConn, error) {
 	return grpc.NewClient("passthrough:localhost",
 		grpc.WithContextDialer(func(ctx context.Context, _ string) (net.Conn, error) {
-			return (&net.Dialer{}).DialContext(ctx, "unix", socket)
+			return system.Dial(ctx, socket)
 		}),
 		grpc.WithTransportCredentials(insecure.NewCredentials()),
 		grpc.WithPerRPCCredentials(launchToken(token)),

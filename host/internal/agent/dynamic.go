@@ -8,13 +8,12 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/google/renameio/v2"
-
 	"github.com/reef/reef/host/internal/clip"
 	"github.com/reef/reef/host/internal/gate"
 	"github.com/reef/reef/host/internal/policy"
 	"github.com/reef/reef/proto/manifest"
 	"github.com/reef/reef/proto/reefv1"
+	"github.com/reef/reef/proto/system"
 	"github.com/reef/reef/registry"
 )
 
@@ -107,7 +106,7 @@ func (a *Agent) storeListing(l *listing) {
 	path := a.listingFile(l.plugin)
 	data, _ := json.Marshal(l)                 // It holds nothing that could fail.
 	_ = os.MkdirAll(filepath.Dir(path), 0o700) // The write reports the error.
-	if err := renameio.WriteFile(path, data, 0o600); err != nil {
+	if err := system.WriteFile(path, data, 0o600); err != nil {
 		a.Log.Warn("A list of tools can't be kept, so each turn will ask for it", "error", err)
 	}
 }

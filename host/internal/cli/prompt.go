@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/reef/reef/proto/reefv1"
+	"github.com/reef/reef/proto/system"
 )
 
 // prompt asks line by line on the controlling terminal, which is there even when stdin is a pipe.
@@ -33,7 +34,7 @@ var choices = []choice{
 }
 
 func (p *prompt) connect() (err error) {
-	p.tty, err = os.Open("/dev/tty")
+	p.tty, err = os.Open(system.Terminal)
 	return err
 }
 

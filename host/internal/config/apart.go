@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/reef/reef/proto/system"
 )
 
 // checkAgents reports what would let two agents get in each other's way.
@@ -56,7 +58,7 @@ func realPath(path string) string {
 
 // inside also holds on a disk that ignores case.
 func inside(path, dir string) bool {
-	return strings.HasPrefix(strings.ToLower(path)+"/", strings.TrimSuffix(strings.ToLower(dir), "/")+"/")
+	return system.Within(strings.ToLower(path), strings.ToLower(dir))
 }
 
 // checkAccounts refuses one bot for two agents, who would take each other's messages.

@@ -11,10 +11,10 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
-	"github.com/google/renameio/v2"
 
 	"github.com/reef/reef/host/internal/redact"
 	"github.com/reef/reef/proto/schema"
+	"github.com/reef/reef/proto/system"
 	"github.com/reef/reef/registry"
 )
 
@@ -256,11 +256,12 @@ func MoveAside(at Location) (string, error) {
 }
 
 func writeFile(path string, content []byte) error {
-	return renameio.WriteFile(path, content, 0o600, renameio.IgnoreUmask(), renameio.WithStaticPermissions(0o600), renameio.WithTempDir(filepath.Dir(path)))
+	return system.WritePrivate(path, content)
 }
 
 func withLock(dir string, f func() error) error {
-	lock := flock.New(dir, flock.SetFlag(os.O_RDONLY))
+	path, flags := system.FolderLock(dir)
+	lock := flock.New(path, flock.SetFlag(flags))
 	if err := lock.Lock(); err != nil {
 		return err
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime"
 	"slices"
 
 	"github.com/reef/reef/host/internal/agent"
@@ -92,7 +93,7 @@ func (s *Service) checkPlugins(ctx context.Context, d *diagnosis, start bool) {
 }
 
 func checkSecrets(d *diagnosis, cfg *config.Config) {
-	if info, err := os.Stat(cfg.File()); err == nil && info.Mode().Perm()&0o077 != 0 {
+	if info, err := os.Stat(cfg.File()); err == nil && info.Mode().Perm()&0o077 != 0 && runtime.GOOS != "windows" {
 		d.add("secrets", warning, "other users may read %s; run `chmod 600` on it", cfg.File())
 	}
 	for _, secret := range cfg.StoredSecrets() {

@@ -28,11 +28,12 @@ import (
 	"github.com/reef/reef/host/internal/workspace"
 	"github.com/reef/reef/proto/manifest"
 	"github.com/reef/reef/proto/reefv1"
+	"github.com/reef/reef/proto/system"
 	"github.com/reef/reef/registry"
 )
 
-// Version is the host's.
-const Version = "0.1.0"
+// Version is the host's. A release sets it from git, as it links.
+var Version = "0.1.0"
 
 // Options are what the command line says.
 type Options struct {
@@ -145,7 +146,7 @@ func (s *Service) equip() {
 		Datasheets: func() ([]string, error) { return s.lastCore().datasheets() },
 		Boards:     func() []manifest.Peripheral { return s.lastCore().config.Boards },
 		Site:       func() *reefv1.Site { return s.lastCore().site() },
-		WasmRunner: filepath.Join(s.sources[0].Dir, "reef-wasm"),
+		WasmRunner: system.Program(filepath.Join(s.sources[0].Dir, "reef-wasm")),
 		Register: func(server *grpc.Server) {
 			reefv1.RegisterHostServer(server, s.host)
 			s.registerControl(server)

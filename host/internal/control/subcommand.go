@@ -7,7 +7,6 @@ import (
 	"os"
 	"os/exec"
 	"slices"
-	"syscall"
 	"time"
 
 	"google.golang.org/grpc"
@@ -15,6 +14,7 @@ import (
 
 	"github.com/reef/reef/host/internal/config"
 	"github.com/reef/reef/proto/reefv1"
+	"github.com/reef/reef/proto/system"
 	"github.com/reef/reef/registry"
 )
 
@@ -42,7 +42,7 @@ func (s *Service) RunSubcommand(ctx context.Context, name string, args ...string
 	cmd.Env = append(os.Environ(), reefv1.EnvControl+"="+access.Socket, reefv1.EnvToken+"="+access.Token,
 		"REEF_HOME="+s.at.Home, "REEF_AGENT_ID="+s.at.ID(), "REEF_HOST_PROGRAM="+self)
 	// It gets time to restore the terminal, and to end what it has started.
-	cmd.Cancel, cmd.WaitDelay = func() error { return cmd.Process.Signal(syscall.SIGTERM) }, 20*time.Second
+	cmd.Cancel, cmd.WaitDelay = func() error { return system.Terminate(cmd) }, 20*time.Second
 	return cmd.Run()
 }
 

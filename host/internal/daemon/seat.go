@@ -5,13 +5,13 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"net"
 	"os"
 	"path/filepath"
-	"syscall"
 	"time"
 
 	"github.com/gofrs/flock"
+
+	"github.com/reef/reef/proto/system"
 )
 
 // Address is how the other processes of a home reach its daemon's Control.
@@ -66,7 +66,7 @@ func Find(home string) (address Address, running bool) {
 	if err != nil || json.Unmarshal(encoded, &address) != nil || !ownSocket(address.Socket) {
 		return address, false
 	}
-	conn, err := net.Dial("unix", address.Socket)
+	conn, err := system.Dial(context.Background(), address.Socket)
 	if err == nil {
 		_ = conn.Close()
 	}
@@ -76,5 +76,9 @@ func Find(home string) (address Address, running bool) {
 // ownSocket guards against another user who has made a socket of a dead daemon's name in a shared folder.
 func ownSocket(path string) bool {
 	info, err := os.Lstat(filepath.Dir(path))
-	return err == nil && info.IsDir() && int(info.Sys().(*syscall.Stat_t).Uid) == os.Getuid()
+	if err != nil || !info.IsDir() {
+		return false
+	}
+	uid, _, numbered := system.Owner(info)
+	return !numbered || uid == os.Getuid() // On Windows the folder is in the user's own.
 }

@@ -8,7 +8,7 @@ import (
 	"sync"
 	"time"
 
-	"golang.org/x/sys/unix"
+	"github.com/reef/reef/proto/system"
 )
 
 // TurnLocks lets one turn at a time, in any process, have a conversation. Each conversation is one byte of a file.
@@ -50,8 +50,8 @@ func (l *TurnLocks) try(at int64) (locked bool, err error) {
 	if l.held[at] {
 		return false, nil
 	}
-	switch err := l.set(at, unix.F_WRLCK); {
-	case errors.Is(err, unix.EAGAIN) || errors.Is(err, unix.EACCES):
+	switch err := system.LockByte(l.file, at); {
+	case errors.Is(err, system.ErrLocked):
 		return false, nil
 	case err != nil:
 		return false, err
@@ -64,9 +64,5 @@ func (l *TurnLocks) unlock(at int64) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	delete(l.held, at)
-	_ = l.set(at, unix.F_UNLCK)
-}
-
-func (l *TurnLocks) set(at int64, kind int16) error {
-	return unix.FcntlFlock(l.file.Fd(), unix.F_SETLK, &unix.Flock_t{Type: kind, Start: at, Len: 1})
+	_ = system.UnlockByte(l.file, at)
 }

@@ -9,7 +9,6 @@ import (
 	"math"
 	"os"
 	"slices"
-	"syscall"
 	"time"
 
 	"google.golang.org/protobuf/proto"
@@ -19,6 +18,7 @@ import (
 	"github.com/reef/reef/host/internal/routing"
 	"github.com/reef/reef/proto/manifest"
 	"github.com/reef/reef/proto/reefv1"
+	"github.com/reef/reef/proto/system"
 )
 
 const (
@@ -179,7 +179,7 @@ func (ch *Charge) tryReserve(tx *journal.Tx, req *reefv1.ChatRequest) (cleared, 
 	}
 	ch.heldByOthers = 0
 	for _, other := range running {
-		if !errors.Is(syscall.Kill(other.Value.Pid, 0), syscall.ESRCH) { // A dead process gives nothing back.
+		if system.Alive(other.Value.Pid) { // A dead process gives nothing back.
 			ch.heldByOthers += other.Value.Amount
 		}
 	}

@@ -8,13 +8,13 @@ import (
 	"net/http"
 	"net/netip"
 	"strconv"
-	"syscall"
 	"time"
 
 	"github.com/hashicorp/go-hclog"
 	"golang.org/x/net/netutil"
 
 	"github.com/reef/reef/host/internal/config"
+	"github.com/reef/reef/proto/system"
 )
 
 const (
@@ -48,7 +48,7 @@ func Listen(cfg *config.Config, inherited net.Listener) (net.Listener, error) {
 		network = "tcp4"
 	}
 	switch listener, err := net.ListenTCP(network, address); {
-	case errors.Is(err, syscall.EADDRINUSE):
+	case system.IsAddressInUse(err):
 		return nil, taken{address}
 	case err != nil:
 		return nil, fmt.Errorf("%w; check gateway.host and gateway.port", err)

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/reef/reef/host/internal/sandbox"
+	"github.com/reef/reef/proto/system"
 )
 
 var (
@@ -75,7 +76,7 @@ func (j *job) freeze(paths []string) {
 			continue
 		}
 		// A link can't be frozen, nor a file that can be changed under another name.
-		if stat, ok := info.Sys().(*syscall.Stat_t); resolve(path) != path || ok && !info.IsDir() && stat.Nlink > 1 {
+		if resolve(path) != path || !info.IsDir() && system.IdentityOf(path, info).Links > 1 {
 			j.froze = false
 		}
 		for _, inner := range append(j.View.paths(), resolve(path)) {

@@ -5,7 +5,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
+
+	"github.com/reef/reef/proto/system"
 )
 
 // access is what a command may do to a path. Up to writable, each includes those before it.
@@ -146,10 +147,7 @@ func ancestors(path string) []string {
 
 // Within reports whether path is, or lies in, one of folders. It compares whole components: /a/ws-old is not within /a/ws.
 func Within(path string, folders ...string) bool {
-	return slices.ContainsFunc(folders, func(folder string) bool {
-		rest, ok := strings.CutPrefix(path, strings.TrimSuffix(folder, "/"))
-		return path == folder || ok && strings.HasPrefix(rest, "/")
-	})
+	return slices.ContainsFunc(folders, func(folder string) bool { return system.Within(path, folder) })
 }
 
 // resolve returns the real path of an absolute one, or "" if there is none.

@@ -1,11 +1,7 @@
 // Package sandbox starts child processes that the kernel confines, and that die with the host.
 package sandbox
 
-import (
-	"os"
-	"os/exec"
-	"syscall"
-)
+import "os/exec"
 
 // Grant is all that a process may reach. A path covers what lies below it, and a missing one is skipped.
 type Grant struct {
@@ -28,6 +24,7 @@ type Grant struct {
 // Process is the leader of a process group of its own, so the terminal's Ctrl-C doesn't reach it.
 type Process struct {
 	cmd  *exec.Cmd
+	kill func()
 	done chan struct{}
 	err  error
 }
@@ -35,34 +32,17 @@ type Process struct {
 // Start starts cmd within grant, where the kernel can enforce one: see [Mechanism]. A nil grant leaves it
 // unconfined. The command's standard streams must be files, so that nothing waits on its descendants.
 func Start(cmd *exec.Cmd, grant *Grant) (*Process, error) {
-	if cmd.SysProcAttr == nil {
-		cmd.SysProcAttr = &syscall.SysProcAttr{}
-	}
-	// A session of its own also keeps it away from the user's terminal.
-	cmd.SysProcAttr.Setsid = true
-
-	lifeline, hold, err := os.Pipe()
+	kill, release, err := startGroup(cmd, grant)
 	if err != nil {
 		return nil, err
 	}
-	defer lifeline.Close()
-	cmd.ExtraFiles = append(cmd.ExtraFiles, lifeline)
-	if err := startConfined(cmd, grant); err != nil {
-		_ = hold.Close()
-		return nil, err
-	}
-	p := &Process{cmd: cmd, done: make(chan struct{})}
-	err = killOnHangup(lifeline, cmd.Process.Pid)
+	p := &Process{cmd: cmd, kill: kill, done: make(chan struct{})}
 	go func() {
 		p.err = cmd.Wait()
-		p.killGroup()
-		_ = hold.Close()
+		kill()
+		release()
 		close(p.done)
 	}()
-	if err != nil {
-		p.Kill()
-		return nil, err
-	}
 	return p, nil
 }
 
@@ -83,8 +63,6 @@ func (p *Process) Kill() {
 	select {
 	case <-p.done:
 	default:
-		p.killGroup()
+		p.kill()
 	}
 }
-
-func (p *Process) killGroup() { _ = syscall.Kill(-p.Pid(), syscall.SIGKILL) }

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/google/renameio/v2"
+	"github.com/reef/reef/proto/system"
 )
 
 const (
@@ -62,5 +62,5 @@ func Save(home string, names []string) error {
 	if err := os.Chmod(EnvFile(home), 0o600); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	return renameio.WriteFile(EnvFile(home), []byte(strings.Join(lines, "\n")+"\n"), 0o600)
+	return system.WriteFile(EnvFile(home), []byte(strings.Join(lines, "\n")+"\n"), 0o600)
 }

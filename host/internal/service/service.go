@@ -16,10 +16,9 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/google/renameio/v2"
-
 	"github.com/reef/reef/host/internal/clip"
 	"github.com/reef/reef/proto/reefv1"
+	"github.com/reef/reef/proto/system"
 )
 
 const (
@@ -73,6 +72,8 @@ func FindFor(command, home, init string, system bool) (*Service, error) {
 		name += "-" + command
 	}
 	switch {
+	case runtime.GOOS == "windows":
+		return nil, errors.New("there is no Windows service yet; have Task Scheduler run `host daemon`, as docs/install.md shows")
 	case init == "launchd" || auto && runtime.GOOS == "darwin":
 		if system {
 			return nil, errors.New("--system is for systemd; launchd runs Reef as an agent of your user")
@@ -157,7 +158,7 @@ func (s *Service) write(contents []string) error {
 			continue
 		}
 		//nolint:gosec // systemd warns of a unit that only its owner can read.
-		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), renameio.WriteFile(path, []byte(contents[i]), 0o644)); err != nil {
+		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), system.WriteFile(path, []byte(contents[i]), 0o644)); err != nil {
 			return err
 		}
 	}

@@ -10,10 +10,10 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"syscall"
 
 	"github.com/reef/reef/host/internal/config"
 	"github.com/reef/reef/host/internal/workspace"
+	"github.com/reef/reef/proto/system"
 )
 
 // Library is the skills of one workspace. It is safe for concurrent use.
@@ -100,21 +100,24 @@ func (shelf *Shelf) settleNames() {
 
 // folders lists the places in a folder of skills, which may be missing. It may not be a link, since the agent can make those.
 func folders(dir string) (places []place, err error) {
-	folder, err := os.OpenFile(dir, os.O_RDONLY|syscall.O_DIRECTORY|syscall.O_NOFOLLOW, 0)
+	var entries []fs.DirEntry
+	folder, err := system.OpenNoFollow(dir, os.O_RDONLY, 0)
+	if err == nil {
+		defer folder.Close()
+		entries, err = folder.ReadDir(-1)
+	}
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	} else if err != nil {
 		return nil, fmt.Errorf("no skills are loaded from %s, which must be a folder that can be read, and not a link", dir)
 	}
-	defer folder.Close()
-	entries, err := folder.ReadDir(-1)
 	for _, entry := range entries {
 		if name := entry.Name(); !entry.Type().IsRegular() && name[0] != '.' && !isLitter(name) {
 			places = append(places, place{Dir: filepath.Join(dir, name)})
 		}
 	}
 	slices.SortFunc(places, func(a, b place) int { return strings.Compare(a.Dir, b.Dir) })
-	return places, err
+	return places, nil
 }
 
 // Ready lists the skills that the model gets.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/rand"
 	"crypto/sha256"
-	"net"
 	"path"
 	"path/filepath"
 	"slices"
@@ -15,6 +14,7 @@ import (
 	"google.golang.org/grpc/status"
 
 	"github.com/reef/reef/proto/reefv1"
+	"github.com/reef/reef/proto/system"
 	"github.com/reef/reef/registry"
 )
 
@@ -92,7 +92,7 @@ func (c *callbacks) serve(socket string) error {
 	if c.server != nil {
 		return nil
 	}
-	listener, err := net.Listen("unix", socket)
+	listener, err := system.Listen(socket)
 	if err != nil {
 		return err
 	}

@@ -17,6 +17,7 @@ import (
 
 	"github.com/reef/reef/host/internal/clip"
 	"github.com/reef/reef/host/internal/sandbox"
+	"github.com/reef/reef/proto/system"
 )
 
 // settle is how long a process that seems to be dying has to do so, and to have its last output read.
@@ -85,12 +86,8 @@ func (c *child) Stdout() io.ReadCloser           { return c.outPipe }
 func (c *child) Stderr() io.ReadCloser           { return c.errPipe }
 func (c *child) Diagnose(context.Context) string { return "" }
 
-// PluginToHost admits only a socket in the plugin's own folder, so that it can't aim the host at another.
 func (c *child) PluginToHost(network, address string) (string, string, error) {
-	if network != "unix" || !strings.HasPrefix(address, c.socketDir+"/") || strings.Contains(address, "/../") {
-		return "", "", errors.New("it must listen on a Unix socket in PLUGIN_UNIX_SOCKET_DIR")
-	}
-	return network, address, nil
+	return network, address, system.CheckPluginAddress(network, address, c.socketDir)
 }
 
 func (c *child) HostToPlugin(network, address string) (string, string, error) {

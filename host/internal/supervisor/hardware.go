@@ -2,14 +2,15 @@ package supervisor
 
 import (
 	"fmt"
+	"io/fs"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"golang.org/x/sys/unix"
-
 	"github.com/reef/reef/proto/manifest"
+	"github.com/reef/reef/proto/system"
 	"github.com/reef/reef/registry"
 )
 
@@ -26,10 +27,11 @@ func (s *Supervisor) hardwareFor(p *registry.Plugin) (h hardware, err error) {
 	if p.Staged {
 		return h, nil
 	}
-	var stat unix.Stat_t
 	// A path that is a file or a folder grants nothing, whatever the config says.
-	if p.Transport.Device && unix.Stat(p.Board.Path, &stat) == nil && stat.Mode&unix.S_IFMT == unix.S_IFCHR {
-		h.device, h.stamp = p.Board.Path, fmt.Sprint(stat.Rdev, stat.Ino, stat.Ctim) // Pseudo-terminals reuse their numbers.
+	if p.Transport.Device {
+		if info, err := os.Stat(p.Board.Path); err == nil && info.Mode()&fs.ModeCharDevice != 0 {
+			h.device, h.stamp = p.Board.Path, fmt.Sprint(system.IdentityOf(p.Board.Path, info)) // Pseudo-terminals reuse their numbers, but not their times.
+		}
 	}
 	for _, name := range p.Transport.Programs {
 		program, err := exec.LookPath(name)
@@ -49,8 +51,8 @@ func (s *Supervisor) hardwareFor(p *registry.Plugin) (h hardware, err error) {
 		h.stamp += fmt.Sprintln(h.boardTypes)
 	}
 	for _, path := range slices.Concat(h.programs, h.datasheets) {
-		if unix.Stat(path, &stat) == nil {
-			h.stamp += fmt.Sprintln(path, stat.Ino)
+		if info, err := os.Stat(path); err == nil {
+			h.stamp += fmt.Sprintln(path, system.IdentityOf(path, info).Inode)
 		}
 	}
 	return h, err

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os/exec"
+	"runtime"
 	"sync/atomic"
 	"time"
 
@@ -107,6 +108,9 @@ func (s *Supervisor) newClient(plan *launch, access *Access, child *child) *plug
 			child.cmd = exec.Command(plan.argv[0], plan.argv[1:]...)
 			child.cmd.Dir = plan.dir
 			child.cmd.Env = append(append(template.Env, reefv1.EnvToken+"="+access.Token), plan.env...)
+			if runtime.GOOS == "windows" { // Or SQLite would put its temporary files in the system's folder, and fail.
+				child.cmd.Env = append(child.cmd.Env, "TMP="+socketDir)
+			}
 			child.socketDir = socketDir
 			child.grant = plan.grant
 			child.grant.Write = append(child.grant.Write, socketDir)

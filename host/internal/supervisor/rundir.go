@@ -5,10 +5,12 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"sync"
-	"syscall"
 	"time"
+
+	"github.com/reef/reef/proto/system"
 )
 
 const (
@@ -20,39 +22,42 @@ const (
 // runDir is this process's 0700 folder of sockets. It is locked while the process lives.
 type runDir struct {
 	once sync.Once
+	dir  string
 	lock *os.File
 	err  error
 }
 
 func (r *runDir) path() (string, error) {
-	r.once.Do(func() { r.lock, r.err = createRunDir() })
-	if r.err != nil {
-		return "", r.err
-	}
-	return r.lock.Name(), nil
+	r.once.Do(func() {
+		if r.dir, r.err = createRunDir(); r.err == nil {
+			r.lock, r.err = lockDir(r.dir)
+		}
+	})
+	return r.dir, r.err
 }
 
 // createRunDir prefers memory to disk, where each socket costs writes that the journal's next sync waits for.
-func createRunDir() (*os.File, error) {
+func createRunDir() (string, error) {
 	var last error
 	for _, parent := range []string{os.Getenv("XDG_RUNTIME_DIR"), "/dev/shm", os.TempDir(), "/tmp"} {
-		if !filepath.IsAbs(parent) || len(parent) > maxParent {
+		if !filepath.IsAbs(parent) || len(parent) > maxParent && runtime.GOOS != "windows" {
 			continue
 		}
 		dir, err := os.MkdirTemp(parent, runPrefix)
 		if last = err; err == nil {
-			return lockDir(dir)
+			return dir, nil
 		}
 	}
-	return nil, fmt.Errorf("there is no folder for sockets (%w); set XDG_RUNTIME_DIR to a short, writable one", errors.Unwrap(last))
+	return "", fmt.Errorf("there is no folder for sockets (%w); set XDG_RUNTIME_DIR to a short, writable one", errors.Unwrap(last))
 }
 
 func lockDir(dir string) (*os.File, error) {
-	file, err := os.OpenFile(dir, os.O_RDONLY|syscall.O_DIRECTORY|syscall.O_NOFOLLOW, 0)
+	path, flags := system.FolderLock(dir)
+	file, err := system.OpenNoFollow(path, flags, 0o600)
 	if err != nil {
 		return nil, err
 	}
-	if err := syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); err != nil {
+	if err := system.Lock(file, system.Try); err != nil {
 		_ = file.Close()
 		return nil, err
 	}
@@ -65,22 +70,23 @@ func (r *runDir) remove() {
 	if r.err != nil {
 		return
 	}
-	_ = os.RemoveAll(r.lock.Name())
-	_ = r.lock.Close()
+	_ = r.lock.Close() // Windows removes no open file.
+	_ = os.RemoveAll(r.dir)
 
-	parent := filepath.Dir(r.lock.Name())
+	parent := filepath.Dir(r.dir)
 	entries, _ := os.ReadDir(parent)
 	for _, entry := range entries {
-		if !strings.HasPrefix(entry.Name(), runPrefix) {
+		if !entry.IsDir() || !strings.HasPrefix(entry.Name(), runPrefix) {
 			continue
 		}
 		// A young folder may be one that its host hasn't locked yet.
 		if info, err := entry.Info(); err != nil || time.Since(info.ModTime()) < time.Minute {
 			continue
 		}
-		if stale, err := lockDir(filepath.Join(parent, entry.Name())); err == nil {
-			_ = os.RemoveAll(stale.Name())
-			_ = stale.Close()
+		stale := filepath.Join(parent, entry.Name())
+		if lock, err := lockDir(stale); err == nil {
+			_ = lock.Close()
+			_ = os.RemoveAll(stale)
 		}
 	}
 }

@@ -13,9 +13,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/google/renameio/v2"
-
 	"github.com/reef/reef/host/internal/policy"
+	"github.com/reef/reef/proto/system"
 )
 
 const (
@@ -96,7 +95,7 @@ func Save(rules *policy.Rules, dir string, doc Document) error {
 		return err
 	}
 	old, _ := readFile(resolved, doc.Name) // There may be none.
-	return renameio.WriteFile(resolved, []byte(savedLike(string(old), doc.Content)), 0o600, renameio.WithTempDir(filepath.Dir(resolved)))
+	return system.WriteFile(resolved, []byte(savedLike(string(old), doc.Content)), 0o600)
 }
 
 // savedLike gives a text back the line ends and the BOM that [Text] took from its file.

@@ -12,7 +12,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/google/renameio/v2"
+	"github.com/reef/reef/proto/system"
 )
 
 var (
@@ -80,7 +80,7 @@ func Prepare(dir, language string) error {
 		isNew = false
 		if slices.ContainsFunc(languages, func(other string) bool { return other != language && isTemplate(dir, info, other) }) {
 			// A workspace that can't be written still serves, in the language that it has.
-			_ = renameio.WriteFile(filepath.Join(dir, name), template(language, name), info.Mode().Perm(), renameio.WithTempDir(dir))
+			_ = system.WriteFile(filepath.Join(dir, name), template(language, name), info.Mode().Perm())
 		}
 	}
 	if isNew {

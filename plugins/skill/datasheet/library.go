@@ -12,10 +12,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/google/renameio/v2"
-
 	"github.com/reef/reef/plugins/internal/hardware/datasheets"
 	"github.com/reef/reef/plugins/internal/pdftext"
+	"github.com/reef/reef/proto/system"
 )
 
 // patience is how long one search spends on new PDFs. A shelf of manuals can take longer than a tool may.
@@ -89,7 +88,7 @@ func (l *library) pages(ctx context.Context, sheet datasheets.Sheet, until time.
 			err = l.readOn(ctx, &e, file, info.Size(), until)
 		}
 		data, _ := json.Marshal(e) // It holds nothing that could fail.
-		err = errors.Join(err, os.MkdirAll(l.dir, 0o700), renameio.WriteFile(path, data, 0o600, renameio.WithTempDir(l.dir)))
+		err = errors.Join(err, os.MkdirAll(l.dir, 0o700), system.WriteFile(path, data, 0o600))
 	}
 	if err == nil && len(e.Skipped) > 0 {
 		err = fmt.Errorf("the pages %v are damaged or too complex", e.Skipped)

@@ -1,4 +1,4 @@
-package registry
+package system
 
 import "syscall"
 
