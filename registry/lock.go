@@ -12,6 +12,8 @@ import (
 
 	"github.com/gofrs/flock"
 	"github.com/google/renameio/v2"
+
+	"github.com/reef/reef/proto/stored"
 )
 
 const (
@@ -79,7 +81,7 @@ func (s Store) readLock() (map[string]*Record, error) {
 	}
 	lock := lockFile{Plugins: map[string]*Record{}}
 	if err == nil {
-		err = json.Unmarshal(data, &lock)
+		err = stored.DecodeJSON(data, lockFormat, &lock)
 	}
 	for name, record := range lock.Plugins {
 		if !validName(name) || record == nil {
@@ -87,8 +89,8 @@ func (s Store) readLock() (map[string]*Record, error) {
 		}
 	}
 	switch {
-	case lock.Format > lockFormat:
-		return nil, fmt.Errorf("a newer Reef wrote %s; upgrade Reef", s.LockPath())
+	case errors.Is(err, stored.ErrNewer):
+		return nil, fmt.Errorf("%s can't be used: %w", s.LockPath(), err)
 	case err != nil || lock.Plugins == nil:
 		return nil, fmt.Errorf("%s can't be read (%w); restore it, or delete it and install the plugins again", s.LockPath(), cmp.Or(err, errors.New("it lists no plugins")))
 	}
@@ -118,6 +120,24 @@ func (s Store) change(edit func(map[string]*Record) error) error {
 		return err
 	}
 	return renameio.WriteFile(s.LockPath(), append(data, '\n'), 0o600, renameio.WithTempDir(s.Home))
+}
+
+// Restamp notes the identities of the installed files anew where their content is unchanged, as after a restore. Each launch would otherwise read them all.
+func (s Store) Restamp() error {
+	if records, err := s.readLock(); len(records) == 0 {
+		return err
+	}
+	return s.change(func(records map[string]*Record) error {
+		for name, record := range records {
+			for ; record != nil && record.Digest != ""; record = record.Previous {
+				stamp, _ := stampOf(s.dirOf(name, record))
+				if digest, err := digestOf(s.dirOf(name, record), false); err == nil && digest == record.Digest {
+					record.Stamp = stamp
+				}
+			}
+		}
+		return nil
+	})
 }
 
 func (s Store) sweep() {

@@ -28,6 +28,9 @@ type HostClient = reefv1.HostClient
 type ControlClient = reefv1.ControlClient
 
 func (s *server) connect(req *reefv1.ConfigureRequest) error {
+	if err := claimData(req.GetDataDir(), s.plugin.DataFormat); err != nil {
+		return err
+	}
 	db := kv.Open(req.GetDataDir())
 	s.store = func(scope string) Store { return db.Scope(scope) }
 	s.env.DataDir, s.env.folders, s.env.HTTP = req.GetDataDir(), req.GetFolders(), &http.Client{}

@@ -31,6 +31,9 @@ type Plugin struct {
 	ConfigEnv map[string][]string
 	// ConfigNeeds names the settings without which its tools are off, as [manifest.Config] describes.
 	ConfigNeeds []string
+	// DataFormat numbers the layout of what a process keeps in its private folder and its store, from 1, which zero stands for too.
+	// Raise it when an earlier version could no longer use those: that one is then refused before it starts.
+	DataFormat int
 	// Start prepares the plugin. The context ends when Start returns.
 	// There is no Stop: the process may be killed whenever no call is running,
 	// so whatever must last has to be written before a call returns.

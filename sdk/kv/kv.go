@@ -19,6 +19,8 @@ import (
 	"sync"
 
 	"github.com/google/renameio/v2"
+
+	"github.com/reef/reef/proto/stored"
 )
 
 // The quotas, in bytes.
@@ -36,13 +38,31 @@ var errNotGranted = errors.New("the key-value store isn't granted: the plugin mu
 // DB is one plugin's store.
 type DB struct {
 	dataDir string
+	// usable fails if the folder holds a store of a later format.
+	usable func() error
 
 	mu   sync.Mutex
 	used map[string]int64 // By scope's folder, and under "" in all. The first write measures it.
 }
 
 // Open returns the store in a plugin's private folder. If that is "", every use fails.
-func Open(dataDir string) *DB { return &DB{dataDir: dataDir} }
+func Open(dataDir string) *DB {
+	return &DB{dataDir: dataDir, usable: sync.OnceValue(func() error { return checkFormat(dataDir) })}
+}
+
+// checkFormat goes by the name of the store's folder, which is kv and the format's number.
+func checkFormat(dataDir string) error {
+	entries, _ := os.ReadDir(dataDir)
+	for _, entry := range entries {
+		if number, isStore := strings.CutPrefix(entry.Name(), "kv"); isStore && entry.IsDir() {
+			format, _ := strconv.Atoi(number)
+			if err := stored.Check(format, 1); err != nil {
+				return fmt.Errorf("the key-value store can't be used: %w", err)
+			}
+		}
+	}
+	return nil
+}
 
 // Scope is a set of keys that no other scope can see.
 type Scope struct {
@@ -139,7 +159,7 @@ func (s Scope) dir() (string, error) {
 	if s.db.dataDir == "" {
 		return "", errNotGranted
 	}
-	return filepath.Join(s.db.dataDir, "kv1", digest(s.name)), nil
+	return filepath.Join(s.db.dataDir, "kv1", digest(s.name)), s.db.usable()
 }
 
 func (s Scope) file(key string) (string, error) {

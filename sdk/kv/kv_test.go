@@ -2,14 +2,18 @@ package kv_test
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"maps"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
 	"pgregory.net/rapid"
 
+	"github.com/reef/reef/proto/stored"
 	"github.com/reef/reef/sdk/kv"
 )
 
@@ -54,4 +58,17 @@ func TestQuotas(t *testing.T) {
 	check(db.Scope("b").Set(ctx, "k", append(large, 0)), "over the store's limit")
 	check(db.Scope("b").Set(ctx, "", nil), "a key must have")
 	check(kv.Open("").Scope("a").Set(ctx, "k", nil), "isn't granted")
+}
+
+func TestALaterFormatIsRefusedUntouched(t *testing.T) {
+	dir := t.TempDir()
+	if err := os.Mkdir(filepath.Join(dir, "kv2"), 0o700); err != nil {
+		t.Fatal(err)
+	}
+	store := kv.Open(dir).Scope("")
+	_, _, reading := store.Get(t.Context(), "key")
+	writing := store.Set(t.Context(), "key", nil)
+	if left, _ := os.ReadDir(dir); !errors.Is(reading, stored.ErrNewer) || !errors.Is(writing, stored.ErrNewer) || len(left) != 1 {
+		t.Errorf("reading gave %v and writing %v, and the folder holds %v", reading, writing, left)
+	}
 }

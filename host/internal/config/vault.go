@@ -8,14 +8,18 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 
 	"golang.org/x/crypto/chacha20poly1305"
+
+	"github.com/reef/reef/proto/stored"
 )
 
 const (
 	// sealedPrefix precedes hex(nonce, ciphertext, tag) under ChaCha20-Poly1305, which is also ZeroClaw's format.
 	sealedPrefix = "enc2:"
+	sealFormat   = 2
 	// xorPrefix precedes hex(text XOR key), which old ZeroClaw files hold. It is read and never written.
 	xorPrefix = "enc:"
 )
@@ -47,11 +51,11 @@ func (v *Vault) Seal(secret string) (string, error) {
 }
 
 // Open decrypts a secret. Plain text comes back as it is.
-func (v *Vault) Open(stored string) (string, error) {
-	encoded, sealed := strings.CutPrefix(stored, sealedPrefix)
+func (v *Vault) Open(written string) (string, error) {
+	encoded, sealed := strings.CutPrefix(written, sealedPrefix)
 	encoded, xored := strings.CutPrefix(encoded, xorPrefix)
 	if !sealed && !xored {
-		return stored, nil
+		return written, refuseLaterSeal(written)
 	}
 	secretKey, aead, err := v.load()
 	if err != nil {
@@ -71,6 +75,16 @@ func (v *Vault) Open(stored string) (string, error) {
 		return "", errWrongKey
 	}
 	return string(data), nil
+}
+
+// refuseLaterSeal keeps a secret with a prefix such as enc3: from being taken for plain text, and sent.
+func refuseLaterSeal(written string) error {
+	prefix, _, found := strings.Cut(written, ":")
+	if number, sealed := strings.CutPrefix(prefix, "enc"); found && sealed {
+		format, _ := strconv.Atoi(number)
+		return stored.Check(format, sealFormat)
+	}
+	return nil
 }
 
 func (v *Vault) load() ([]byte, cipher.AEAD, error) {

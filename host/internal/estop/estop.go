@@ -13,13 +13,18 @@ import (
 
 	"github.com/gofrs/flock"
 	"github.com/google/renameio/v2"
+
+	"github.com/reef/reef/proto/stored"
 )
 
 // DefaultFile is the state file's name in the home.
 const DefaultFile = "estop-state.json"
 
+const format = 1
+
 // State is what is stopped.
 type State struct {
+	Format         int      `json:"format"`
 	KillAll        bool     `json:"kill_all"`
 	NetworkKill    bool     `json:"network_kill"`
 	BlockedDomains []string `json:"blocked_domains"`
@@ -27,6 +32,8 @@ type State struct {
 	UpdatedAt      string   `json:"updated_at"`
 	// Damage says why the file couldn't be read, which stops everything.
 	Damage string `json:"-"`
+	// newer says that it mustn't be replaced either.
+	newer bool
 }
 
 // Engaged reports whether anything is stopped.
@@ -39,7 +46,7 @@ func (s State) With(other State) State {
 	union := func(a, b []string) []string { return slices.Compact(slices.Sorted(slices.Values(slices.Concat(a, b)))) }
 	s.KillAll, s.NetworkKill = s.KillAll || other.KillAll, s.NetworkKill || other.NetworkKill
 	s.BlockedDomains, s.FrozenTools = union(s.BlockedDomains, other.BlockedDomains), union(s.FrozenTools, other.FrozenTools)
-	s.Damage += other.Damage
+	s.Damage, s.newer = s.Damage+other.Damage, s.newer || other.newer
 	return s
 }
 
@@ -89,7 +96,10 @@ func read(file string) (state State, found bool) {
 	}
 	var fields map[string]json.RawMessage
 	if err == nil {
-		err = errors.Join(json.Unmarshal(data, &state), json.Unmarshal(data, &fields))
+		err = errors.Join(stored.DecodeJSON(data, format, &state), json.Unmarshal(data, &fields))
+	}
+	if errors.Is(err, stored.ErrNewer) {
+		return State{KillAll: true, Damage: fmt.Sprintf("%s can't be used: %v", file, err), newer: true}, true
 	}
 	if kill := string(fields["kill_all"]); err != nil || kill != "true" && kill != "false" {
 		return State{KillAll: true, Damage: fmt.Sprintf("%s is unreadable", file)}, true
@@ -108,8 +118,12 @@ func (s *Switch) Change(change func(State) State) (State, error) {
 	}
 	defer lock.Close()
 
-	state := change(s.State())
-	state.Damage, state.UpdatedAt = "", time.Now().UTC().Format(time.RFC3339)
+	state := s.State()
+	if state.newer {
+		return State{}, errors.New(state.Damage + ". Until then, everything is stopped")
+	}
+	state = change(state)
+	state.Format, state.Damage, state.UpdatedAt = format, "", time.Now().UTC().Format(time.RFC3339)
 	state.BlockedDomains, state.FrozenTools = append([]string{}, state.BlockedDomains...), append([]string{}, state.FrozenTools...)
 	data, err := json.MarshalIndent(state, "", "  ")
 	if err != nil {

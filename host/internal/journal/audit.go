@@ -24,6 +24,11 @@ func (tx *Tx) Decisions(like Decision, limit int) ([]Decision, error) {
 		})
 }
 
+// PruneAudit forgets the lines older than keep.
+func (tx *Tx) PruneAudit(keep time.Duration) error {
+	return tx.exec("DELETE FROM audit WHERE at < ?", tx.now.Add(-keep).Unix())
+}
+
 // ActionWait is how long until fewer than limit actions lie in the last hour. It is 0 if that is so now.
 func (tx *Tx) ActionWait(limit int) (time.Duration, error) {
 	var at int64

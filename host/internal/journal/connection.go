@@ -3,9 +3,10 @@ package journal
 import (
 	"database/sql"
 	"errors"
-	"fmt"
 	"sync"
 	"time"
+
+	"github.com/reef/reef/proto/stored/sqlfile"
 )
 
 // connection is locked while it is in use.
@@ -36,11 +37,7 @@ func (c *connection) write(synced bool, f func(*Tx) error) error {
 }
 
 func (c *connection) transact(begin string, unsynced bool, f func(*Tx) error) (err error) {
-	defer func() {
-		if err != nil {
-			err = fmt.Errorf("the journal %s can't be used (%w); %s", c.path, err, remedy(err))
-		}
-	}()
+	defer func() { err = sqlfile.Explain("the journal", c.path, err) }()
 	if err := c.open(); err != nil {
 		return err
 	}

@@ -29,10 +29,15 @@ func (f Facts[T]) Put(tx *Tx, name string, value T, expires time.Time) error {
 	if !expires.IsZero() {
 		until = expires.Unix()
 	}
-	if err := tx.exec("DELETE FROM facts WHERE name >= ? AND name < ? AND expires_at <= ?", f.key(""), f.key("\xff"), tx.now.Unix()); err != nil {
+	if err := tx.PruneFacts(); err != nil {
 		return err
 	}
 	return tx.exec("REPLACE INTO facts VALUES (?, ?, ?)", f.key(name), string(encoded), until)
+}
+
+// PruneFacts forgets those that have expired, of all sets. The query repeats the index's condition so as to use it.
+func (tx *Tx) PruneFacts() error {
+	return tx.exec("DELETE FROM facts WHERE expires_at < 9223372036854775807 AND expires_at <= ?", tx.now.Unix())
 }
 
 // Get finds a fact that hasn't expired.
@@ -52,6 +57,11 @@ func (f Facts[T]) List(tx *Tx, prefix string) ([]Fact[T], error) {
 // Delete removes a fact.
 func (f Facts[T]) Delete(tx *Tx, name string) error {
 	return tx.exec("DELETE FROM facts WHERE name = ?", f.key(name))
+}
+
+// Clear removes the whole set.
+func (f Facts[T]) Clear(tx *Tx) error {
+	return tx.exec("DELETE FROM facts WHERE name BETWEEN ? AND ?", f.key(""), f.key("\xff"))
 }
 
 func (f Facts[T]) key(name string) string { return string(f) + "/" + name }

@@ -55,6 +55,13 @@ func (tx *Tx) SaveBookmark(b Bookmark) error {
 	return tx.exec("UPDATE inbox SET conversation = ?, began = ?, acting = ? WHERE id = ?", b.Conversation, b.Began, b.Acting, b.Task)
 }
 
+// BookmarkOf gives a task's progress as it is stored.
+func (tx *Tx) BookmarkOf(task int64) (b Bookmark, err error) {
+	b.Task = task
+	err = tx.each("SELECT conversation, began, acting FROM inbox WHERE id = ?", []any{task}, []any{&b.Conversation, &b.Began, &b.Acting}, nil)
+	return b, err
+}
+
 // SaveDraft records the chat message that shows a task's progress.
 func (tx *Tx) SaveDraft(task int64, message string) error {
 	return tx.exec("UPDATE inbox SET draft = ? WHERE id = ?", message, task)

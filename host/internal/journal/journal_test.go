@@ -1,7 +1,6 @@
 package journal
 
 import (
-	"database/sql"
 	"errors"
 	"fmt"
 	"os"
@@ -28,7 +27,7 @@ func must(t *testing.T, err error) {
 func TestFileIsPrivateDurableAndVersioned(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "a b?c#d%e.db")
 	j := open(t, path)
-	for pragma, want := range map[string]string{"journal_mode": "wal", "synchronous": "2", "busy_timeout": "10000", "user_version": fmt.Sprint(format)} {
+	for pragma, want := range map[string]string{"journal_mode": "wal", "synchronous": "2", "busy_timeout": "10000", "user_version": "1"} {
 		var got string
 		must(t, j.View(func(tx *Tx) error { return tx.each("PRAGMA "+pragma, nil, []any{&got}, nil) }))
 		if got != want {
@@ -38,32 +37,50 @@ func TestFileIsPrivateDurableAndVersioned(t *testing.T) {
 	if info, err := os.Stat(path); err != nil || info.Mode().Perm() != 0o600 {
 		t.Errorf("the file is %v, %v", info, err)
 	}
-	must(t, j.Update(func(tx *Tx) error { return tx.exec(fmt.Sprint("PRAGMA user_version = ", format+1)) }))
+	must(t, j.Update(func(tx *Tx) error { return tx.exec("PRAGMA user_version = 2") }))
 	if err := open(t, path).View(func(*Tx) error { return nil }); err == nil || !strings.Contains(err.Error(), "upgrade Reef") {
 		t.Errorf("a newer format gave %v", err)
 	}
 }
 
-func TestFirstFormatOpensWhole(t *testing.T) {
-	path := filepath.Join(t.TempDir(), "journal.db")
-	tables, err := formats.ReadFile("formats/1.sql")
-	must(t, err)
-	old, err := sql.Open("sqlite", path)
-	must(t, err)
-	_, err = old.Exec(string(tables) + "INSERT INTO conversations VALUES ('trip', 0, 1, 2, ''); PRAGMA user_version = 1")
-	must(t, errors.Join(err, old.Close()))
-
-	var conversations, open uint32
-	j := New(path)
-	must(t, errors.Join(j.Update(func(tx *Tx) (err error) {
-		err = tx.Accept(1, "telegram", "1", []byte("{}"))
-		conversations, _ = tx.CountConversations()
-		open, _ = tx.CountOpenTasks()
-		return err
-	}), j.Close()))
-	if conversations != 1 || open != 1 {
-		t.Errorf("it has %d conversations and %d open tasks", conversations, open)
+func TestTheFileStopsGrowingUnderSteadyUse(t *testing.T) {
+	const day, keep = 24 * time.Hour, 3
+	j, body, task := open(t, filepath.Join(t.TempDir(), FileName)), make([]byte, 200), int64(0)
+	live := func(n int) (pages int) {
+		must(t, j.Store(func(tx *Tx) (err error) {
+			tx.now = tx.now.Add(time.Duration(n) * day)
+			for range 50 {
+				task++
+				key := fmt.Sprint(task)
+				err = errors.Join(err, tx.Accept(task, "chat", key, body), tx.Finish(task, body, keep*day),
+					tx.Post(key, "chat", body), tx.SaveParcel(Parcel{ID: task, State: []string{Sent, Failed}[task%2]}),
+					tx.Audit(Decision{At: tx.now.Unix(), Subject: string(body)}), Facts[[]byte]("key").Put(tx, key, body, tx.now.Add(day)))
+			}
+			return errors.Join(err, tx.PruneInbox(), tx.PruneOutbox(keep*day), tx.PruneAudit(keep*day), tx.each("PRAGMA page_count", nil, []any{&pages}, nil))
+		}))
+		return pages
 	}
+	var sizes []int
+	for n := range 24 {
+		sizes = append(sizes, live(n))
+	}
+	if sizes[23] > sizes[11]*11/10 {
+		t.Errorf("its pages by day are %v", sizes)
+	}
+}
+
+func TestAParcelThatFailedOnItsLastDayCanStillBeSentAgain(t *testing.T) {
+	const keep = 7 * 24 * time.Hour
+	must(t, open(t, filepath.Join(t.TempDir(), FileName)).Store(func(tx *Tx) error {
+		err := errors.Join(tx.Post("a", "chat", nil), tx.SaveParcel(Parcel{ID: 1, State: Failed}))
+		tx.now = tx.now.Add(keep + time.Hour)
+		must(t, errors.Join(err, tx.PruneOutbox(keep)))
+		n, err := tx.Repost()
+		if n != 1 {
+			t.Errorf("%d parcels wait again", n)
+		}
+		return err
+	}))
 }
 
 // Each Journal stands for a process. They create the file at the same moment.

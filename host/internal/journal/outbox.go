@@ -80,7 +80,16 @@ func (tx *Tx) Repost() (n uint32, err error) {
 	return n, err
 }
 
-// PruneOutbox forgets the parcels older than keep that no longer wait.
+// DoubtWaiting gives up on the parcels that wait, as uncertain, and counts them. [Tx.Repost] undoes that.
+func (tx *Tx) DoubtWaiting(why string) (n uint32, err error) {
+	var id int64
+	err = tx.each("UPDATE outbox SET state = 'uncertain', error = ?, created_at = ? WHERE state = 'waiting' RETURNING id",
+		[]any{why, tx.now.Unix()}, []any{&id}, func() error { n++; return nil })
+	return n, err
+}
+
+// PruneOutbox forgets the parcels older than keep that have arrived. Those that were given up on may have been tried for that long, and stay as long again.
 func (tx *Tx) PruneOutbox(keep time.Duration) error {
-	return tx.exec("DELETE FROM outbox WHERE created_at < ? AND state != 'waiting'", tx.now.Add(-keep).Unix())
+	return tx.exec("DELETE FROM outbox WHERE state != 'waiting' AND created_at < iif(state IN ('failed', 'uncertain'), ?, ?)",
+		tx.now.Add(-2*keep).Unix(), tx.now.Add(-keep).Unix())
 }

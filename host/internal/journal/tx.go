@@ -3,6 +3,8 @@ package journal
 import (
 	"database/sql"
 	"time"
+
+	"github.com/reef/reef/proto/stored/sqlfile"
 )
 
 // Tx is a transaction. Its methods are the journal's records.
@@ -61,7 +63,7 @@ func (tx *Tx) CheckIntegrity() error {
 	if err := tx.each("PRAGMA quick_check(1)", nil, []any{&result}, nil); err != nil || result == "ok" {
 		return err
 	}
-	return errDamaged
+	return sqlfile.ErrDamaged
 }
 
 // collect gathers the rows of a query. columns gives the places in a T that one row fills.

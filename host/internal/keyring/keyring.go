@@ -16,6 +16,7 @@ import (
 
 	"github.com/reef/reef/host/internal/config"
 	"github.com/reef/reef/host/internal/redact"
+	"github.com/reef/reef/proto/stored"
 )
 
 const (
@@ -36,7 +37,7 @@ func New(at config.Location, secrets *redact.Secrets) *Ring {
 }
 
 type file struct {
-	Version  int      `json:"version"`
+	Format   int      `json:"format"`
 	Profiles Profiles `json:"profiles"`
 }
 
@@ -49,10 +50,10 @@ func (r *Ring) Read() (Profiles, error) {
 		return nil, err
 	}
 	var f file
-	switch err := json.Unmarshal(text, &f); {
-	case f.Version > formatVersion:
-		return nil, fmt.Errorf("%s was written by a newer Reef; upgrade this one", r.path)
-	case err != nil || f.Version == 0 || f.Profiles.hasGaps():
+	switch err := stored.DecodeJSON(text, formatVersion, &f); {
+	case errors.Is(err, stored.ErrNewer):
+		return nil, fmt.Errorf("%s can't be used: %w", r.path, err)
+	case err != nil || f.Format == 0 || f.Profiles.hasGaps():
 		return nil, fmt.Errorf("%s is damaged; restore it, or remove it and store the keys again with `host auth`", r.path)
 	}
 	for _, p := range f.Profiles {

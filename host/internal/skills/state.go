@@ -12,12 +12,15 @@ import (
 	"time"
 
 	"github.com/google/renameio/v2"
+
+	"github.com/reef/reef/proto/stored"
 )
 
 const (
 	// auditsFile has a number, to be raised whenever the audit or a Report changes.
 	auditsFile = "cache/skills-1.json"
 	pinsFile   = "skills.lock"
+	pinsFormat = 1
 	// settling is how long after a change another one could still get the same time.
 	settling = 50 * time.Millisecond
 )
@@ -27,7 +30,7 @@ const (
 type pins map[string]string
 
 type pinsJSON struct {
-	Version  int  `json:"version"`
+	Format   int  `json:"format"`
 	Accepted pins `json:"accepted"`
 }
 
@@ -40,21 +43,24 @@ func (p pins) drop(name, keep string) {
 
 func (l *Library) readPins() (pins, error) {
 	path := filepath.Join(l.cfg.State(), pinsFile)
-	stored := pinsJSON{Version: 1}
-	err := readJSON(path, &stored)
-	if err == nil && stored.Version != 1 {
-		err = errors.New("a newer Reef wrote it")
+	var file pinsJSON
+	data, err := os.ReadFile(path)
+	if err == nil {
+		err = stored.DecodeJSON(data, pinsFormat, &file)
+	}
+	if errors.Is(err, stored.ErrNewer) {
+		return pins{}, fmt.Errorf("%s can't be used: %w", path, err)
 	}
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return pins{}, fmt.Errorf("%s can't be read (%w); restore it, or delete it and accept those skills again", path, err)
 	}
 	accepted := pins{}
-	maps.Copy(accepted, stored.Accepted)
+	maps.Copy(accepted, file.Accepted)
 	return accepted, nil
 }
 
 func (l *Library) writePins(p pins) error {
-	return writeJSON(filepath.Join(l.cfg.State(), pinsFile), pinsJSON{Version: 1, Accepted: p})
+	return writeJSON(filepath.Join(l.cfg.State(), pinsFile), pinsJSON{Format: pinsFormat, Accepted: p})
 }
 
 // audited is a report, and the identity of the files that it is about.

@@ -1,10 +1,13 @@
 package telemetry
 
 import (
+	"bufio"
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"path/filepath"
 	"syscall"
@@ -12,7 +15,11 @@ import (
 	"google.golang.org/protobuf/encoding/protojson"
 
 	"github.com/reef/reef/proto/reefv1"
+	"github.com/reef/reef/proto/stored"
 )
+
+// maxTraceSize is where any trace loses its older half.
+const maxTraceSize = 256 << 20
 
 // traceFile has a span on each line, as JSON. The processes that share it lock the file itself.
 type traceFile struct {
@@ -45,11 +52,11 @@ func (w *traceWriter) write(to traceFile, spans []*reefv1.Span, last bool) error
 	if err := file.Chmod(0o600); err != nil {
 		return err
 	}
-	if size, err = appendSpans(file, size, spans); err != nil || !trim {
+	if size, err = appendSpans(file, size, spans); err != nil || !trim && size <= maxTraceSize {
 		return err
 	}
 	w.untrimmed = 0
-	return keepLast(file, size, to.keep)
+	return keepLast(file, size, cmp.Or(to.keep, math.MaxInt))
 }
 
 // openTrace holds a lock until the file is closed. It refuses a file that is plainly something else.
@@ -61,11 +68,23 @@ func openTrace(path string, flags, lock int) (file *os.File, size int64, err err
 	info, statErr := file.Stat()
 	if err = errors.Join(err, statErr); err == nil && (!info.Mode().IsRegular() || info.Size() > 0 && byteAt(file, 0) != '{') {
 		err = fmt.Errorf("%s holds something other than a trace", path)
+	} else if err == nil {
+		err = checkTraceFormat(file)
 	}
 	if err != nil {
 		return nil, 0, errors.Join(err, file.Close())
 	}
 	return file, info.Size(), nil
+}
+
+// checkTraceFormat reads the first line, which in a later format than the first starts with the key "format".
+func checkTraceFormat(file *os.File) error {
+	format := 1
+	_, _ = fmt.Fscanf(bufio.NewReader(io.NewSectionReader(file, 0, 32)), `{"format":%d`, &format)
+	if err := stored.Check(format, 1); err != nil {
+		return fmt.Errorf("%s can't be used: %w", file.Name(), err)
+	}
+	return nil
 }
 
 func byteAt(file *os.File, offset int64) byte {
@@ -94,7 +113,7 @@ func keepLast(file *os.File, size int64, lines int) error {
 	var start int64
 	err := backward(file, size, func(offset int64, _ []byte) bool {
 		start, lines = offset, lines-1
-		return lines > 0
+		return lines > 0 && size-start < maxTraceSize/2
 	})
 	if err != nil || start == 0 {
 		return err

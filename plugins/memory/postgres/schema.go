@@ -10,6 +10,7 @@ import (
 
 	"github.com/reef/reef/plugins/memory/internal/bounds"
 	"github.com/reef/reef/proto/reefv1"
+	"github.com/reef/reef/proto/stored"
 )
 
 // formatVersion covers the tables, and the way that terms are made.
@@ -105,10 +106,12 @@ func (d *database) prepareEntries(ctx context.Context, tx pgx.Tx, l *layout) err
 	}
 	if made {
 		var version int
-		if err := tx.QueryRow(ctx, l.sql("SELECT version FROM {format}")).Scan(&version); err != nil || version == formatVersion {
+		if err := tx.QueryRow(ctx, l.sql("SELECT version FROM {format}")).Scan(&version); err != nil {
 			return err
+		} else if err := stored.Check(version, formatVersion); err != nil {
+			return fmt.Errorf("the table %s can't be used: %w", d.name("_reef"), err)
 		}
-		return fmt.Errorf("the table %s has format %d, and this Reef knows only %d; upgrade Reef", d.name("_reef"), version, formatVersion)
+		return nil
 	}
 	statements := l.sql(fmt.Sprintf("%s; INSERT INTO {format} VALUES (%d)", createTables, formatVersion))
 	if !hasSchema {

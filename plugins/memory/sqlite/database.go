@@ -4,17 +4,13 @@ import (
 	"context"
 	"database/sql"
 	"errors"
-	"fmt"
-	"io/fs"
-	"net/url"
 	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
 	"sync"
 
-	"modernc.org/sqlite"
-	sqlite3 "modernc.org/sqlite/lib"
+	"github.com/reef/reef/proto/stored/sqlfile"
 )
 
 const (
@@ -44,39 +40,22 @@ func open(dir string) (*database, error) {
 		return nil, errors.New("the memory plugin was given no data folder")
 	}
 	db := &database{path: filepath.Join(dir, fileName)}
-	// SQLite would let everyone read a new file. It gives this one's mode to the log.
-	if file, err := os.OpenFile(db.path, os.O_CREATE|os.O_EXCL, 0o600); err == nil {
-		_ = file.Close()
-	} else if !errors.Is(err, fs.ErrExist) {
-		return nil, err
-	}
-	address := url.URL{Scheme: "file", Path: db.path}
 	var err error
-	if db.pool, err = sql.Open("sqlite", address.String()); err != nil {
-		return nil, err
+	db.pool, err = sqlfile.Open(db.path, sqlfile.Schema{
+		Steps: formats[:], Pragmas: "PRAGMA page_size=" + strconv.Itoa(pageSize) + ";",
+		// The process may not write to the system's temporary folder.
+		Options: "_pragma=secure_delete(FAST)&_pragma=temp_store(MEMORY)&_pragma=journal_size_limit(" + strconv.Itoa(maxLogSize) + ")",
+	})
+	if err != nil {
+		return nil, db.explain(err)
 	}
 	if db.conn, err = db.pool.Conn(context.Background()); err != nil {
 		return nil, errors.Join(db.explain(err), db.pool.Close())
-	}
-	if err := db.prepare(); err != nil {
-		return nil, errors.Join(db.explain(err), db.close())
 	}
 	return db, nil
 }
 
 func (db *database) close() error { return errors.Join(db.conn.Close(), db.pool.Close()) }
-
-func (db *database) prepare() error {
-	// The process may not write to the system's temporary folder.
-	err := db.exec(usually + "PRAGMA temp_store=MEMORY; PRAGMA journal_size_limit=" + strconv.Itoa(maxLogSize))
-	if err != nil {
-		return err
-	}
-	if version, err := db.format(); version == formatVersion || err != nil {
-		return err
-	}
-	return db.upgrade()
-}
 
 // durability is what a commit survives. Neither kind risks the rest of the file.
 type durability string
@@ -158,15 +137,4 @@ func idList(ids []int64) string {
 	return "(" + strings.Join(texts, ",") + ")"
 }
 
-// explain names the file and, where there is one, the fix.
-func (db *database) explain(err error) error {
-	if failure, ok := errors.AsType[*sqlite.Error](err); ok {
-		switch failure.Code() & 0xff { // The other bits refine the code.
-		case sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB:
-			return fmt.Errorf("the memory file %s is damaged; restore a backup, or move its folder away to start an empty memory", db.path)
-		case sqlite3.SQLITE_BUSY:
-			return fmt.Errorf("the memory file %s is locked by another program; close that and try again", db.path)
-		}
-	}
-	return fmt.Errorf("can't use the memory file %s: %w", db.path, err)
-}
+func (db *database) explain(err error) error { return sqlfile.Explain("the memory file", db.path, err) }

@@ -32,10 +32,10 @@ func Explain(name, path string, err error) error {
 		return nil
 	case errors.Is(err, stored.ErrNewer):
 		return fmt.Errorf("%s %s can't be used: %w", name, path, err)
-	case primary == sqlite3.SQLITE_CORRUPT || primary == sqlite3.SQLITE_NOTADB:
-		err = fmt.Errorf("%w: %w", ErrDamaged, err)
-		fallthrough
-	case errors.Is(err, ErrDamaged):
+	case IsDamaged(err):
+		if !errors.Is(err, ErrDamaged) {
+			err = fmt.Errorf("%w: %w", ErrDamaged, err)
+		}
 		remedy = "; restore it from a backup with `host restore`, or stop Reef and move it aside to start it anew"
 	case errors.Is(err, errForeign):
 		remedy = "; move it aside"
@@ -47,6 +47,12 @@ func Explain(name, path string, err error) error {
 		remedy = "; check the disk's free space and the folder's permissions"
 	}
 	return fmt.Errorf("%s %s can't be used (%w)%s", name, path, err, remedy)
+}
+
+// IsDamaged reports whether an error is for a damaged file.
+func IsDamaged(err error) bool {
+	primary := code(err) & 0xff
+	return primary == sqlite3.SQLITE_CORRUPT || primary == sqlite3.SQLITE_NOTADB || errors.Is(err, ErrDamaged)
 }
 
 // IsFull reports whether a write failed for lack of room. SQLite takes a quota, or a limit on a file's size, for an I/O error.

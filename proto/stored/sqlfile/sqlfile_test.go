@@ -94,7 +94,7 @@ func TestUnusableFilesAreRefusedUntouched(t *testing.T) {
 		db, path := written(t)
 		exec(t, db, test.statement)
 		if must(t, db.Close()); test.spoil != nil {
-			if test.spoil(path); !errors.Is(Explain("it", path, Check(t.Context(), path)), ErrDamaged) {
+			if test.spoil(path); !IsDamaged(Check(t.Context(), path)) {
 				t.Errorf("%s: the check found no damage", name)
 			}
 		}
