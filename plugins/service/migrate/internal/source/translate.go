@@ -1,0 +1,145 @@
+package source
+
+import (
+	"cmp"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/reef/reef/plugins/service/migrate/internal/plan"
+)
+
+// Rehome finds a folder that a config names, also in a home that was copied from another machine or a container.
+// Own is what the product calls its home, such as ".copaw".
+func Rehome(path, home, own string) string {
+	written := Expand(path, home)
+	parts := strings.FieldsFunc(path, func(r rune) bool { return r == '/' || r == '\\' })
+	if at := slices.Index(parts, own); at >= 0 && !Holds(home, written) {
+		parts = parts[at+1:]
+	} else if Exists(written) {
+		return written
+	}
+	for i := range parts {
+		if moved := filepath.Join(home, filepath.Join(parts[i:]...)); Exists(moved) {
+			return moved
+		}
+	}
+	return written
+}
+
+// SetOwn sets a list that a profile must not inherit from the main agent.
+func SetOwn[T any](p *plan.Plan, agent *plan.Agent, list []T, key ...string) {
+	if len(list) > 0 || slices.ContainsFunc(p.Agents[0].Settings, func(s plan.Setting) bool { return slices.Equal(s.Key, key) }) {
+		agent.Set(append([]T{}, list...), key...)
+	}
+}
+
+// Sorted gives each of the names once.
+func Sorted(names []string) []string { return slices.Compact(slices.Sorted(slices.Values(names))) }
+
+// Provider is a model service.
+type Provider struct {
+	ID, Preset, URL, Wire, Key string
+}
+
+// ProviderID is a name as Reef can take it, where a colon starts an address.
+func ProviderID(name string) string {
+	return strings.ToLower(strings.Join(strings.Fields(strings.ReplaceAll(name, ":", " ")), "-"))
+}
+
+// Set adds its table.
+func (s Provider) Set(agent *plan.Agent) {
+	for _, field := range [][2]string{{"name", s.Preset}, {"base_url", s.URL}, {"wire_api", s.Wire}, {"api_key", s.Key}} {
+		if field[1] != "" {
+			agent.Set(field[1], "model_providers", s.ID, field[0])
+		}
+	}
+}
+
+// MCPServer makes an entry of Reef's mcp.servers from the keys that most programs give one.
+func MCPServer(name, transport, url string, server *Node) map[string]any {
+	entry, secrets := map[string]any{"name": name}, "headers"
+	if command := server.At("command").Text(); command != "" && (url == "" || transport == "stdio") {
+		// It had the network, and npx and uvx can't start without it.
+		entry["command"], entry["args"], entry["network"], secrets = command, server.At("args").Texts(), true, "env"
+	} else if entry["url"], entry["transport"] = url, "http"; transport == "sse" {
+		entry["transport"] = transport
+	}
+	values := map[string]any{}
+	for key, value := range server.At(secrets).Fields() {
+		if text := value.Text(); text != "" {
+			values[key] = text
+		}
+	}
+	if len(values) > 0 {
+		entry[secrets] = values
+	}
+	return entry
+}
+
+// SetMCP gives an agent its servers, and no others.
+func SetMCP(p *plan.Plan, agent *plan.Agent, servers []map[string]any) {
+	SetOwn(p, agent, servers, "mcp", "servers")
+	if len(servers) > 0 {
+		agent.Set(true, "mcp", "enabled")
+	}
+	const limit = "A local MCP server reaches none of your files until its `read` or `write` list names them"
+	if slices.ContainsFunc(servers, func(s map[string]any) bool { return s["command"] != nil }) && !slices.Contains(p.Enforced, limit) {
+		p.Enforced = append(p.Enforced, limit)
+	}
+}
+
+// Access is who may write to a channel, and where.
+type Access struct {
+	Senders, Groups      []string // "*" is all of them.
+	Enabled, MentionOnly bool
+}
+
+// Set adds it to a channel's table.
+func (a Access) Set(agent *plan.Agent, channel string) {
+	list := map[string]string{"imessage": "allowed_contacts", "signal": "allowed_from", "whatsapp": "allowed_numbers", "nostr": "allowed_pubkeys"}[channel]
+	agent.Set(a.Enabled, "channels_config", channel, "enabled")
+	agent.Set(append([]string{}, a.Senders...), "channels_config", channel, cmp.Or(list, "allowed_users"))
+	agent.Set(append([]string{}, a.Groups...), "channels_config", channel, "allowed_groups")
+	agent.Set(a.MentionOnly, "channels_config", channel, "mention_only")
+}
+
+// SenderIDs parts an allow-list into ids and the rest. Reef takes a name for a username, which would let in
+// whoever holds it, where the product let in nobody.
+func SenderIDs(channel string, entries []string) (ids, others []string) {
+	const phone = `\+?\d[\d ()-]+`
+	pattern := map[string]string{
+		"telegram": `\d+`, "discord": `\d+`, "slack": `[UW][A-Z0-9]+`, "mattermost": `[a-z0-9]{26}`, "matrix": `@.+:.+`,
+		"feishu": `ou_\w+`, "lark": `ou_\w+`, "qq": `[0-9A-Fa-f]{32}|\d+`, "irc": `[^*]+![^*]+@[^*]+`, "nextcloud_talk": `[^*]+`,
+		"imessage": phone + `|[^*:]+@.+`, "signal": phone + `|[0-9a-f-]{36}`, "whatsapp": phone + `|\d+@lid`, "nostr": `npub1\w+|[0-9a-f]{64}`,
+	}[channel]
+	isID := regexp.MustCompile(`^(?:` + pattern + `)$`)
+	for _, entry := range Sorted(entries) {
+		if entry != "" && isID.MatchString(entry) {
+			ids = append(ids, entry)
+		} else {
+			others = append(others, entry)
+		}
+	}
+	return ids, others
+}
+
+// Said joins the text of a message's content, which is a string or a list of blocks. A picture or a file leaves a mark.
+func Said(content any) string {
+	if text, ok := content.(string); ok {
+		return text
+	}
+	blocks, _ := content.([]any)
+	var parts []string
+	for _, block := range blocks {
+		fields, _ := block.(map[string]any)
+		switch kind, _ := fields["type"].(string); kind {
+		case "text":
+			parts = append(parts, Said(fields["text"]))
+		case "image", "audio", "video", "file":
+			parts = append(parts, "["+kind+"]")
+		}
+	}
+	return strings.TrimSpace(strings.Join(parts, "\n"))
+}
