@@ -4,15 +4,24 @@ RACE ?= $(firstword $(wildcard ../race ../*/race))
 GOLANGCI_LINT ?= golangci-lint
 BUF ?= buf
 PACKAGES ?= ./...
+VERSION ?= $(shell scripts/release/version.sh)
+
+# For make dist. An empty NFPM leaves out deb and rpm.
+DIST ?= dist
+ALL_PLATFORMS = linux/amd64 linux/arm64 linux/arm linux/riscv64 darwin/arm64 darwin/amd64 windows/amd64
+PLATFORMS ?= $(ALL_PLATFORMS)
+FLAVOURS ?= minimal full
+NFPM ?= nfpm
 
 # The first tag leaves out gRPC's debugging pages, which every process would otherwise set up as it starts.
 # The second chooses Matrix's encryption in pure Go.
 TAGS = -tags=grpcnotrace,goolm
 BUILD = CGO_ENABLED=0 go build $(TAGS) -ldflags='-s -w'
+HOST_LDFLAGS = -s -w -X github.com/reef/reef/host/internal/control.Version=$(VERSION)
 
 # A program holds several plugins that share their libraries, or one whose libraries the others should not pay for.
 BUNDLES = core chat mail web boards skill/browser skill/documents
-SINGLES = service/terminal service/installer service/author service/prometheus service/otel service/acp service/restapi service/webconsole service/workbench \
+SINGLES = service/terminal service/installer service/migrate service/author service/prometheus service/otel service/acp service/restapi service/webconsole service/workbench \
 	channel/discord channel/matrix channel/whatsapp channel/nostr provider/gemini provider/bedrock memory/postgres \
 	skill/mcp
 # Those to build besides the host, the WASM runner and core.
@@ -22,10 +31,10 @@ PLUGINS = $(BUNDLES) $(SINGLES)
 unexport MSG
 run: export REEF_MESSAGE := $(value MSG)
 
-.PHONY: build run test lint generate bench clean $(BUNDLES) $(SINGLES)
+.PHONY: build run install uninstall dist portable test lint generate bench clean $(BUNDLES) $(SINGLES)
 
 build: core $(PLUGINS)
-	@$(BUILD) -o $(BIN)/host ./host
+	@$(BUILD) -ldflags='$(HOST_LDFLAGS)' -o $(BIN)/host ./host
 	@$(BUILD) -o $(BIN)/plugins/reef-wasm ./plugins/wasm
 	@$(if $(filter service/author,$(PLUGINS)),scripts/pack-sdk.sh $(BIN)/plugins/author)
 
@@ -42,6 +51,21 @@ run:
 	@test -x $(BIN)/host || echo 'Building Reef. The first time takes a few minutes.' >&2
 	@$(MAKE) --no-print-directory build MSG= >&2
 	@if [ -n "$$REEF_MESSAGE" ]; then exec $(BIN)/host agent -m "$$REEF_MESSAGE"; else exec $(BIN)/host agent; fi
+
+# It builds anew, since BIN may hold plugins that are no more. PREFIX and DESTDIR reach the script through the environment.
+install:
+	@echo 'Building Reef. The first time takes a few minutes.'
+	@built=$$(mktemp -d) && trap 'rm -rf "$$built"' EXIT && \
+		$(MAKE) --no-print-directory build BIN="$$built" && scripts/release/install.sh "$$built"
+
+uninstall:
+	@scripts/release/install.sh --uninstall
+
+dist:
+	@$(foreach name,DIST ALL_PLATFORMS PLATFORMS FLAVOURS NFPM VERSION PLUGINS TAGS HOST_LDFLAGS MAKE,$(name)='$($(name))') scripts/release/dist.sh
+
+portable:
+	CGO_ENABLED=0 go run ./scripts/typecheck '$(PLATFORMS)' $(TAGS) ./host $(addprefix ./plugins/,wasm $(PLUGINS))
 
 test:
 	CGO_ENABLED=$(if $(filter -race,$(TESTFLAGS)),1,0) RAPID_SEED=$${RAPID_SEED:-1} RAPID_NOFAILFILE=true go test $(TAGS) -count=1 $(TESTFLAGS) $(PACKAGES)

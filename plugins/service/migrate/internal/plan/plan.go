@@ -4,6 +4,7 @@ package plan
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"time"
 )
@@ -23,6 +24,8 @@ type Plan struct {
 	LeftOut []LeftOut
 	// Enforced names the limits that the product had in its config, or lacked, and that Reef holds to.
 	Enforced []string
+	// Notes are what the person should know or do, apart from that.
+	Notes []string
 	// Open holds what the conversations are read from. It is closed once the plan has been carried out.
 	Open []io.Closer
 }
@@ -45,6 +48,9 @@ type Setting struct {
 	Key   []string
 	Value any
 }
+
+// Unreadable is the value of a setting that can't be had, such as a secret without its key. It says why.
+type Unreadable string
 
 // Key is a provider's key that isn't in the config, which becomes a key profile.
 type Key struct {
@@ -73,12 +79,14 @@ type Job struct {
 	At       time.Time
 
 	Prompt, Text, Command string
+	Model                 string // For a prompt.
 
-	Channel, Recipient string
+	Channel, Recipient string // Without a channel, results go to the owner's chat.
+	Silent             bool   // Results go to the history only.
 	Paused             bool
 }
 
-// Conversation is a transcript. With a channel and a chat, it goes on there.
+// Conversation is a transcript. With a channel and a chat, it goes on there, unless an earlier one of the plan does.
 type Conversation struct {
 	ID, Title     string // The id is the source's.
 	Channel, Chat string
@@ -102,6 +110,11 @@ type LeftOut struct {
 // Set adds a setting.
 func (a *Agent) Set(value any, key ...string) {
 	a.Settings = append(a.Settings, Setting{Key: key, Value: value})
+}
+
+// Note adds something that the person should know.
+func (p *Plan) Note(format string, args ...any) {
+	p.Notes = append(p.Notes, fmt.Sprintf(format, args...))
 }
 
 // Leave notes something that can't be carried over.
