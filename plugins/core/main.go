@@ -10,6 +10,7 @@ import (
 	"github.com/reef/reef/plugins/provider/anthropic"
 	"github.com/reef/reef/plugins/provider/ollama"
 	"github.com/reef/reef/plugins/provider/openai"
+	"github.com/reef/reef/plugins/service/backup"
 	"github.com/reef/reef/plugins/service/openaiapi"
 	"github.com/reef/reef/plugins/service/signin"
 	"github.com/reef/reef/plugins/service/transcription"
@@ -33,6 +34,7 @@ import (
 
 var plugins = map[string]func() sdk.Plugin{
 	"anthropic":     anthropic.Plugin,
+	"backup":        backup.Plugin,
 	"clock":         clock.Plugin,
 	"coding":        coding.Plugin,
 	"cron":          cron.Plugin,

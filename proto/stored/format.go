@@ -1,4 +1,4 @@
-// Package stored has what all of Reef's files have in common: a numbered format, and a disk that may fill up.
+// Package stored has what all of Reef's lasting files have in common: a numbered format.
 package stored
 
 import (

@@ -99,6 +99,7 @@ func (a *app) root() *cobra.Command {
 		a.forwarded("workbench", "Serve coding agents and terminals in the browser, for a team"),
 		a.forwarded("migrate", "Move in from ZeroClaw, CoPaw, OpenClaw or PicoClaw"),
 	)
+	root.AddCommand(a.backups()...)
 	return root
 }
 

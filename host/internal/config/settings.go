@@ -5,6 +5,7 @@ import "github.com/reef/reef/proto/manifest"
 
 // Settings are the host's own keys. The tags are the schema: see schema.For.
 type Settings struct {
+	Format              int               `json:"format" default:"1" min:"1" jsonschema:"The version of this file's layout. A Reef that knows only earlier ones refuses the file."`
 	DefaultProvider     string            `json:"default_provider" default:"openrouter" jsonschema:"A provider's id, or custom:URL. When unset, Reef looks for a key in the environment or a local server."`
 	DefaultModel        string            `json:"default_model" jsonschema:"The model. When unset, the provider's default."`
 	DefaultTemperature  float64           `json:"default_temperature" default:"0.7" min:"0" max:"2" jsonschema:"Sampling temperature."`
@@ -51,6 +52,7 @@ type Settings struct {
 	Scheduler      Scheduler      `json:"scheduler"`
 	Heartbeat      Heartbeat      `json:"heartbeat"`
 	Observability  Observability  `json:"observability"`
+	Retention      Retention      `json:"retention" jsonschema:"How long the daemon keeps what would otherwise pile up."`
 }
 
 // Agent is the [agent] table.

@@ -93,6 +93,7 @@ func (s *Service) RunDaemon(ctx context.Context, opts DaemonOptions) error {
 		go service.Watchdog(ctx, r.alive)
 	}
 	opts.Ready()
+	go r.keepUp(ctx)
 	r.watch(ctx)
 	return nil
 }

@@ -10,7 +10,6 @@ import (
 
 	"github.com/reef/reef/host/internal/agent"
 	"github.com/reef/reef/host/internal/config"
-	"github.com/reef/reef/host/internal/journal"
 	"github.com/reef/reef/host/internal/policy"
 	"github.com/reef/reef/host/internal/routing"
 	"github.com/reef/reef/host/internal/sandbox"
@@ -57,12 +56,12 @@ func (s *Service) Diagnose(ctx context.Context, _ *reefv1.Empty) (*reefv1.Diagno
 		checkProvider(ctx, d, c.router)
 		checkRoutes(ctx, d, c.router)
 		checkMemory(ctx, d, c.agent)
-		d.check("journal", s.journal.Update((*journal.Tx).CheckIntegrity), "it is whole, and can be written")
 		checkWorkspace(d, c)
 		checkSafeguards(ctx, d, c)
 		s.checkChannels(ctx, d, c, "")
 		s.checkObservability(d, c)
 	}
+	s.checkData(ctx, d)
 	return &d.Diagnosis, nil
 }
 

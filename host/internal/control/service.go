@@ -132,7 +132,7 @@ func New(opts Options) (*Service, error) {
 func (s *Service) equip() {
 	s.host = &agent.Host{}
 	s.turns.Path = filepath.Join(s.at.State(), "turns.lock")
-	s.journal = journal.New(filepath.Join(s.at.State(), "journal.db"))
+	s.journal = journal.New(filepath.Join(s.at.State(), journal.FileName))
 	s.plugins = supervisor.New(supervisor.Options{
 		Log:      s.log,
 		Home:     s.at.Home,

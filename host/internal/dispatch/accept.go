@@ -13,6 +13,9 @@ import (
 // Past these, no more work is taken until some has been done. A channel's service keeps the messages meanwhile.
 const maxOpenTasks, maxOpenBytes = 10_000, 256 << 20
 
+// remembered is how long a chat message is known for a repeat. No service retries, and no channel catches up, for more than a week.
+const remembered = 30 * 24 * time.Hour
+
 // accept takes a task on, and gives the first that had its name: itself, unless it is a repeat. Sync the journal before
 // confirming that to anyone. The task starts meanwhile, since all that it commits, before a side effect or a reply, comes after.
 func (h *Hub) accept(t *task) (first *task, err error) {
@@ -80,6 +83,6 @@ func (h *Hub) turnAway(t *task, limit int) error {
 	h.lastTask++
 	defer h.Outbox.Wake(notice)
 	return h.Journal.Store(func(tx *journal.Tx) error {
-		return errors.Join(tx.Accept(h.lastTask, t.Source, t.Key, nil), tx.Finish(h.lastTask, []byte("{}"), outbox.Retention), outbox.Store(tx, notice))
+		return errors.Join(tx.Accept(h.lastTask, t.Source, t.Key, nil), tx.Finish(h.lastTask, []byte("{}"), remembered), outbox.Store(tx, notice))
 	})
 }

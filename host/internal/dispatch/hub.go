@@ -212,7 +212,7 @@ func (h *Hub) Reconfigured() {
 
 // Prune forgets the finished work and letters that are past their time.
 func (h *Hub) Prune() error {
-	return h.Journal.Update(func(tx *journal.Tx) error { return errors.Join(tx.PruneInbox(), h.Outbox.Prune(tx)) })
+	return h.Journal.Update(func(tx *journal.Tx) error { return errors.Join(tx.PruneInbox(), tx.PruneFacts(), h.Outbox.Prune(tx)) })
 }
 
 // Drain starts nothing more, and lets the running turns end and their replies go out.

@@ -43,6 +43,9 @@ type Question struct {
 	Declines string
 }
 
+// ForgetQuestions withdraws all open questions, and the answers that no call has used yet.
+func ForgetQuestions(tx *journal.Tx) error { return questions.Clear(tx) }
+
 func (q Question) id() string { return q.Digest[:IDLength] }
 
 // Approval is the question as a client gets it.

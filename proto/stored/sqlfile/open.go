@@ -6,14 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"net/url"
 	"os"
-	"path/filepath"
 	"strings"
 
 	"github.com/gofrs/flock"
 
 	"github.com/reef/reef/proto/stored"
+	"github.com/reef/reef/proto/system"
 )
 
 // Schema describes a file. Its format is the number of its steps, and is kept in user_version.
@@ -39,11 +38,9 @@ func Open(path string, s Schema) (*sql.DB, error) {
 }
 
 func address(path, options string) string {
-	name := "/" + strings.TrimPrefix(filepath.ToSlash(path), "/") // Also before a drive's letter.
-	if !filepath.IsAbs(path) {
-		name = filepath.ToSlash(path)
-	}
-	return (&url.URL{Scheme: "file", Path: name, OmitHost: true, RawQuery: "_pragma=busy_timeout(10000)&" + options}).String()
+	file := system.FileURL(path)
+	file.OmitHost, file.RawQuery = true, "_pragma=busy_timeout(10000)&"+options
+	return file.String()
 }
 
 func (s Schema) prepare(db *sql.DB, path string) error {
