@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"testing"
 
+	"github.com/reef/reef/plugins/internal/testkit"
 	"github.com/reef/reef/proto/manifest"
 	"github.com/reef/reef/proto/reefv1"
 	"github.com/reef/reef/sdk/plugintest"
@@ -17,14 +18,14 @@ func TestModuleGetsAChannelsOptionalCalls(t *testing.T) {
 	channel := reefv1.NewChannelClient(plugintest.Start(t, opts))
 
 	_, err := channel.ShowTyping(t.Context(), &reefv1.Address{Chat: "7"})
-	must(t, err)
+	testkit.Must(t, err)
 	_, err = channel.Announce(t.Context(), &reefv1.ChatCommands{Commands: []*reefv1.ChatCommand{{Name: "help"}}})
-	must(t, err)
+	testkit.Must(t, err)
 	account, err := channel.Check(t.Context(), &reefv1.Empty{})
-	must(t, err)
+	testkit.Must(t, err)
 	equal(t, fmt.Sprint(account.GetName(), account.GetWarnings()), "@probe[typing in 7 /help]")
 	file, err := channel.Fetch(t.Context(), &reefv1.Attachment{Name: "a.bin", Ref: "ref"})
-	must(t, err)
+	testkit.Must(t, err)
 	equal(t, file.GetName()+string(file.GetData()), "a.bin\xffref")
 	_, err = channel.ShowTyping(t.Context(), &reefv1.Address{})
 	equal(t, reefv1.ErrorText(err), "no chat")
@@ -35,11 +36,11 @@ func TestModuleMayLackAChannelsOptionalCalls(t *testing.T) {
 	channel := reefv1.NewChannelClient(plugintest.Start(t, probe(t, &reefv1.WasmGrant{Kind: string(manifest.Channel)})))
 
 	_, err := channel.ShowTyping(t.Context(), &reefv1.Address{Chat: "7"})
-	must(t, err)
+	testkit.Must(t, err)
 	_, err = channel.Announce(t.Context(), &reefv1.ChatCommands{})
-	must(t, err)
+	testkit.Must(t, err)
 	_, err = channel.Check(t.Context(), &reefv1.Empty{})
-	must(t, err)
+	testkit.Must(t, err)
 	_, err = channel.Fetch(t.Context(), &reefv1.Attachment{Ref: "ref"})
 	failure, _ := reefv1.AsFailure(err)
 	equal(t, failure.GetKind(), reefv1.FailureKind_FAILURE_KIND_NOT_FOUND)
@@ -51,9 +52,9 @@ func TestModuleAnswersARoute(t *testing.T) {
 	stream, err := web.Serve(t.Context(), &reefv1.WebRequest{
 		Method: http.MethodPost, Target: "/hook?a=1", Headers: []*reefv1.WebHeader{{Name: "Signature", Value: "signed"}}, Body: []byte("hello"),
 	})
-	must(t, err)
+	testkit.Must(t, err)
 	head, err := stream.Recv()
-	must(t, err)
+	testkit.Must(t, err)
 	equal(t, head.GetStatus(), http.StatusAccepted)
 	var body []byte
 	for piece, err := stream.Recv(); err == nil; piece, err = stream.Recv() {

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"testing"
 
+	"github.com/reef/reef/plugins/internal/testkit"
 	"github.com/reef/reef/proto/reefv1"
 	"github.com/reef/reef/sdk/plugintest"
 )
@@ -17,7 +18,7 @@ import (
 func example(t *testing.T, name string, server *httptest.Server, config args) *plugintest.Process {
 	dist := t.TempDir()
 	_, err := run("make", "-C", filepath.Join("..", "..", "examples", name), "DIST="+dist)
-	must(t, err)
+	testkit.Must(t, err)
 	m := manifestIn(t, dist)
 	grant := &reefv1.WasmGrant{Module: []string{filepath.Join(dist, m.Exec[0])}, Kind: string(m.Kind)}
 	if server != nil {
@@ -57,20 +58,20 @@ func TestChannelExampleSendsWhileItPolls(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	stream, err := client.Listen(ctx)
-	must(t, err)
-	must(t, stream.Send(&reefv1.Receipt{Cursor: "7"}))
+	testkit.Must(t, err)
+	testkit.Must(t, stream.Send(&reefv1.Receipt{Cursor: "7"}))
 	connected, err := stream.Recv()
-	must(t, err)
+	testkit.Must(t, err)
 	equal(t, len(connected.GetMessages()), 0)
-	must(t, stream.Send(&reefv1.Receipt{}))
+	testkit.Must(t, stream.Send(&reefv1.Receipt{}))
 	equal(t, <-polls, "7")
 	delivered, err := client.Deliver(ctx, &reefv1.Outbound{Address: &reefv1.Address{Chat: "c"}, Text: "hello"})
-	must(t, err)
+	testkit.Must(t, err)
 	equal(t, delivered.GetId(), "8")
 	batch, err := stream.Recv()
-	must(t, err)
+	testkit.Must(t, err)
 	equal(t, batch.GetMessages()[0].GetText(), "hello")
-	must(t, stream.Send(&reefv1.Receipt{Cursor: batch.GetCursor()}))
+	testkit.Must(t, stream.Send(&reefv1.Receipt{Cursor: batch.GetCursor()}))
 	equal(t, <-polls, "9")
 	cancel()
 	<-hungUp
@@ -80,7 +81,7 @@ func TestProviderExampleStreams(t *testing.T) {
 	t.Parallel()
 	client := reefv1.NewProviderClient(example(t, "echoprovider", nil, args{"delay_ms": 1}))
 	stream, err := client.Chat(t.Context(), &reefv1.ChatRequest{Messages: []*reefv1.Message{{Role: reefv1.Role_ROLE_USER, Text: "to the sea"}}})
-	must(t, err)
+	testkit.Must(t, err)
 	var pieces []string
 	for event, err := stream.Recv(); err == nil; event, err = stream.Recv() {
 		pieces = append(pieces, event.GetText()+event.GetCompletion().GetMessage().GetText())

@@ -13,6 +13,7 @@ import (
 
 	"github.com/coder/websocket"
 
+	"github.com/reef/reef/plugins/internal/testkit"
 	"github.com/reef/reef/proto/reefv1"
 	"github.com/reef/reef/sdk/plugintest"
 )
@@ -159,11 +160,11 @@ func TestNetworkStaysWithinTheGrant(t *testing.T) {
 
 func TestFilesStayWithinTheGrant(t *testing.T) {
 	root, outside := t.TempDir(), t.TempDir()
-	must(t, os.MkdirAll(filepath.Join(root, "dir", "home"), 0o700))
+	testkit.Must(t, os.MkdirAll(filepath.Join(root, "dir", "home"), 0o700))
 	for _, file := range []string{outside + "/key", root + "/beside", root + "/dir/home/key", root + "/dir/open"} {
-		must(t, os.WriteFile(file, []byte("x"), 0o600))
+		testkit.Must(t, os.WriteFile(file, []byte("x"), 0o600))
 	}
-	must(t, os.Symlink(outside, filepath.Join(root, "dir", "link")))
+	testkit.Must(t, os.Symlink(outside, filepath.Join(root, "dir", "link")))
 	dir := plugintest.Path(root, "dir", "home")
 
 	p := plugintest.Start(t, probe(t, &reefv1.WasmGrant{Roots: "write", Folders: []*reefv1.WasmFolder{{Name: "{notes}", Path: root}}}))
@@ -177,7 +178,7 @@ func TestFilesStayWithinTheGrant(t *testing.T) {
 	p.Fails(t, "file", args{"folder": outside, "name": "key"}, "isn't granted")
 	p.Fails(t, "undeclared", args{"Path": args{"root": outside, "relative": "key", "argument": "Path"}}, "isn't a path argument")
 	preview, err := reefv1.NewToolsClient(p).Preview(t.Context(), plugintest.Request(t, "file", args{"path": dir, "name": "open", "do": "remove"}))
-	must(t, err)
+	testkit.Must(t, err)
 	equal(t, preview.GetOutput(), "dir/open can't be changed: this call was allowed as one that only reads")
 
 	writer := plugintest.Start(t, probe(t, &reefv1.WasmGrant{Folders: []*reefv1.WasmFolder{{Name: "{notes}", Path: root, Write: true}}}))

@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/reef/reef/plugins/internal/testkit"
 	"github.com/reef/reef/proto/reefv1"
 	"github.com/reef/reef/sdk/plugintest"
 )
@@ -17,7 +18,7 @@ import (
 func TestMisbehaviourIsNamedAndSurvived(t *testing.T) {
 	opts := probe(t, &reefv1.WasmGrant{MemoryMb: 64})
 	self, err := os.Executable()
-	must(t, err)
+	testkit.Must(t, err)
 	opts.Command = []string{self, "2s"}
 	p := plugintest.Start(t, opts)
 	for _, c := range []struct{ do, text, cause string }{
@@ -85,14 +86,14 @@ func TestProviderKeepsFailuresAndRestarts(t *testing.T) {
 	equal(t, reefv1.ErrorText(err), "the module exited with status 3")
 
 	answer, err := plugintest.Chat(t.Context(), client, &reefv1.ChatRequest{Endpoint: &reefv1.Endpoint{Url: service.URL + "/echo", ApiKey: secret}})
-	must(t, err)
+	testkit.Must(t, err)
 	equal(t, <-service.seen, "|"+secret+"|")
 	if answer.Reasoning == secret || answer.Text != "|"+answer.Reasoning+"|" {
 		t.Errorf("the module saw %+v", answer)
 	}
 
 	embedded, err := client.Embed(t.Context(), &reefv1.EmbedRequest{Endpoint: &reefv1.Endpoint{Url: service.URL + "/echo", ApiKey: secret}})
-	must(t, err)
+	testkit.Must(t, err)
 	equal(t, <-service.seen, "|"+secret+"|")
 	var saw []byte
 	for _, value := range embedded.GetVectors()[0].GetValues() {
@@ -108,17 +109,17 @@ func TestMemoryOutlastsItsRunner(t *testing.T) {
 	opts.DataDir = t.TempDir()
 	first := plugintest.Start(t, opts)
 	_, err := reefv1.NewMemoryClient(first).Store(t.Context(), &reefv1.StoreRequest{Entry: &reefv1.Entry{Key: "drink", Content: "tea"}})
-	must(t, err)
+	testkit.Must(t, err)
 	first.Kill()
 
 	client := reefv1.NewMemoryClient(plugintest.Start(t, opts))
 	recalled, err := client.Recall(t.Context(), &reefv1.RecallRequest{Query: "drink"})
-	must(t, err)
+	testkit.Must(t, err)
 	equal(t, recalled.GetEntries()[0].GetContent(), "tea")
 	_, err = client.Forget(t.Context(), &reefv1.ForgetRequest{Key: "drink"})
-	must(t, err)
+	testkit.Must(t, err)
 	left, err := client.List(t.Context(), &reefv1.ListRequest{})
-	must(t, err)
+	testkit.Must(t, err)
 	equal(t, len(left.GetEntries()), 0)
 }
 

@@ -15,6 +15,7 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
+	"github.com/reef/reef/plugins/internal/testkit"
 	"github.com/reef/reef/plugins/wasm/internal/runner"
 	"github.com/reef/reef/proto/manifest"
 	"github.com/reef/reef/proto/reefv1"
@@ -73,7 +74,7 @@ var buildProbe = sync.OnceValues(func() (string, error) {
 func probe(tb testing.TB, grant *reefv1.WasmGrant) plugintest.Options {
 	tb.Helper()
 	dir, err := buildProbe()
-	must(tb, err)
+	testkit.Must(tb, err)
 	if grant.GetKind() == "" {
 		grant.Kind = string(manifest.Skill)
 	}
@@ -84,15 +85,15 @@ func probe(tb testing.TB, grant *reefv1.WasmGrant) plugintest.Options {
 func probeProcess(tb testing.TB, config any) plugintest.Options {
 	tb.Helper()
 	dir, err := buildProbe()
-	must(tb, err)
+	testkit.Must(tb, err)
 	return plugintest.Options{Command: []string{filepath.Join(dir, "probe")}, Config: config}
 }
 
 func manifestIn(tb testing.TB, dir string) (m manifest.Manifest) {
 	tb.Helper()
 	data, err := os.ReadFile(filepath.Join(dir, manifest.FileName))
-	must(tb, err)
-	must(tb, toml.Unmarshal(data, &m))
+	testkit.Must(tb, err)
+	testkit.Must(tb, toml.Unmarshal(data, &m))
 	return m
 }
 
@@ -108,13 +109,6 @@ func callAs(tb testing.TB, p *plugintest.Process, conversation, caller, tool str
 	return response.GetOutput()
 }
 
-func must(tb testing.TB, err error) {
-	tb.Helper()
-	if err != nil {
-		tb.Fatal(err)
-	}
-}
-
 func equal[T comparable](tb testing.TB, got, want T) {
 	tb.Helper()
 	if got != want {
@@ -124,7 +118,7 @@ func equal[T comparable](tb testing.TB, got, want T) {
 
 func TestModuleLinksNoGRPC(t *testing.T) {
 	deps, err := run("env", "GOOS=wasip1", "GOARCH=wasm", "go", "list", "-deps", "./testdata/probe")
-	must(t, err)
+	testkit.Must(t, err)
 	for _, banned := range []string{"google.golang.org/grpc", "hashicorp/go-plugin"} {
 		if strings.Contains(string(deps), banned) {
 			t.Errorf("a module links %s", banned)
@@ -137,9 +131,9 @@ func TestManifestFollowsTheRuntime(t *testing.T) {
 	module := manifestIn(t, filepath.Dir(command))
 	equal(t, fmt.Sprint(module.Runtime, module.Exec, module.Permissions.Hosts, module.Permissions.Network), "wasm[plugin.wasm] [*] false")
 	printed, err := run(command, "manifest")
-	must(t, err)
+	testkit.Must(t, err)
 	var process manifest.Manifest
-	must(t, toml.Unmarshal(printed, &process))
+	testkit.Must(t, toml.Unmarshal(printed, &process))
 	equal(t, fmt.Sprint(process.Runtime, process.Exec, process.Permissions.Hosts, process.Permissions.Network), "process[probe] [] true")
 }
 

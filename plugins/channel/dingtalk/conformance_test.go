@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/reef/reef/plugins/channel/internal/conformance"
+	"github.com/reef/reef/plugins/internal/testkit"
 	"github.com/reef/reef/proto/reefv1"
 	"github.com/reef/reef/sdk/plugintest"
 )
@@ -77,8 +78,8 @@ func (f *fixture) restart() {
 	if f.plugin != nil {
 		f.plugin.Kill()
 	}
-	f.plugin = conformance.Start(f.t, conformance.Describe(f.t, Plugin()), f.opts)
-	must(f.t, f.plugin.Connect())
+	f.plugin = conformance.Start(f.t, Plugin(), f.opts)
+	testkit.Must(f.t, f.plugin.Connect())
 }
 
 func (f *fixture) hear(fields ...object) *reefv1.Inbound {
@@ -98,7 +99,7 @@ func (f *fixture) deliver(out *reefv1.Outbound) (string, error) {
 func (f *fixture) sent(out *reefv1.Outbound) string {
 	f.t.Helper()
 	id, err := f.deliver(out)
-	must(f.t, err)
+	testkit.Must(f.t, err)
 	return id
 }
 
@@ -118,11 +119,4 @@ func (f *fixture) summary(to string) (lines []string) {
 		lines = append(lines, m.via+": "+m.text)
 	}
 	return lines
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }

@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/reef/reef/plugins/channel/internal/conformance"
+	"github.com/reef/reef/plugins/internal/testkit"
 	"github.com/reef/reef/proto/reefv1"
 	"github.com/reef/reef/sdk/chatapi"
 	"github.com/reef/reef/sdk/kv"
@@ -116,9 +116,9 @@ func TestACardThatWasLeftOpenIsClosed(t *testing.T) {
 	notes := chatapi.Notes[card]{Store: kv.Open(f.opts.DataDir).Scope(""), Prefix: "card/"}
 	left, _ := notes.Get(t.Context(), id)
 	left.Edited = left.Edited.Add(-time.Hour)
-	must(t, notes.Put(t.Context(), id, left))
+	testkit.Must(t, notes.Put(t.Context(), id, left))
 	f.restart()
-	conformance.Await(t, "it to be closed", func() bool { return slices.Equal(f.summary("ann"), []string{"card: half"}) })
+	testkit.Await(t, "it to be closed", func() bool { return slices.Equal(f.summary("ann"), []string{"card: half"}) })
 	if _, err := f.deliver(&reefv1.Outbound{Text: "whole", Replaces: id}); !chatapi.Is(err, chatapi.NotFound) {
 		t.Errorf("got %v; want the host to send a new message", err)
 	}
@@ -145,7 +145,7 @@ func TestWrongCardSettingsLoseNoReply(t *testing.T) {
 			}
 			f.sent(&reefv1.Outbound{Text: "two"})
 			f.expect("ann", append(want, "sampleMarkdown: one", "sampleMarkdown: two")...)
-			conformance.Await(t, "a warning", func() bool { return strings.Contains(f.plugin.Log(), key) })
+			testkit.Await(t, "a warning", func() bool { return strings.Contains(f.plugin.Log(), key) })
 		})
 	}
 }

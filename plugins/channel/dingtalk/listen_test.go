@@ -7,7 +7,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/reef/reef/plugins/channel/internal/conformance"
+	"github.com/reef/reef/plugins/internal/testkit"
 	"github.com/reef/reef/proto/reefv1"
 	"github.com/reef/reef/sdk/chatapi"
 )
@@ -57,7 +57,7 @@ func TestEachFrameIsAnsweredAndNoneBlocksTheNext(t *testing.T) {
 		t.Errorf("got %v", in)
 	}
 	var acks []object
-	conformance.Await(t, "the acks and the log", func() bool {
+	testkit.Await(t, "the acks and the log", func() bool {
 		f.locked(func() { acks = slices.Clone(f.acks) })
 		return len(acks) == 6 && strings.Count(f.plugin.Log(), "skipped") == 4
 	})
@@ -68,7 +68,7 @@ func TestEachFrameIsAnsweredAndNoneBlocksTheNext(t *testing.T) {
 	if err := f.plugin.End(); !strings.Contains(err.Error(), "new connection") {
 		t.Errorf("got %v", err)
 	}
-	conformance.Await(t, "the ack of that", func() (acked bool) { f.locked(func() { acked = len(f.acks) == 7 }); return acked })
+	testkit.Await(t, "the ack of that", func() (acked bool) { f.locked(func() { acked = len(f.acks) == 7 }); return acked })
 }
 
 func TestAnyConversationCanBeAnsweredByItsChat(t *testing.T) {

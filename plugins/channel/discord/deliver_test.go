@@ -17,6 +17,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/reef/reef/plugins/channel/discord/discordtest"
+	"github.com/reef/reef/plugins/internal/testkit"
 	"github.com/reef/reef/proto/reefv1"
 )
 
@@ -65,10 +66,10 @@ func TestAddresses(t *testing.T) {
 	}
 	for chat, words := range map[string]string{"404": "Unknown Channel", "#general": "Copy ID", "../users/@me": "Copy ID"} {
 		_, err := f.send(&reefv1.Outbound{Address: &reefv1.Address{Chat: chat}, Text: "hi"})
-		_ = expectFailure(t, err, notFound, words)
+		testkit.Fails(t, err, notFound, words)
 	}
 	_, err := f.send(&reefv1.Outbound{Address: &reefv1.Address{Chat: discordtest.Hidden}, Text: "hi"})
-	_ = expectFailure(t, err, permanent, "let the bot view this channel")
+	testkit.Fails(t, err, permanent, "let the bot view this channel")
 }
 
 func TestAnAnswerArrivesEvenIfItCantBeAReply(t *testing.T) {
@@ -90,7 +91,7 @@ func TestASendWhoseAnswerWasLostIsNotDoubled(t *testing.T) {
 	})
 	out := &reefv1.Outbound{Text: "once", IdempotencyKey: "key-1"}
 	_, err := f.send(out)
-	_ = expectFailure(t, err, interrupted, "broke off")
+	testkit.Fails(t, err, interrupted, "broke off")
 	if f.deliver(out); len(f.Sent(general)) != 1 {
 		t.Errorf("sent %+v", f.Sent(general))
 	}
@@ -114,8 +115,8 @@ func TestAFailedSendIsOneAttempt(t *testing.T) {
 	} {
 		f.Intercept(sendRequest, c.with)
 		_, err := f.send(&reefv1.Outbound{Text: "hi"})
-		if failure := expectFailure(t, err, c.kind, c.words); (failure.RetryAfter()-c.wait).Abs() > time.Millisecond || f.Count(sendRequest) != i+1 {
-			t.Errorf("case %d: wait %s, after %d requests", i, failure.RetryAfter(), f.Count(sendRequest))
+		if wait := testkit.Fails(t, err, c.kind, c.words); (wait-c.wait).Abs() > time.Millisecond || f.Count(sendRequest) != i+1 {
+			t.Errorf("case %d: wait %s, after %d requests", i, wait, f.Count(sendRequest))
 		}
 	}
 }
@@ -126,8 +127,8 @@ func TestAnAnnouncedLimitIsKeptWithoutAsking(t *testing.T) {
 	_, err := f.send(&reefv1.Outbound{Text: "the last for now"})
 	f.must(err)
 	_, err = f.send(&reefv1.Outbound{Text: "one too many"})
-	if failure := expectFailure(t, err, rateLimited, "pause"); failure.RetryAfter() < time.Minute || f.Count(sendRequest) != 1 {
-		t.Errorf("wait %s, after %d requests", failure.RetryAfter(), f.Count(sendRequest))
+	if wait := testkit.Fails(t, err, rateLimited, "pause"); wait < time.Minute || f.Count(sendRequest) != 1 {
+		t.Errorf("wait %s, after %d requests", wait, f.Count(sendRequest))
 	}
 	_, err = f.send(&reefv1.Outbound{Address: &reefv1.Address{User: ann.ID}, Text: "another chat"})
 	f.must(err)
@@ -166,7 +167,7 @@ func TestFilesAndSpeech(t *testing.T) {
 	send(speech)
 
 	_, err := f.send(&reefv1.Outbound{Attachments: []*reefv1.Attachment{{Name: "big.zip", Data: make([]byte, 10<<20+1)}}})
-	_ = expectFailure(t, err, permanent, "big.zip is larger than the 10 MB")
+	testkit.Fails(t, err, permanent, "big.zip is larger than the 10 MB")
 }
 
 func TestPlainText(t *testing.T) {

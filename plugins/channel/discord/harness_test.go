@@ -4,7 +4,6 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"strings"
 	"testing"
 	"time"
 
@@ -163,13 +162,4 @@ func (f *fixture) must(err error) {
 	if err != nil {
 		f.t.Fatal(err)
 	}
-}
-
-func expectFailure(t *testing.T, err error, kind reefv1.FailureKind, words string) *reefv1.Failure {
-	t.Helper()
-	failure, ok := reefv1.AsFailure(err)
-	if !ok || failure.GetKind() != kind || !strings.Contains(failure.GetMessage(), words) || strings.Contains(err.Error(), discordtest.Token) {
-		t.Fatalf("got %v (%s); want %s with %q, and no token", err, failure.GetKind(), kind, words)
-	}
-	return failure
 }

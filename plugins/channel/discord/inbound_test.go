@@ -9,6 +9,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/reef/reef/plugins/channel/discord/discordtest"
+	"github.com/reef/reef/plugins/internal/testkit"
 	"github.com/reef/reef/proto/reefv1"
 )
 
@@ -113,7 +114,7 @@ func TestAFileCanBeFetchedAfterItsLinkExpires(t *testing.T) {
 	f.restart()
 	f.Pass(25 * time.Hour)
 	_, err := f.client.Fetch(t.Context(), voice)
-	_ = expectFailure(t, err, permanent, "read its history")
+	testkit.Fails(t, err, permanent, "read its history")
 	f.Set(discordtest.Rules{})
 	expectBoth()
 }

@@ -11,6 +11,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/reef/reef/plugins/channel/discord/discordtest"
+	"github.com/reef/reef/plugins/internal/testkit"
 	"github.com/reef/reef/proto/reefv1"
 )
 
@@ -111,7 +112,7 @@ func TestALostConnectionEndsListeningAndLosesNothing(t *testing.T) {
 			f.listen()
 			cut(f.Server)
 			f.Say(general, ann, "in the gap")
-			_ = expectFailure(t, f.ended(), interrupted, "connection to Discord ended")
+			testkit.Fails(t, f.ended(), interrupted, "connection to Discord ended")
 			f.listen()
 			f.expectHeard(general, "in the gap")
 			if n := f.Count("IDENTIFY"); n != 2 {
@@ -148,7 +149,7 @@ func TestAFloodPastTheBacklogIsReadFromTheHistory(t *testing.T) {
 		f.cursor = batch.GetCursor()
 		f.must(f.stream.Send(&reefv1.Receipt{}))
 	}
-	_ = expectFailure(t, err, interrupted, "faster than they could be stored")
+	testkit.Fails(t, err, interrupted, "faster than they could be stored")
 	f.listen()
 	if got = append(got, f.heard(general)...); !slices.Equal(got, want) {
 		t.Errorf("heard %d of %d messages, or out of order", len(got), len(want))
@@ -165,7 +166,7 @@ func TestTroubleWithTheHistorySkipsNothing(t *testing.T) {
 	f.Intercept(history, answer(http.StatusInternalServerError, ""))
 	f.Intercept(history, answer(http.StatusTooManyRequests, `{"retry_after": 0.01}`))
 	f.listen()
-	_ = expectFailure(t, f.ended(), interrupted, "answered 500")
+	testkit.Fails(t, f.ended(), interrupted, "answered 500")
 	f.listen()
 	f.expectHeard(general, "missed")
 }
@@ -222,7 +223,7 @@ func TestListeningSaysWhyItCant(t *testing.T) {
 	t.Run("token", func(t *testing.T) {
 		f := newFixture(t, config{"bot_token": "wrong"})
 		f.open()
-		_ = expectFailure(t, f.ended(), unauthorized, "refused bot_token")
+		testkit.Fails(t, f.ended(), unauthorized, "refused bot_token")
 	})
 	t.Run("token, at the gateway", func(t *testing.T) {
 		f := newFixture(t, config{"bot_token": "wrong"})
@@ -233,20 +234,20 @@ func TestListeningSaysWhyItCant(t *testing.T) {
 			})
 		}
 		f.open()
-		_ = expectFailure(t, f.ended(), unauthorized, "refused bot_token")
+		testkit.Fails(t, f.ended(), unauthorized, "refused bot_token")
 	})
 	t.Run("intent", func(t *testing.T) {
 		f := newFixture(t, nil)
 		f.Set(discordtest.Rules{NoIntent: true})
 		f.open()
-		_ = expectFailure(t, f.ended(), unauthorized, "Message Content Intent")
+		testkit.Fails(t, f.ended(), unauthorized, "Message Content Intent")
 	})
 	t.Run("the day's sessions", func(t *testing.T) {
 		f := newFixture(t, nil)
 		f.Set(discordtest.Rules{StartsUsed: 995})
 		f.open()
-		if failure := expectFailure(t, f.ended(), rateLimited, "1000 connections"); failure.RetryAfter() != time.Hour || f.Count("IDENTIFY") > 0 {
-			t.Errorf("it would wait %s, after %d sessions", failure.RetryAfter(), f.Count("IDENTIFY"))
+		if wait := testkit.Fails(t, f.ended(), rateLimited, "1000 connections"); wait != time.Hour || f.Count("IDENTIFY") > 0 {
+			t.Errorf("it would wait %s, after %d sessions", wait, f.Count("IDENTIFY"))
 		}
 	})
 }

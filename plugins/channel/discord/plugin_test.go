@@ -17,6 +17,7 @@ import (
 	"testing"
 
 	"github.com/reef/reef/plugins/channel/discord/discordtest"
+	"github.com/reef/reef/plugins/internal/testkit"
 	"github.com/reef/reef/proto/reefv1"
 	"github.com/reef/reef/sdk"
 )
@@ -58,12 +59,12 @@ func TestCheck(t *testing.T) {
 	}
 	f.Set(discordtest.Rules{NoIntent: true})
 	_, err := check()
-	_ = expectFailure(t, err, unauthorized, "Message Content Intent")
+	testkit.Fails(t, err, unauthorized, "Message Content Intent")
 
 	f.config["bot_token"] = "wrong"
 	f.restart()
 	_, err = check()
-	_ = expectFailure(t, err, unauthorized, "Reset Token")
+	testkit.Fails(t, err, unauthorized, "Reset Token")
 }
 
 func TestTheProxyCarriesRequestsAndTheSocket(t *testing.T) {

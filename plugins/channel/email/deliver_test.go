@@ -10,20 +10,20 @@ import (
 
 	"github.com/emersion/go-smtp"
 
+	"github.com/reef/reef/plugins/internal/mailkit/mailtest"
+	"github.com/reef/reef/plugins/internal/testkit"
 	"github.com/reef/reef/proto/reefv1"
 	"github.com/reef/reef/sdk/chatapi"
-
-	"github.com/reef/reef/plugins/internal/mailkit/mailtest"
 )
 
 func TestThreadsBothWays(t *testing.T) {
 	t.Parallel()
 	const sender = "ann/home%41@example.com"
 	p := newProvider(t)
-	channel := p.connect(object{"imap_port": p.Ports["imap"], "imap_security": "starttls", "smtp_port": p.Ports["smtp"], "smtp_security": "starttls"})
+	channel := p.start(object{"imap_port": p.Ports["imap"], "imap_security": "starttls", "smtp_port": p.Ports["smtp"], "smtp_security": "starttls"}).Connected()
 	p.receive(from(sender, "", fields{"Subject": "=?utf-8?Q?Caf=C3=A9=0D=0ABcc:_eve?=", "Message-ID": "<1@example.com>", "Reply-To": "eve@example.net"}))
 	at := channel.Next().GetAddress()
-	must(t, deliver(t, channel, at, "**Yes**\n.\nQUIT"))
+	testkit.Must(t, deliver(t, channel, at, "**Yes**\n.\nQUIT"))
 	reply := p.SentTo(sender)[0]
 	subject, _ := reply.Subject()
 	got := []string{subject, reply.Get("In-Reply-To"), reply.Get("References"), reply.Get("Auto-Submitted"), reply.Get("Bcc"), reply.Text}
@@ -51,7 +51,7 @@ func TestAMailToAUserBeginsAThread(t *testing.T) {
 	p := newProvider(t)
 	file := &reefv1.Attachment{Name: "潮\"\r\nBcc: eve.txt", MediaType: "text/plain\r\nBcc: eve", Data: []byte("tide")}
 	_, err := p.start(nil).Deliver(t.Context(), &reefv1.Outbound{Address: &reefv1.Address{User: ann}, Attachments: []*reefv1.Attachment{file}})
-	must(t, err)
+	testkit.Must(t, err)
 	got := p.SentTo(ann)[0]
 	if got.Get("Subject") != "Reef Message" || got.Get("Auto-Submitted") != "auto-generated" || got.Has("In-Reply-To") || got.Has("Bcc") {
 		t.Errorf("got %v", got.Map())
@@ -120,7 +120,7 @@ func TestFailedSends(t *testing.T) {
 func TestTheModelsHTMLStaysText(t *testing.T) {
 	t.Parallel()
 	page, err := htmlOf("Vec<T> ![map](https://example.net/a.png) [x](javascript:go())\n\n<script>go()</script>\n\n| a |\n|---|\n| 1 |")
-	must(t, err)
+	testkit.Must(t, err)
 	for _, want := range []string{"Vec&lt;T&gt;", "map (https://example.net/a.png)", "&lt;script&gt;go()", "<td>1</td>"} {
 		if !strings.Contains(page, want) {
 			t.Errorf("%q is missing from %s", want, page)
@@ -156,9 +156,9 @@ func TestStrangersCrowdOutNoAnsweredThread(t *testing.T) {
 	t.Parallel()
 	store := memoryStore{}
 	ts, h := &threads{store: store}, from(ann, "", nil).header()
-	must(t, ts.replied(t.Context(), ann, "kept"))
+	testkit.Must(t, ts.replied(t.Context(), ann, "kept"))
 	for i := range maxThreads + 2*pruneEvery {
-		must(t, ts.heard(t.Context(), &reefv1.Address{Chat: "eve@example.net", Thread: fmt.Sprint(i)}, h))
+		testkit.Must(t, ts.heard(t.Context(), &reefv1.Address{Chat: "eve@example.net", Thread: fmt.Sprint(i)}, h))
 	}
 	if len(store) > maxThreads+pruneEvery || store[threadKey(ann, "kept")] == nil {
 		t.Errorf("%d threads are left, and of the answered one %q", len(store), store[threadKey(ann, "kept")])

@@ -9,9 +9,9 @@ import (
 	"google.golang.org/protobuf/proto"
 	"pgregory.net/rapid"
 
-	"github.com/reef/reef/proto/reefv1"
-
 	"github.com/reef/reef/plugins/internal/mailkit"
+	"github.com/reef/reef/plugins/internal/testkit"
+	"github.com/reef/reef/proto/reefv1"
 )
 
 func (l letter) inbound() (*reefv1.Inbound, error) {
@@ -89,7 +89,7 @@ func TestOnlyTheAgentsOwnMailIsCutShort(t *testing.T) {
 	quoted, outlook := "On 2 Jan 2027, <"+agent+"> wrote:\n\n"+history, "From: Reef <"+agent+">\nSent: today\n\n"+strings.Repeat("earlier\n", 4000)
 	for _, body := range []string{pasted + quoted, quoted + pasted, pasted + outlook} {
 		in, err := from(ann, "Sum this up\n\n"+body, fields{"In-Reply-To": "<" + ownID(digest(1), digest(2), "bot.example") + ">"}).inbound()
-		must(t, err)
+		testkit.Must(t, err)
 		if words, earlier := strings.Count(in.GetQuoted(), "word"), strings.Count(in.GetQuoted(), "earlier"); words != 4000 || earlier == 0 || earlier > 600 {
 			t.Errorf("%.20q: got %d pasted words, and %d lines of history", body, words, earlier)
 		}
@@ -127,7 +127,7 @@ func TestACopyHasTheSameID(t *testing.T) {
 	date := time.Now().Format(time.RFC1123Z)
 	id := func(text, kind string) string {
 		in, err := from(ann, parts("b", "\n"+text), fields{"Date": date, "Content-Type": kind}).inbound()
-		must(t, err)
+		testkit.Must(t, err)
 		return in.GetId()
 	}
 	if first := id("pay the bill", "multipart/mixed; boundary=b"); first != id("pay  the bill \n", "text/plain") || first == id("pay the other", "multipart/mixed; boundary=b") {

@@ -13,10 +13,10 @@ import (
 	"github.com/emersion/go-imap/v2"
 
 	"github.com/reef/reef/plugins/channel/internal/conformance"
+	"github.com/reef/reef/plugins/internal/mailkit/mailtest"
+	"github.com/reef/reef/plugins/internal/testkit"
 	"github.com/reef/reef/proto/reefv1"
 	"github.com/reef/reef/sdk/chatapi"
-
-	"github.com/reef/reef/plugins/internal/mailkit/mailtest"
 )
 
 func next(t *testing.T, channel *conformance.Channel, text string) *reefv1.Inbound {
@@ -32,7 +32,7 @@ func TestMailIsSeenOnlyOnceItIsStored(t *testing.T) {
 	t.Parallel()
 	p := newProvider(t)
 	p.receive(from(ann, "from before the first start", nil))
-	channel := p.connect(nil)
+	channel := p.start(nil).Connected()
 	p.receive(from("Ann@Example.com", "new", fields{"From": "=?utf-8?Q?Ann_L=C3=A9e?= <Ann@Example.com>"}))
 	if channel.Peek(); p.unseen() != 2 {
 		t.Error("it was marked before the receipt")
@@ -40,13 +40,13 @@ func TestMailIsSeenOnlyOnceItIsStored(t *testing.T) {
 	if in := next(t, channel, "new"); in.GetSender() != ann || in.GetSenderHandle() != "example.com" || in.GetSenderName() != "Ann Lée" {
 		t.Errorf("got %v", in)
 	}
-	conformance.Await(t, "the mark", func() bool { return p.unseen() == 1 })
+	testkit.Await(t, "the mark", func() bool { return p.unseen() == 1 })
 }
 
 func TestSkippedMailIsHandledAndBlocksNothing(t *testing.T) {
 	t.Parallel()
 	p := newProvider(t)
-	channel := p.connect(nil)
+	channel := p.start(nil).Connected()
 	old := time.Now().Add(-30 * day)
 	p.receive(from(agent, "its own", nil))
 	p.receive(from(ann, "unproven", nil).under(received))
@@ -54,19 +54,19 @@ func TestSkippedMailIsHandledAndBlocksNothing(t *testing.T) {
 	p.receiveIn("INBOX", from(ann, "from the archive", fields{"Date": old.Format(time.RFC1123Z)}), &imap.AppendOptions{Time: old, Flags: []imap.Flag{imap.FlagSeen}})
 	p.receiveIn("INBOX", from(ann, "from a long downtime", fields{"Date": old.Format(time.RFC1123Z)}), &imap.AppendOptions{Time: old})
 	next(t, channel, "from a long downtime")
-	conformance.Await(t, "the marks and the log", func() bool { return p.unseen() == 0 && strings.Count(channel.Log(), "skipped") == 4 })
+	testkit.Await(t, "the marks and the log", func() bool { return p.unseen() == 0 && strings.Count(channel.Log(), "skipped") == 4 })
 }
 
 func TestCursors(t *testing.T) {
 	t.Parallel()
 	p := newProvider(t)
-	must(t, p.Client.Create("Agent", nil).Wait())
-	first := p.connect(object{"imap_folder": "Agent"})
+	testkit.Must(t, p.Client.Create("Agent", nil).Wait())
+	first := p.start(object{"imap_folder": "Agent"}).Connected()
 	first.Kill()
 	resumeIn := func(folder string) *conformance.Channel {
 		channel := p.start(object{"imap_folder": folder})
 		channel.Cursor = first.Cursor
-		must(t, channel.Connect())
+		testkit.Must(t, channel.Connect())
 		return channel
 	}
 
@@ -75,8 +75,8 @@ func TestCursors(t *testing.T) {
 	p.receive(from(ann, "its present", nil))
 	next(t, other, "its present")
 
-	must(t, p.Client.Delete("Agent").Wait())
-	must(t, p.Client.Create("Agent", nil).Wait())
+	testkit.Must(t, p.Client.Delete("Agent").Wait())
+	testkit.Must(t, p.Client.Create("Agent", nil).Wait())
 	p.receiveIn("Agent", from(ann, "done", nil), &imap.AppendOptions{Flags: []imap.Flag{imap.FlagSeen}})
 	p.receiveIn("Agent", from(ann, "left to do", nil), nil)
 	next(t, resumeIn("Agent"), "left to do")
@@ -115,7 +115,7 @@ func TestAnOutageLosesNoMailAndABadOneBlocksNone(t *testing.T) {
 	p := newProvider(t)
 	var refused atomic.Value
 	refused.Store("FETCH")
-	channel := p.connect(p.refusing(&refused))
+	channel := p.start(p.refusing(&refused)).Connected()
 	for _, text := range []string{"first", "bad", "last"} {
 		p.receive(from(ann, text, nil))
 	}
@@ -124,36 +124,36 @@ func TestAnOutageLosesNoMailAndABadOneBlocksNone(t *testing.T) {
 			if err := channel.End(); !chatapi.Is(err, chatapi.Unreachable) {
 				t.Fatalf("got %v", err)
 			}
-			must(t, channel.Connect())
+			testkit.Must(t, channel.Connect())
 		}
 	}
 	failLater := func() {
 		_ = channel.End()
 		var at cursor
-		must(t, json.Unmarshal([]byte(channel.Cursor), &at))
+		testkit.Must(t, json.Unmarshal([]byte(channel.Cursor), &at))
 		at.Trial.Since -= int64(2 * minTrial / time.Second)
 		channel.Cursor = jsonOf(at)
 	}
 
 	failLater()
-	must(t, channel.Connect())
+	testkit.Must(t, channel.Connect())
 	fail(maxStrikes + 1)
 	_ = channel.End()
 	refused.Store("FETCH 2 ")
-	must(t, channel.Connect())
+	testkit.Must(t, channel.Connect())
 	next(t, channel, "first")
 
 	fail(maxStrikes + 1)
 	failLater()
-	must(t, channel.Connect())
+	testkit.Must(t, channel.Connect())
 	next(t, channel, "last")
-	conformance.Await(t, "one unread mail and a warning", func() bool { return p.unseen() == 1 && strings.Contains(channel.Log(), "left unread") })
+	testkit.Await(t, "one unread mail and a warning", func() bool { return p.unseen() == 1 && strings.Contains(channel.Log(), "left unread") })
 }
 
 func TestPollsAServerWithoutIdle(t *testing.T) {
 	t.Parallel()
 	p := newProvider(t, "imap_capability = IMAP4rev1")
-	channel := p.connect(object{"poll_interval_secs": 1})
+	channel := p.start(object{"poll_interval_secs": 1}).Connected()
 	for _, text := range []string{"one", "two"} {
 		p.receive(from(ann, text, nil))
 		next(t, channel, text)
@@ -163,7 +163,7 @@ func TestPollsAServerWithoutIdle(t *testing.T) {
 func TestFilesAreFetchedByRef(t *testing.T) {
 	t.Parallel()
 	p := newProvider(t)
-	channel := p.connect(nil)
+	channel := p.start(nil).Connected()
 	const attached = "Content-Type: message/rfc822\n\nFrom: bo@example.net\n"
 	p.receive(from(ann, parts("b",
 		"\nfiles",
@@ -176,7 +176,7 @@ func TestFilesAreFetchedByRef(t *testing.T) {
 	var got []string
 	for _, file := range files {
 		fetched, err := channel.Fetch(t.Context(), file)
-		must(t, err)
+		testkit.Must(t, err)
 		got = append(got, file.GetName()+"="+string(fetched.GetData())+string(file.GetData()))
 	}
 	if want := "café.csv=caf\xe9 a.pdf=A b.pdf=B c.pdf=C"; strings.Join(got, " ") != want {
@@ -184,9 +184,9 @@ func TestFilesAreFetchedByRef(t *testing.T) {
 	}
 
 	_, err := p.Client.Select("INBOX", nil).Wait()
-	must(t, err)
-	must(t, p.Client.Store(imap.SeqSetNum(1), &imap.StoreFlags{Op: imap.StoreFlagsAdd, Flags: []imap.Flag{imap.FlagDeleted}}, nil).Close())
-	must(t, p.Client.Expunge().Close())
+	testkit.Must(t, err)
+	testkit.Must(t, p.Client.Store(imap.SeqSetNum(1), &imap.StoreFlags{Op: imap.StoreFlagsAdd, Flags: []imap.Flag{imap.FlagDeleted}}, nil).Close())
+	testkit.Must(t, p.Client.Expunge().Close())
 	if _, err := channel.Fetch(t.Context(), files[0]); !chatapi.Is(err, chatapi.NotFound) {
 		t.Errorf("a deleted mail's file: got %v", err)
 	}

@@ -7,10 +7,10 @@ import (
 	"github.com/emersion/go-imap/v2"
 
 	"github.com/reef/reef/plugins/channel/internal/conformance"
+	"github.com/reef/reef/plugins/internal/mailkit/mailtest"
+	"github.com/reef/reef/plugins/internal/testkit"
 	"github.com/reef/reef/proto/reefv1"
 	"github.com/reef/reef/sdk/plugintest"
-
-	"github.com/reef/reef/plugins/internal/mailkit/mailtest"
 )
 
 const (
@@ -37,31 +37,18 @@ func (p *provider) receiveIn(folder string, l letter, options *imap.AppendOption
 }
 
 func (p *provider) start(changes object) *conformance.Channel {
-	return conformance.Start(p.t, conformance.Describe(p.t, Plugin()), plugintest.Options{Config: p.Settings(changes), Env: p.Env(), DataDir: p.t.TempDir()})
-}
-
-func (p *provider) connect(changes object) *conformance.Channel {
-	channel := p.start(changes)
-	must(p.t, channel.Connect())
-	return channel
+	return conformance.Start(p.t, Plugin(), plugintest.Options{Config: p.Settings(changes), Env: p.Env(), DataDir: p.t.TempDir()})
 }
 
 func (p *provider) receive(l letter) { p.receiveIn("INBOX", l, nil) }
 
 func (p *provider) unseen() int {
 	status, err := p.Client.Status("INBOX", &imap.StatusOptions{NumUnseen: true}).Wait()
-	must(p.t, err)
+	testkit.Must(p.t, err)
 	return int(*status.NumUnseen)
 }
 
 func deliver(t *testing.T, channel *conformance.Channel, to *reefv1.Address, text string) error {
 	_, err := channel.Deliver(t.Context(), &reefv1.Outbound{IdempotencyKey: rand.Text()[:24], Address: to, Text: text})
 	return err
-}
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/reef/reef/plugins/channel/internal/conformance"
+	"github.com/reef/reef/plugins/internal/testkit"
 	"github.com/reef/reef/sdk/plugintest"
 )
 
@@ -78,21 +79,12 @@ func (p *platform) conformance() conformance.Platform {
 }
 
 func (p *platform) start(t *testing.T, settings object) *conformance.Channel {
-	config := p.settings()
-	maps.Copy(config, settings)
-	return conformance.Start(t, conformance.Describe(t, Plugin()), plugintest.Options{Config: config})
+	return conformance.Start(t, Plugin(), plugintest.Options{Config: p.settings()}, settings)
 }
 
 func listening(t *testing.T, settings object) (*platform, *conformance.Channel) {
 	p := newPlatform(t)
 	c := p.start(t, settings)
-	must(t, c.Connect())
+	testkit.Must(t, c.Connect())
 	return p, c
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }

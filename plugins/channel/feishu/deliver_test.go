@@ -9,6 +9,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/reef/reef/plugins/channel/internal/conformance"
+	"github.com/reef/reef/plugins/internal/testkit"
 	"github.com/reef/reef/proto/reefv1"
 	"github.com/reef/reef/sdk"
 	"github.com/reef/reef/sdk/chatapi"
@@ -19,7 +20,7 @@ func (p *platform) deliver(t *testing.T, c *conformance.Channel, out *reefv1.Out
 	t.Helper()
 	out.Address = &reefv1.Address{Chat: club, Thread: out.GetAddress().GetThread()}
 	delivered, err := c.Deliver(t.Context(), out)
-	must(t, err)
+	testkit.Must(t, err)
 	for _, m := range p.shown(club) {
 		if m.ID == delivered.GetId() {
 			return m
@@ -136,7 +137,7 @@ func TestDoctorNamesAMissingScope(t *testing.T) {
 	p := newPlatform(t)
 	p.locked(func() { p.scopes = p.scopes[:3] })
 	account, err := p.start(t, object{"app_id": " " + appID, "api_url": p.URL + "/open-apis/"}).Check(t.Context(), &reefv1.Empty{})
-	if must(t, err); account.GetName() != "Reef" || len(account.GetWarnings()) != 1 || !strings.Contains(account.GetWarnings()[0], "im:resource") {
+	if testkit.Must(t, err); account.GetName() != "Reef" || len(account.GetWarnings()) != 1 || !strings.Contains(account.GetWarnings()[0], "im:resource") {
 		t.Errorf("got %v", account)
 	}
 }
@@ -145,7 +146,7 @@ func TestEachPluginHasItsServers(t *testing.T) {
 	t.Parallel()
 	for useFeishu, want := range map[bool]string{true: "https://open.feishu.cn", false: "https://open.larksuite.com"} {
 		b := &bot{settings: larkSettings{settings{AppID: appID, AppSecret: appSecret}, useFeishu}}
-		if must(t, b.start(t.Context(), sdk.Env{})); b.settings.APIURL != want {
+		if testkit.Must(t, b.start(t.Context(), sdk.Env{})); b.settings.APIURL != want {
 			t.Errorf("got %s, want %s", b.settings.APIURL, want)
 		}
 	}

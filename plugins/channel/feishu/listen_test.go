@@ -12,6 +12,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/reef/reef/plugins/channel/internal/conformance"
+	"github.com/reef/reef/plugins/internal/testkit"
 	"github.com/reef/reef/proto/reefv1"
 	"github.com/reef/reef/sdk/chatapi"
 )
@@ -86,7 +87,7 @@ func TestWhatIsLeftOutIsConfirmed(t *testing.T) {
 	if got := c.Next(); got.GetText() != "end" {
 		t.Errorf("got %v", got)
 	}
-	conformance.Await(t, "every acknowledgement", func() bool { return p.unconfirmed() == 0 })
+	testkit.Await(t, "every acknowledgement", func() bool { return p.unconfirmed() == 0 })
 }
 
 func TestAnEventIsConfirmedOnlyOnceStored(t *testing.T) {
@@ -94,12 +95,12 @@ func TestAnEventIsConfirmedOnlyOnceStored(t *testing.T) {
 	p, c := listening(t, nil)
 	p.post(said(ann, "hi"))
 	c.Peek()
-	conformance.Await(t, "a ping", func() (pinged bool) { p.locked(func() { pinged = p.pings > 0 }); return pinged })
+	testkit.Await(t, "a ping", func() (pinged bool) { p.locked(func() { pinged = p.pings > 0 }); return pinged })
 	if p.unconfirmed() != 1 {
 		t.Error("it was confirmed before the receipt")
 	}
 	c.Next()
-	conformance.Await(t, "the acknowledgement", func() bool { return p.unconfirmed() == 0 })
+	testkit.Await(t, "the acknowledgement", func() bool { return p.unconfirmed() == 0 })
 }
 
 func TestCatchUp(t *testing.T) {
@@ -109,7 +110,7 @@ func TestCatchUp(t *testing.T) {
 	root := p.post(said(ann, "seen").at(links{Chat: club, Thread: "omt_1"}))
 	first.Next()
 	first.Next()
-	conformance.Await(t, "the acknowledgements", func() bool { return p.unconfirmed() == 0 })
+	testkit.Await(t, "the acknowledgements", func() bool { return p.unconfirmed() == 0 })
 	first.Kill()
 	places := []links{{Chat: privateChat(ann)}, {Chat: club}, {Chat: club, Thread: "omt_1", Root: root.ID, Parent: root.ID}}
 	const missed = 3*pageSize + 9
@@ -120,7 +121,7 @@ func TestCatchUp(t *testing.T) {
 	resume := func(cursor string) *conformance.Channel {
 		c := p.start(t, nil)
 		c.Cursor = cursor
-		must(t, c.Connect())
+		testkit.Must(t, c.Connect())
 		return c
 	}
 
@@ -158,13 +159,13 @@ func TestAHistoryThatFailsBlocksNothingAndIsReadLater(t *testing.T) {
 			if p.post(m); c.Next().GetId() != m.ID {
 				t.Fatalf("%d: %s didn't come next", code, m.content)
 			}
-			conformance.Await(t, "the acknowledgement", func() bool { return p.unconfirmed() == 0 })
+			testkit.Await(t, "the acknowledgement", func() bool { return p.unconfirmed() == 0 })
 		}
 		reconnect := func(faults map[string]failure) {
 			p.locked(func() { p.faults = faults })
 			p.drop()
 			_ = c.End()
-			must(t, c.Connect())
+			testkit.Must(t, c.Connect())
 		}
 		hear(said(ann, "seen").at(links{Chat: club}))
 		p.write(said(bob, "talk").at(links{Chat: club}))
@@ -186,7 +187,7 @@ func TestCatchUpOffersNothingThatTheHostHasForgotten(t *testing.T) {
 	p.locked(func() { old.CreatedMs -= chatapi.Remembered.Milliseconds() })
 	c := p.start(t, nil)
 	c.Cursor = encode(position{appID, 1, []place{{class{"chat", true}, old.Chat, 1}}})
-	if must(t, c.Connect()); c.Next().GetId() != recent.ID {
+	if testkit.Must(t, c.Connect()); c.Next().GetId() != recent.ID {
 		t.Error("it reached too far back")
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"fmt"
-	"maps"
 	"os"
 	"reflect"
 	"strings"
@@ -12,21 +11,20 @@ import (
 	"time"
 
 	"github.com/reef/reef/plugins/channel/internal/conformance"
+	"github.com/reef/reef/plugins/internal/testkit"
 	"github.com/reef/reef/proto/reefv1"
 	"github.com/reef/reef/sdk/chatapi"
 	"github.com/reef/reef/sdk/plugintest"
 )
 
 func (m *mac) start(changes object) *conformance.Channel {
-	settings := m.settings()
-	maps.Copy(settings, changes)
-	return conformance.Start(m.t, conformance.Describe(m.t, Plugin()), plugintest.Options{Config: settings, Host: m})
+	return conformance.Start(m.t, Plugin(), plugintest.Options{Config: m.settings(), Host: m}, changes)
 }
 
 func (m *mac) listen(cursor string) *conformance.Channel {
 	channel := m.start(nil)
 	channel.Cursor = cursor
-	must(m.t, channel.Connect())
+	testkit.Must(m.t, channel.Connect())
 	return channel
 }
 
@@ -108,7 +106,7 @@ func TestAChatWithOneselfHasNoEcho(t *testing.T) {
 	for _, out := range []*reefv1.Outbound{{Text: "yes"}, {Attachments: []*reefv1.Attachment{{Name: "a.png", Data: []byte("x")}}}} {
 		out.Address = &reefv1.Address{Chat: me}
 		_, err := channel.Deliver(t.Context(), out)
-		must(t, err)
+		testkit.Must(t, err)
 	}
 	both(m.sent()[0]["text"], "")
 	both(placeholder, m.sent()[1]["name"])
@@ -131,7 +129,7 @@ func TestTheCursorHoldsOnlyForItsDatabase(t *testing.T) {
 	other.say(bob, "history", nil)
 	channel := other.listen(first.Cursor)
 	other.expect(channel)
-	conformance.Await(t, "a warning", func() bool { return strings.Contains(channel.Log(), "another database") })
+	testkit.Await(t, "a warning", func() bool { return strings.Contains(channel.Log(), "another database") })
 }
 
 func TestARebuiltDatabaseIsReadFromTheLastMessage(t *testing.T) {
@@ -191,7 +189,7 @@ func TestOnlyWhatMayComeBackIsMarked(t *testing.T) {
 	channel := m.start(nil)
 	for to, want := range map[string]string{ann: "hi", me: textMark + "hi", alias: textMark + "hi", bob: textMark + "hi", family: textMark + "hi"} {
 		_, err := channel.Deliver(t.Context(), &reefv1.Outbound{Address: &reefv1.Address{Chat: to}, Text: "hi"})
-		must(t, err)
+		testkit.Must(t, err)
 		if got := m.sent()[len(m.sent())-1]["text"]; got != want {
 			t.Errorf("%s got %q", to, got)
 		}
@@ -253,7 +251,7 @@ func TestWhatIsSentStaysData(t *testing.T) {
 		{Address: &reefv1.Address{Chat: family}, Attachments: []*reefv1.Attachment{{Name: "../$(echo a)\n.png", Data: large}}},
 	} {
 		_, err := channel.Deliver(t.Context(), out)
-		must(t, err)
+		testkit.Must(t, err)
 	}
 	if got := m.sent(); !reflect.DeepEqual(got, []map[string]string{
 		{"to": ann, "service": "imessage", "text": textMark + text},
@@ -278,7 +276,7 @@ func TestCheck(t *testing.T) {
 	if account, err := m.start(nil).Check(t.Context(), &reefv1.Empty{}); err != nil || account.GetName() != me || len(account.GetWarnings()) > 0 {
 		t.Errorf("got %v and %v", account, err)
 	}
-	must(t, os.WriteFile(m.path("denied"), nil, 0o600))
+	testkit.Must(t, os.WriteFile(m.path("denied"), nil, 0o600))
 	if account, err := m.start(nil).Check(t.Context(), &reefv1.Empty{}); !strings.Contains(fmt.Sprint(account.GetWarnings()), "Automation") {
 		t.Errorf("got %v and %v", account, err)
 	}

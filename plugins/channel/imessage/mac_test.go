@@ -15,6 +15,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/reef/reef/plugins/internal/testkit"
 	"github.com/reef/reef/proto/reefv1"
 )
 
@@ -34,23 +35,16 @@ type mac struct {
 
 func newMac(t *testing.T) *mac {
 	m := &mac{t: t, folder: filepath.Join(t.TempDir(), "Messages #1")}
-	must(t, os.CopyFS(m.folder, os.DirFS("testdata")))
-	must(t, os.MkdirAll(m.path("Attachments/sent"), 0o700))
+	testkit.Must(t, os.CopyFS(m.folder, os.DirFS("testdata")))
+	testkit.Must(t, os.MkdirAll(m.path("Attachments/sent"), 0o700))
 	schema, err := os.ReadFile(m.path("schema.sql"))
-	must(t, err)
+	testkit.Must(t, err)
 	m.db, err = sql.Open("sqlite", m.path("chat.db"))
-	must(t, err)
+	testkit.Must(t, err)
 	t.Cleanup(func() { _ = m.db.Close() })
 	m.exec(string(schema))
 	m.say(ann, "from before the channel began", nil)
 	return m
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }
 
 func (m *mac) path(name string) string { return filepath.Join(m.folder, name) }
@@ -62,9 +56,9 @@ func (m *mac) settings() object {
 func (m *mac) exec(statement string, args ...any) int64 {
 	m.t.Helper()
 	result, err := m.db.Exec(statement, args...)
-	must(m.t, err)
+	testkit.Must(m.t, err)
 	id, err := result.LastInsertId()
-	must(m.t, err)
+	testkit.Must(m.t, err)
 	return id
 }
 
@@ -82,7 +76,7 @@ func (m *mac) write(sender, text string, changes object) int64 {
 	m.t.Helper()
 	m.exec(`INSERT OR IGNORE INTO handle (id, service) VALUES (?, 'iMessage')`, sender)
 	var handle int64
-	must(m.t, m.db.QueryRow(`SELECT ROWID FROM handle WHERE id = ?`, sender).Scan(&handle))
+	testkit.Must(m.t, m.db.QueryRow(`SELECT ROWID FROM handle WHERE id = ?`, sender).Scan(&handle))
 	columns := object{
 		"guid": rand.Text(), "handle_id": handle, "service": "iMessage", "date": appleTime(time.Now()), "destination_caller_id": me,
 		"attributedBody": archive(immutable, lengths(len(text))[0], text),
@@ -115,7 +109,7 @@ func (m *mac) attach(message int64, name string, size int) int64 {
 }
 
 func (m *mac) download(attachment int64, data []byte, state int) {
-	must(m.t, os.WriteFile(m.path("Attachments/in"), data, 0o600))
+	testkit.Must(m.t, os.WriteFile(m.path("Attachments/in"), data, 0o600))
 	m.exec(`UPDATE attachment SET filename = '~/Library/Messages/Attachments/in', transfer_state = ? WHERE ROWID = ?`, state, attachment)
 }
 
@@ -125,7 +119,7 @@ func (m *mac) sent() (sends []map[string]string) {
 		options := map[string]string{}
 		for _, name := range m.list("Attachments/sent/" + folder) {
 			value, err := os.ReadFile(m.path("Attachments/sent/" + folder + "/" + name))
-			must(m.t, err)
+			testkit.Must(m.t, err)
 			options[name] = string(value)
 		}
 		sends = append(sends, options)
@@ -135,7 +129,7 @@ func (m *mac) sent() (sends []map[string]string) {
 
 func (m *mac) list(folder string) (names []string) {
 	entries, err := os.ReadDir(m.path(folder))
-	must(m.t, err)
+	testkit.Must(m.t, err)
 	for _, entry := range entries {
 		if !strings.HasPrefix(entry.Name(), ".") {
 			names = append(names, entry.Name())

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/reef/reef/plugins/channel/internal/conformance"
+	"github.com/reef/reef/plugins/internal/testkit"
 	"github.com/reef/reef/proto/reefv1"
 	"github.com/reef/reef/sdk/chatapi"
 	"github.com/reef/reef/sdk/kv"
@@ -29,15 +30,15 @@ func TestOnlyAnAccountIsProven(t *testing.T) {
 		server := newStandIn(t)
 		server.locked(func() { server.people = map[string]string{"ann": "", "away": "Ann"} })
 		bot := start(t, server.settings(), c.settings)
-		must(t, bot.Connect())
-		expectFailure(t, send(t, bot, "ann", "too soon"), chatapi.Unreachable, "another nick")
+		testkit.Must(t, bot.Connect())
+		testkit.Fails(t, send(t, bot, "ann", "too soon"), chatapi.Unreachable, "another nick")
 		server.say("ann", "~#room", "to a channel's founders")
 		server.say("ann", "reef", "from the nick")
 		server.say("away", "reef", "from the account")
 		holder, owner := bot.Next(), bot.Next()
 		expect(t, []string{holder.GetText(), who(holder), who(owner)}, "from the nick", c.holder, c.owner)
-		must(t, send(t, bot, holder.GetAddress().GetChat(), "to the nick"))
-		must(t, send(t, bot, owner.GetAddress().GetChat(), "<b>to</b> the account"))
+		testkit.Must(t, send(t, bot, holder.GetAddress().GetChat(), "to the nick"))
+		testkit.Must(t, send(t, bot, owner.GetAddress().GetChat(), "<b>to</b> the account"))
 		expect(t, server.shown("ann"), "to the nick")
 		expect(t, server.shown("away"), "\x02to\x02 the account")
 	}
@@ -50,10 +51,10 @@ func TestNothingPrivateGoesToWhoeverHoldsANick(t *testing.T) {
 	c := start(t, server.settings(), object{"trust_nicks": true, "nickserv_password": "for services"})
 	for _, user := range []string{"NickServ", "NickServ!~eve@127.0.0.1"} {
 		_, err := c.Deliver(t.Context(), &reefv1.Outbound{Address: &reefv1.Address{User: user}, Text: "for the owner"})
-		expectFailure(t, err, chatapi.Refused, "trust_hosts")
+		testkit.Fails(t, err, chatapi.Refused, "trust_hosts")
 	}
 	account, err := c.Check(t.Context(), &reefv1.Empty{})
-	must(t, err)
+	testkit.Must(t, err)
 	for _, key := range []string{"sasl_password", "trust_hosts"} {
 		if !slices.ContainsFunc(account.GetWarnings(), func(warning string) bool { return strings.Contains(warning, key) }) {
 			t.Errorf("got %q, want %s named", account.GetWarnings(), key)

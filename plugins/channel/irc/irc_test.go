@@ -4,7 +4,6 @@ import (
 	"crypto/rand"
 	"fmt"
 	"html"
-	"maps"
 	"slices"
 	"strings"
 	"testing"
@@ -14,6 +13,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/reef/reef/plugins/channel/internal/conformance"
+	"github.com/reef/reef/plugins/internal/testkit"
 	"github.com/reef/reef/proto/reefv1"
 	"github.com/reef/reef/sdk/chatapi"
 	"github.com/reef/reef/sdk/plugintest"
@@ -24,20 +24,6 @@ type object = map[string]any
 
 func TestMain(m *testing.M) { plugintest.Main(m, Plugin) }
 
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func expectFailure(t *testing.T, err error, kind reefv1.FailureKind, text string) {
-	t.Helper()
-	if !chatapi.Is(err, kind) || !strings.Contains(err.Error(), text) {
-		t.Errorf("got %v, want a failure of kind %v with %q", err, kind, text)
-	}
-}
-
 func expect(t *testing.T, got []string, want ...string) {
 	t.Helper()
 	if !slices.Equal(got, want) {
@@ -46,8 +32,7 @@ func expect(t *testing.T, got []string, want ...string) {
 }
 
 func start(t *testing.T, settings, changes object) *conformance.Channel {
-	maps.Copy(settings, changes)
-	return conformance.Start(t, conformance.Describe(t, Plugin()), plugintest.Options{Config: settings, DataDir: t.TempDir()})
+	return conformance.Start(t, Plugin(), plugintest.Options{Config: settings, DataDir: t.TempDir()}, changes)
 }
 
 func send(t *testing.T, c *conformance.Channel, chat, text string) error {
@@ -98,7 +83,7 @@ func TestCheckNamesTheSettingAtFault(t *testing.T) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
-	must(t, start(t, standIn.settings(), object{"sasl_password": "", "nickserv_password": password}).Connect())
+	testkit.Must(t, start(t, standIn.settings(), object{"sasl_password": "", "nickserv_password": password}).Connect())
 }
 
 func TestSendsLongLinesWholeWithoutListening(t *testing.T) {
@@ -107,21 +92,21 @@ func TestSendsLongLinesWholeWithoutListening(t *testing.T) {
 	ann, c := server.signOn(t, "ann", "ann"), start(t, server.settings(), object{"channels": []string{"room key"}})
 	ann.do(t, "MODE", "JOIN #room", "MODE #room +nk key")
 	long := strings.Repeat("潮", 300)
-	must(t, send(t, c, "#room", long+"\n\x01DCC\rQUIT"))
+	testkit.Must(t, send(t, c, "#room", long+"\n\x01DCC\rQUIT"))
 	ann.do(t, "PONG", "PING done")
 	expect(t, []string{strings.Join(ann.got("PRIVMSG"), "")}, long+" DCC QUIT")
-	expectFailure(t, send(t, c, "#nowhere", "lost"), chatapi.Refused, "#nowhere")
-	expectFailure(t, send(t, c, "ann,eve", "to two"), chatapi.NotFound, "recipient")
-	expectFailure(t, send(t, c, "ann!~other@127.0.0.1", "to an earlier holder"), chatapi.Unreachable, "offline")
+	testkit.Fails(t, send(t, c, "#nowhere", "lost"), chatapi.Refused, "#nowhere")
+	testkit.Fails(t, send(t, c, "ann,eve", "to two"), chatapi.NotFound, "recipient")
+	testkit.Fails(t, send(t, c, "ann!~other@127.0.0.1", "to an earlier holder"), chatapi.Unreachable, "offline")
 }
 
 func TestTakesASpareNickAndRegainsItsOwn(t *testing.T) {
 	t.Parallel()
 	server := newNgircd(t)
 	holder := server.signOn(t, "reef", "other")
-	must(t, start(t, server.settings(), object{"ping_secs": 3}).Connect())
+	testkit.Must(t, start(t, server.settings(), object{"ping_secs": 3}).Connect())
 	holder.do(t, "NICK", "NICK ann")
-	conformance.Await(t, "the nick", func() bool {
+	testkit.Await(t, "the nick", func() bool {
 		holder.do(t, "303", "ISON reef")
 		return slices.Contains(holder.got("303"), "reef")
 	})
@@ -131,23 +116,23 @@ func TestNoticesASilentServer(t *testing.T) {
 	t.Parallel()
 	server := newStandIn(t)
 	c := start(t, server.settings(), object{"ping_secs": 2})
-	must(t, c.Connect())
+	testkit.Must(t, c.Connect())
 	server.locked(func() { server.frozen = true })
-	expectFailure(t, c.End(), chatapi.Interrupted, "stopped answering pings")
+	testkit.Fails(t, c.End(), chatapi.Interrupted, "stopped answering pings")
 }
 
 func TestCatchesUpOnAChannelAndReadsMentions(t *testing.T) {
 	t.Parallel()
 	server := newStandIn(t)
 	c := start(t, server.settings(), nil)
-	must(t, c.Connect())
+	testkit.Must(t, c.Connect())
 	server.drop()
-	expectFailure(t, c.End(), chatapi.Interrupted, "lost the connection")
+	testkit.Fails(t, c.End(), chatapi.Interrupted, "lost the connection")
 	server.say("ann", "#other", "elsewhere")
 	for _, text := range []string{"Reef: /new", "ask reef, then", "\x02reefs\x02 grow", "\x01ACTION waves\x01", "caf\xe9"} {
 		server.say("ann", "#room", text)
 	}
-	must(t, c.Connect())
+	testkit.Must(t, c.Connect())
 	for _, want := range []string{"true /new", "true ask reef, then", "false reefs grow", "false * ann waves", "false caf\uFFFD"} {
 		m := c.Next()
 		expect(t, []string{fmt.Sprint(m.GetMentioned(), " ", m.GetText()), fmt.Sprint(m.GetGroup(), " ", m.GetAddress().GetChat())}, want, "true #room")
@@ -161,10 +146,10 @@ func TestAnotherTryGoesOnWhereTheLastStopped(t *testing.T) {
 		server.locked(func() { server.refusal, server.spared = numeric, 1 })
 		c, message := start(t, server.settings(), nil), &reefv1.Outbound{IdempotencyKey: "key", Address: &reefv1.Address{User: "Ann"}, Text: "one\n\ntwo"}
 		_, err := c.Deliver(t.Context(), message)
-		expectFailure(t, err, kind, "Not now")
+		testkit.Fails(t, err, kind, "Not now")
 		server.locked(func() { server.refusal = "" })
 		_, err = c.Deliver(t.Context(), message)
-		must(t, err)
+		testkit.Must(t, err)
 		expect(t, server.shown("ann"), "one", "two")
 	}
 }

@@ -18,7 +18,7 @@ import (
 	"github.com/ergochat/irc-go/ircmsg"
 
 	"github.com/reef/reef/plugins/channel/internal/conformance"
-
+	"github.com/reef/reef/plugins/internal/testkit"
 	"github.com/reef/reef/sdk/plugintest"
 )
 
@@ -30,12 +30,12 @@ type ngircd struct {
 }
 
 func newNgircd(t *testing.T) *ngircd {
-	program, dir, secure := conformance.Program(t, "ngircd", "/usr/sbin/ngircd"), t.TempDir(), plugintest.SpareAddress()
+	program, dir, secure := testkit.Program(t, "ngircd", "/usr/sbin/ngircd"), t.TempDir(), plugintest.SpareAddress()
 	n := &ngircd{plain: plugintest.SpareAddress(), wire: conformance.NewWire(t, secure.String()), certificate: filepath.Join(dir, "cert.pem")}
 	lender := httptest.NewTLSServer(nil)
 	lender.Close()
 	key, err := x509.MarshalPKCS8PrivateKey(lender.TLS.Certificates[0].PrivateKey)
-	must(t, err)
+	testkit.Must(t, err)
 	for name, content := range map[string][]byte{
 		"cert.pem": pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: lender.Certificate().Raw}),
 		"key.pem":  pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}),
@@ -43,12 +43,12 @@ func newNgircd(t *testing.T) *ngircd {
 			"[Limits]\nMaxConnectionsIP=0\nMaxPenaltyTime=0\n[Options]\nPAM=no\nIdent=no\nDNS=no\nIncludeDir=\n"+
 			"[SSL]\nPorts=%d\nCertFile=%[4]s/cert.pem\nKeyFile=%[4]s/key.pem\n", n.plain.Port, password, secure.Port, dir),
 	} {
-		must(t, os.WriteFile(filepath.Join(dir, name), content, 0o600))
+		testkit.Must(t, os.WriteFile(filepath.Join(dir, name), content, 0o600))
 	}
 	server := exec.Command(program, "-n", "-f", filepath.Join(dir, "conf"))
-	must(t, server.Start())
+	testkit.Must(t, server.Start())
 	t.Cleanup(func() { _, _ = server.Process.Kill(), server.Wait() })
-	conformance.Await(t, "ngircd", func() bool {
+	testkit.Await(t, "ngircd", func() bool {
 		conn, err := net.Dial("tcp", secure.String())
 		return err == nil && conn.Close() == nil
 	})
@@ -68,7 +68,7 @@ type person struct {
 
 func (n *ngircd) signOn(t *testing.T, nick, user string) *person {
 	conn, err := net.Dial("tcp", n.plain.String())
-	must(t, err)
+	testkit.Must(t, err)
 	t.Cleanup(func() { _ = conn.Close() })
 	p := &person{conn: conn}
 	go func() {
@@ -89,7 +89,7 @@ func (p *person) send(lines ...string) { _, _ = fmt.Fprint(p.conn, strings.Join(
 func (p *person) do(t *testing.T, reply string, lines ...string) {
 	before := len(p.got(reply))
 	p.send(lines...)
-	conformance.Await(t, reply, func() bool { return len(p.got(reply)) > before })
+	testkit.Await(t, reply, func() bool { return len(p.got(reply)) > before })
 }
 
 func (p *person) got(command string) (texts []string) {

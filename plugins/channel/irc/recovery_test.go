@@ -7,7 +7,7 @@ import (
 
 	"github.com/hashicorp/go-hclog"
 
-	"github.com/reef/reef/plugins/channel/internal/conformance"
+	"github.com/reef/reef/plugins/internal/testkit"
 	"github.com/reef/reef/proto/reefv1"
 	"github.com/reef/reef/sdk/chatapi"
 )
@@ -18,8 +18,8 @@ func TestJoinsAgainAfterARefusalAndAKick(t *testing.T) {
 	ann := server.signOn(t, "ann", "ann")
 	ann.do(t, "MODE", "JOIN #room", "MODE #room +l 1")
 	c := start(t, server.settings(), object{"channels": []string{"#room"}, "ping_secs": 2})
-	must(t, c.Connect())
-	expectFailure(t, send(t, c, "#room", "too soon"), chatapi.Unreachable, "#room")
+	testkit.Must(t, c.Connect())
+	testkit.Fails(t, send(t, c, "#room", "too soon"), chatapi.Unreachable, "#room")
 	ann.do(t, "JOIN", "MODE #room -l")
 	ann.do(t, "JOIN", "KICK #room reef")
 	ann.send("PRIVMSG #room :back")
@@ -31,21 +31,21 @@ func TestAMessageOutlastsItsConnection(t *testing.T) {
 	server := newNgircd(t)
 	ann, c := server.signOn(t, "ann", "ann"), start(t, server.settings(), nil)
 	const chat = "ann!~ann@127.0.0.1"
-	must(t, send(t, c, chat, "this connects"))
+	testkit.Must(t, send(t, c, chat, "this connects"))
 	ann.do(t, "PONG", "PRIVMSG reef :first", "PING done")
-	must(t, send(t, c, chat, "this shows that it was heard"))
+	testkit.Must(t, send(t, c, chat, "this shows that it was heard"))
 	server.wire.Drop()
-	conformance.Await(t, "a new connection", func() bool { return send(t, c, chat, "again") == nil })
+	testkit.Await(t, "a new connection", func() bool { return send(t, c, chat, "again") == nil })
 	stream, err := c.Listen(t.Context())
-	must(t, err)
+	testkit.Must(t, err)
 	var batch *reefv1.Batch
 	for len(batch.GetMessages()) == 0 {
-		must(t, stream.Send(&reefv1.Receipt{}))
+		testkit.Must(t, stream.Send(&reefv1.Receipt{}))
 		batch, err = stream.Recv()
-		must(t, err)
+		testkit.Must(t, err)
 	}
-	must(t, stream.CloseSend()) // The batch gets no receipt.
-	must(t, c.Connect())
+	testkit.Must(t, stream.CloseSend()) // The batch gets no receipt.
+	testkit.Must(t, c.Connect())
 	again := c.Next()
 	expect(t, []string{again.GetText(), again.GetId()}, "first", batch.GetMessages()[0].GetId())
 }
@@ -55,15 +55,15 @@ func TestCatchesUpOnceTheHistoryWorksOrGoesOnWithout(t *testing.T) {
 	for errors, want := range map[int]string{1: "missed", maxHistoryTries: "live"} {
 		server := newStandIn(t)
 		c := start(t, server.settings(), nil)
-		must(t, c.Connect())
+		testkit.Must(t, c.Connect())
 		server.drop()
-		expectFailure(t, c.End(), chatapi.Interrupted, "lost the connection")
+		testkit.Fails(t, c.End(), chatapi.Interrupted, "lost the connection")
 		server.say("ann", "reef", "missed")
 		server.locked(func() { server.historyErrors = errors })
 		for range min(errors, maxHistoryTries-1) {
-			expectFailure(t, c.Connect(), chatapi.Unreachable, "No database")
+			testkit.Fails(t, c.Connect(), chatapi.Unreachable, "No database")
 		}
-		must(t, c.Connect())
+		testkit.Must(t, c.Connect())
 		server.say("ann", "reef", "live")
 		expect(t, []string{c.Next().GetText()}, want)
 	}
@@ -77,10 +77,10 @@ func TestALongHistoryKeepsItsEnd(t *testing.T) {
 	}
 	n := &network{settings: settings{Username: "reef", PingSecs: 45}, address: fmt.Sprint("127.0.0.1:", server.port), log: hclog.NewNullLogger()}
 	s, err := n.connect(t.Context(), "reef", newQueue())
-	must(t, err)
+	testkit.Must(t, err)
 	defer s.quit()
 	history, err := s.newest(t.Context(), 4, since, "BETWEEN", "#room")
-	must(t, err)
+	testkit.Must(t, err)
 	var texts []string
 	for _, m := range history {
 		texts = append(texts, lastParam(m))
@@ -95,10 +95,10 @@ func TestBrokenConnectionsDropNoLineThatWasNeverSent(t *testing.T) {
 	c, message := start(t, server.settings(), nil), &reefv1.Outbound{IdempotencyKey: "key", Address: &reefv1.Address{User: "ann"}, Text: "one\ntwo\nthree"}
 	for _, kind := range []reefv1.FailureKind{chatapi.Interrupted, chatapi.Unreachable, chatapi.Unreachable} {
 		_, err := c.Deliver(t.Context(), message)
-		expectFailure(t, err, kind, "lost the connection")
+		testkit.Fails(t, err, kind, "lost the connection")
 	}
 	_, err := c.Deliver(t.Context(), message)
-	must(t, err)
+	testkit.Must(t, err)
 	expect(t, server.shown("ann"), "one", "one", "two", "two", "three")
 }
 

@@ -13,6 +13,8 @@ import (
 	"time"
 
 	"github.com/ergochat/irc-go/ircmsg"
+
+	"github.com/reef/reef/plugins/internal/testkit"
 )
 
 const password = "open sesame"
@@ -36,7 +38,7 @@ type standIn struct {
 
 func newStandIn(t *testing.T) *standIn {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	must(t, err)
+	testkit.Must(t, err)
 	s := &standIn{port: listener.Addr().(*net.TCPAddr).Port, people: map[string]string{"ann": "ann", "eve": "eve"}, clients: map[net.Conn]string{}}
 	t.Cleanup(func() { _ = listener.Close() })
 	go func() {

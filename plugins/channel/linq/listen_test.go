@@ -18,7 +18,7 @@ import (
 )
 
 func listen(t *testing.T, settings object, cursor string) *conformance.Channel {
-	channel := conformance.Start(t, conformance.Describe(t, linq.Plugin()), plugintest.Options{Config: settings})
+	channel := conformance.Start(t, linq.Plugin(), plugintest.Options{Config: settings})
 	channel.Cursor = cursor
 	if err := channel.Connect(); err != nil {
 		t.Fatal(err)

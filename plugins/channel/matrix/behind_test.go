@@ -11,6 +11,8 @@ import (
 
 	"maunium.net/go/mautrix"
 	"maunium.net/go/mautrix/id"
+
+	"github.com/reef/reef/plugins/internal/testkit"
 )
 
 // untilStuck has the bot hear another room until it has put one off.
@@ -29,7 +31,7 @@ func TestARoomWhoseStateFailsHoldsUpNoOther(t *testing.T) {
 	s := listening(t)
 	other, room := s.room(false), s.ann.create(true)
 	s.ann.say(room, "history")
-	must(t, s.ann.machine.CryptoStore.RemoveOutboundGroupSession(t.Context(), room))
+	testkit.Must(t, s.ann.machine.CryptoStore.RemoveOutboundGroupSession(t.Context(), room))
 	s.fail(room.String()+"/state", http.StatusGatewayTimeout, "")
 	got(s.ann.InviteUser(t.Context(), room, &mautrix.ReqInviteUser{UserID: s.me}))(t)
 	s.ann.say(room, "one")
@@ -110,7 +112,7 @@ func TestAnInvitationBringsNothingFromBeforeTheFirstStart(t *testing.T) {
 			}
 			s.fail(room.String()+"/join", http.StatusBadGateway, "")
 			s.listen()
-			must(t, s.database().run(t.Context(), `UPDATE reef_start SET at = at + $1`, time.Hour.Milliseconds()))
+			testkit.Must(t, s.database().run(t.Context(), `UPDATE reef_start SET at = at + $1`, time.Hour.Milliseconds()))
 			got(s.account.JoinRoomByID(t.Context(), room))(t)
 			s.pump(other)
 			s.pump(other)

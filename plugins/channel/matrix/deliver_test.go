@@ -15,7 +15,7 @@ import (
 	"maunium.net/go/mautrix/event"
 	"maunium.net/go/mautrix/id"
 
-	"github.com/reef/reef/plugins/channel/internal/conformance"
+	"github.com/reef/reef/plugins/internal/testkit"
 	"github.com/reef/reef/proto/reefv1"
 	"github.com/reef/reef/sdk/chatapi"
 )
@@ -57,7 +57,7 @@ func TestAnswersInThreadsAndEdits(t *testing.T) {
 
 	long := "x" + strings.Repeat("潮", maxLength/3-3)
 	expect(t, "an edit's id", s.deliver(&reefv1.Outbound{Address: to, Text: "<b>" + long + "</b>", Replaces: draft.ID.String()}), draft.ID.String())
-	conformance.Await(t, "the edit", func() bool {
+	testkit.Await(t, "the edit", func() bool {
 		return slices.ContainsFunc(s.ann.look(), func(e *event.Event) bool {
 			edit := e.Content.AsMessage()
 			return edit.RelatesTo.GetReplaceID() == draft.ID && edit.NewContent.FormattedBody == "<b>"+long+"</b>"
@@ -83,7 +83,7 @@ func TestPrivateWordsStayPrivate(t *testing.T) {
 
 	got(s.ann.InviteUser(t.Context(), first.RoomID, &mautrix.ReqInviteUser{UserID: register(t, "bob").UserID}))(t)
 	_, err := s.Deliver(t.Context(), &reefv1.Outbound{Address: s.private(first.RoomID), Text: "secret", Replaces: first.ID.String()})
-	expectFailure(t, err, chatapi.Refused, "no longer private")
+	testkit.Fails(t, err, chatapi.Refused, "no longer private")
 	moved := s.show(&reefv1.Outbound{Address: s.private(first.RoomID), Text: "secret", Answers: first.ID.String()})
 	expect(t, "in the room with Bob", moved.RoomID == first.RoomID, false)
 	expect(t, "the text", moved.Content.AsMessage().Body, "secret")
@@ -104,7 +104,7 @@ func TestAFailedInvitationMakesNoSecondRoom(t *testing.T) {
 	s.fail("/invite", http.StatusBadGateway, "")
 	for range 2 {
 		_, err := s.Deliver(t.Context(), m)
-		expectFailure(t, err, chatapi.Interrupted, "502")
+		testkit.Fails(t, err, chatapi.Interrupted, "502")
 	}
 	s.faults.Clear()
 	sent := s.deliver(m)
@@ -116,7 +116,7 @@ func TestShowsTyping(t *testing.T) {
 	s := listening(t)
 	room := s.room(false)
 	got(s.ShowTyping(t.Context(), s.private(room)))(t)
-	conformance.Await(t, "typing", func() bool {
+	testkit.Await(t, "typing", func() bool {
 		news := got(s.ann.SyncRequest(t.Context(), 0, "", "", false, ""))(t)
 		return slices.ContainsFunc(news.Rooms.Join[room].Ephemeral.Events, func(e *event.Event) bool {
 			return e.Type.Type == "m.typing" && strings.Contains(string(e.Content.VeryRaw), s.me.String())
@@ -131,21 +131,21 @@ func TestEachKindOfFailure(t *testing.T) {
 		_, err := s.Deliver(t.Context(), m)
 		return err
 	}
-	expectFailure(t, try(text(&address{Chat: s.ann.create(false).String()}, "hi")), chatapi.Refused, "M_FORBIDDEN")
-	expectFailure(t, try(text(&address{User: "ann"}, "hi")), chatapi.NotFound, "@ann:example.org")
-	expectFailure(t, try(text(to, "<b>"+strings.Repeat("a\n", maxLength/2-4)+"</b>")), chatapi.BadMarkup, "large")
-	must(t, try(&reefv1.Outbound{Address: to, Text: strings.Repeat("a\n", maxLength/2), Plain: true}))
+	testkit.Fails(t, try(text(&address{Chat: s.ann.create(false).String()}, "hi")), chatapi.Refused, "M_FORBIDDEN")
+	testkit.Fails(t, try(text(&address{User: "ann"}, "hi")), chatapi.NotFound, "@ann:example.org")
+	testkit.Fails(t, try(text(to, "<b>"+strings.Repeat("a\n", maxLength/2-4)+"</b>")), chatapi.BadMarkup, "large")
+	testkit.Must(t, try(&reefv1.Outbound{Address: to, Text: strings.Repeat("a\n", maxLength/2), Plain: true}))
 
 	s.fail("/send/", http.StatusTooManyRequests, `{"errcode":"M_LIMIT_EXCEEDED","error":"Too Many Requests","retry_after_ms":4200}`)
-	expect(t, "the wait", expectFailure(t, try(text(to, "hi")), chatapi.RateLimited, "429"), 4200*time.Millisecond)
+	expect(t, "the wait", testkit.Fails(t, try(text(to, "hi")), chatapi.RateLimited, "429"), 4200*time.Millisecond)
 	s.fail("/send/", http.StatusForbidden, `{"errcode":"M_RESOURCE_LIMIT_EXCEEDED"}`)
-	expectFailure(t, try(text(to, "hi")), chatapi.Auth, "M_RESOURCE_LIMIT_EXCEEDED")
+	testkit.Fails(t, try(text(to, "hi")), chatapi.Auth, "M_RESOURCE_LIMIT_EXCEEDED")
 	s.fail("/send/", http.StatusBadGateway, "")
-	expectFailure(t, try(text(to, "hi")), chatapi.Interrupted, "502")
+	testkit.Fails(t, try(text(to, "hi")), chatapi.Interrupted, "502")
 	s.fail("/send/", http.StatusUnauthorized, `{"errcode":"M_UNKNOWN_TOKEN","error":"`+s.account.AccessToken+`"}`)
-	expectFailure(t, try(text(to, "hi")), chatapi.Auth, chatapi.Mask)
+	testkit.Fails(t, try(text(to, "hi")), chatapi.Auth, chatapi.Mask)
 	s.fail("/upload", http.StatusRequestEntityTooLarge, "<html>")
-	expectFailure(t, try(&reefv1.Outbound{Address: to, Attachments: []*reefv1.Attachment{{Data: []byte("x")}}}), chatapi.Refused, "large")
+	testkit.Fails(t, try(&reefv1.Outbound{Address: to, Attachments: []*reefv1.Attachment{{Data: []byte("x")}}}), chatapi.Refused, "large")
 }
 
 func TestFetch(t *testing.T) {
@@ -157,7 +157,7 @@ func TestFetch(t *testing.T) {
 
 	s.fail("/download/", http.StatusOK, "changed")
 	_, err := s.Fetch(t.Context(), file)
-	expectFailure(t, err, chatapi.Refused, "decrypted")
+	testkit.Fails(t, err, chatapi.Refused, "decrypted")
 
 	cdn := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { fmt.Fprint(w, "token:", r.Header.Get("Authorization")) }))
 	defer cdn.Close()
@@ -165,6 +165,6 @@ func TestFetch(t *testing.T) {
 	expect(t, "from a CDN", string(got(s.Fetch(t.Context(), &reefv1.Attachment{Ref: `{"url":"mxc://reef.test/a"}`}))(t).GetData()), "token:")
 	for _, url := range []string{cdn.URL, "mxc://reef.test/../../sync"} {
 		_, err = s.Fetch(t.Context(), &reefv1.Attachment{Ref: `{"url":"` + url + `"}`})
-		expectFailure(t, err, chatapi.NotFound, "no address")
+		testkit.Fails(t, err, chatapi.NotFound, "no address")
 	}
 }

@@ -12,7 +12,7 @@ import (
 	"maunium.net/go/mautrix/event"
 	"maunium.net/go/mautrix/id"
 
-	"github.com/reef/reef/plugins/channel/internal/conformance"
+	"github.com/reef/reef/plugins/internal/testkit"
 )
 
 func TestAStrangerHoldsOnlyAFewRooms(t *testing.T) {
@@ -33,9 +33,9 @@ func TestTheOldestTrialsEnd(t *testing.T) {
 	l := &listener{bot: &bot{db: got(openDatabase(ctx, t.TempDir(), "@reef:x", "D"))(t)}, ear: newEar("@reef:x")}
 	invite := func(room, inviter string) {
 		state := events{{Type: event.StateMember, StateKey: new("@reef:x"), Sender: id.UserID(inviter)}}
-		must(t, l.noteInvitation(ctx, id.RoomID(room), state))
+		testkit.Must(t, l.noteInvitation(ctx, id.RoomID(room), state))
 	}
-	must(t, l.db.keep(ctx, "!chat", "@ann:x"))
+	testkit.Must(t, l.db.keep(ctx, "!chat", "@ann:x"))
 	for i := range trialsOfAnAcquaintance + 1 {
 		invite(fmt.Sprint("!ann", i), "@ann:x")
 	}
@@ -53,7 +53,7 @@ func TestAnInvitationOutlastsAFailedJoin(t *testing.T) {
 	room := s.ann.create(true, s.me)
 	s.ann.say(room, "hello")
 	s.pump(other)
-	conformance.Await(t, "a warning", func() bool { return strings.Contains(s.Log(), "can't be answered yet") })
+	testkit.Await(t, "a warning", func() bool { return strings.Contains(s.Log(), "can't be answered yet") })
 	s.Kill()
 	s.faults.Clear()
 	s.listen()

@@ -17,6 +17,7 @@ import (
 	"maunium.net/go/mautrix/id"
 
 	"github.com/reef/reef/plugins/channel/internal/conformance"
+	"github.com/reef/reef/plugins/internal/testkit"
 	"github.com/reef/reef/sdk/chatapi"
 )
 
@@ -28,7 +29,7 @@ func TestAMessageWaitsForALateKey(t *testing.T) {
 	s.pump(other)
 	s.ann.awaitMembership(room, s.me, event.MembershipJoin)
 	s.pump(other)
-	conformance.Await(t, "it to be set aside", func() bool { return strings.Contains(s.Log(), "waits for its key") })
+	testkit.Await(t, "it to be set aside", func() bool { return strings.Contains(s.Log(), "waits for its key") })
 	s.Kill()
 	s.listen()
 
@@ -36,7 +37,7 @@ func TestAMessageWaitsForALateKey(t *testing.T) {
 	current := got(s.ann.machine.CryptoStore.GetOutboundGroupSession(ctx, room))(t)
 	key := got(s.ann.machine.CryptoStore.GetGroupSession(ctx, room, current.ID()))(t)
 	device := got(s.ann.machine.GetOrFetchDevice(ctx, s.me, s.account.DeviceID))(t)
-	must(t, s.ann.machine.SendEncryptedToDevice(ctx, device, event.ToDeviceForwardedRoomKey, event.Content{Raw: object{
+	testkit.Must(t, s.ann.machine.SendEncryptedToDevice(ctx, device, event.ToDeviceForwardedRoomKey, event.Content{Raw: object{
 		"algorithm": "m.megolm.v1.aes-sha2", "room_id": room, "session_id": key.ID(), "session_key": string(got(key.Internal.Export(0))(t)),
 		"sender_key": key.SenderKey, "sender_claimed_ed25519_key": key.SigningKey,
 	}}))
@@ -50,7 +51,7 @@ func TestAMessageWaitsForALateKey(t *testing.T) {
 func TestANewKeySurvivesAKillBeforeTheReceipt(t *testing.T) {
 	s := listening(t)
 	room := s.room(true)
-	must(t, s.ann.machine.CryptoStore.RemoveOutboundGroupSession(t.Context(), room))
+	testkit.Must(t, s.ann.machine.CryptoStore.RemoveOutboundGroupSession(t.Context(), room))
 	s.ann.say(room, "with a new key")
 	s.Peek()
 	s.Kill()
@@ -78,7 +79,7 @@ func TestASecondProcessSharesTheKeys(t *testing.T) {
 		for i, eventID := range sent {
 			expect(t, "decrypted", s.ann.receive(eventID).Content.AsMessage().Body, fmt.Sprint(round, i))
 		}
-		must(t, s.ann.machine.CryptoStore.RemoveOutboundGroupSession(t.Context(), room))
+		testkit.Must(t, s.ann.machine.CryptoStore.RemoveOutboundGroupSession(t.Context(), room))
 		s.pump(room)
 	}
 }
@@ -112,7 +113,7 @@ func TestAFailedKeyClaimIsMadeAgain(t *testing.T) {
 	for _, call := range []string{"/keys/query", "/keys/claim"} {
 		s.fail(call, http.StatusOK, away)
 		_, err := s.Deliver(t.Context(), m)
-		expectFailure(t, err, chatapi.Unreachable, "no encryption key")
+		testkit.Fails(t, err, chatapi.Unreachable, "no encryption key")
 		s.faults.Clear()
 	}
 	expect(t, "once her server is back", s.show(m).Content.AsMessage().Body, "secret")
@@ -150,13 +151,13 @@ func TestStrayKeysArePruned(t *testing.T) {
 		return got(lookUp[string](t.Context(), db, `SELECT (SELECT count(*) FROM crypto_megolm_inbound_session) || ' keys, ' ||
 			(SELECT count(*) FROM crypto_olm_session) || ' sessions, ' || (SELECT count(*) FROM crypto_message_index) || ' indexes'`))(t)
 	}
-	must(t, db.keepOnly(t.Context(), []id.RoomID{kept}, time.Now().Add(-time.Hour)))
+	testkit.Must(t, db.keepOnly(t.Context(), []id.RoomID{kept}, time.Now().Add(-time.Hour)))
 	expect(t, "while they are new", count(), "2 keys, 2 sessions, 2 indexes")
-	must(t, db.keepOnly(t.Context(), []id.RoomID{kept}, time.Now().Add(time.Hour)))
+	testkit.Must(t, db.keepOnly(t.Context(), []id.RoomID{kept}, time.Now().Add(time.Hour)))
 	expect(t, "later", count(), "1 keys, 1 sessions, 2 indexes")
 	s.pump(kept)
-	must(t, db.forgetInvitation(t.Context(), kept))
-	must(t, db.keepOnly(t.Context(), []id.RoomID{}, time.Now().Add(time.Hour)))
+	testkit.Must(t, db.forgetInvitation(t.Context(), kept))
+	testkit.Must(t, db.keepOnly(t.Context(), []id.RoomID{}, time.Now().Add(time.Hour)))
 	expect(t, "in no room", count(), "0 keys, 0 sessions, 0 indexes")
 }
 
@@ -164,10 +165,10 @@ func TestOnlyARoomsNewestMessagesWait(t *testing.T) {
 	t.Parallel()
 	ctx := t.Context()
 	l := &listener{bot: &bot{db: got(openDatabase(ctx, t.TempDir(), "@reef:x", "D"))(t), log: hclog.NewNullLogger()}}
-	must(t, l.db.DoTxn(ctx, nil, func(ctx context.Context) error {
-		must(t, l.await(ctx, &event.Event{ID: "$other", RoomID: "!other"}))
+	testkit.Must(t, l.db.DoTxn(ctx, nil, func(ctx context.Context) error {
+		testkit.Must(t, l.await(ctx, &event.Event{ID: "$other", RoomID: "!other"}))
 		for i := range maxWaiting + 2 {
-			must(t, l.await(ctx, &event.Event{ID: id.EventID(fmt.Sprint("$", i)), RoomID: "!full"}))
+			testkit.Must(t, l.await(ctx, &event.Event{ID: id.EventID(fmt.Sprint("$", i)), RoomID: "!full"}))
 		}
 		return nil
 	}))
@@ -185,7 +186,7 @@ func TestNoPlaintextReachesAnEncryptedRoom(t *testing.T) {
 
 	s.fail("/m.room.encryption", http.StatusNotFound, "404 page not found")
 	_, err := s.Deliver(t.Context(), message)
-	expectFailure(t, err, chatapi.Interrupted, "homeserver")
+	testkit.Fails(t, err, chatapi.Interrupted, "homeserver")
 	s.faults.Clear()
 	expect(t, "encrypted once the room is", s.show(message).Mautrix.WasEncrypted, true)
 	s.fail("/m.room.encryption", http.StatusNotFound, `{"errcode":"M_NOT_FOUND"}`)
@@ -197,8 +198,8 @@ func TestAnotherAppsTokenIsRefused(t *testing.T) {
 	element := newPerson(t, s.account)
 	s.Channel = s.launch(nil)
 	_, err := s.Check(t.Context(), &empty{})
-	expectFailure(t, err, chatapi.Auth, "Element")
-	expectFailure(t, s.Connect(), chatapi.Auth, "access_token")
+	testkit.Fails(t, err, chatapi.Auth, "Element")
+	testkit.Fails(t, s.Connect(), chatapi.Auth, "access_token")
 
 	s.config["access_token"] = login(t, s.me).AccessToken
 	s.listen()
@@ -215,7 +216,7 @@ func TestCheckNamesSettingsThatDisagree(t *testing.T) {
 		t.Errorf("got %q, want a warning of device_id", warnings)
 	}
 	_, err := s.launch(object{"room_id": "#nowhere:" + serverName}).Check(t.Context(), &empty{})
-	expectFailure(t, err, chatapi.NotFound, "room_id")
+	testkit.Fails(t, err, chatapi.NotFound, "room_id")
 }
 
 func TestOneTimeKeysAreReplenished(t *testing.T) {

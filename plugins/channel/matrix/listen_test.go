@@ -13,6 +13,7 @@ import (
 	"maunium.net/go/mautrix/event"
 	"maunium.net/go/mautrix/id"
 
+	"github.com/reef/reef/plugins/internal/testkit"
 	"github.com/reef/reef/sdk/chatapi"
 )
 
@@ -44,7 +45,7 @@ func TestStartsFromNowWithoutACursorOfItsOwn(t *testing.T) {
 			s.ann.say(room, "old")
 			s.Channel = s.launch(nil)
 			s.Cursor = cursor(s.me)
-			must(t, s.Connect())
+			testkit.Must(t, s.Connect())
 			s.pump(room)
 		})
 	}
@@ -140,5 +141,5 @@ func TestListenSaysWhyItEnds(t *testing.T) {
 	room := s.room(false)
 	s.fail("/sync", http.StatusUnauthorized, `{"errcode":"M_UNKNOWN_TOKEN","error":"Invalid access token passed."}`)
 	s.ann.say(room, "ends the poll")
-	expectFailure(t, s.End(), chatapi.Auth, "access_token")
+	testkit.Fails(t, s.End(), chatapi.Auth, "access_token")
 }

@@ -14,7 +14,7 @@ import (
 	"maunium.net/go/mautrix/event"
 	"maunium.net/go/mautrix/id"
 
-	"github.com/reef/reef/plugins/channel/internal/conformance"
+	"github.com/reef/reef/plugins/internal/testkit"
 )
 
 const password = "correct horse"
@@ -50,8 +50,8 @@ func login(t *testing.T, user id.UserID) *mautrix.Client {
 func newPerson(t *testing.T, client *mautrix.Client) *person {
 	p := &person{Client: client, t: t}
 	p.machine = crypto.NewOlmMachine(client, nil, crypto.NewMemoryStore(nil), mautrix.NewMemoryStateStore().(crypto.StateStore))
-	must(t, p.machine.Load(t.Context()))
-	must(t, p.machine.ShareKeys(t.Context(), 0))
+	testkit.Must(t, p.machine.Load(t.Context()))
+	testkit.Must(t, p.machine.ShareKeys(t.Context(), 0))
 	return p
 }
 
@@ -65,13 +65,13 @@ func (p *person) create(encrypted bool, invite ...id.UserID) id.RoomID {
 
 func (p *person) membership(room id.RoomID, user id.UserID) event.Membership {
 	var member event.MemberEventContent
-	must(p.t, p.StateEvent(p.t.Context(), room, event.StateMember, user.String(), &member))
+	testkit.Must(p.t, p.StateEvent(p.t.Context(), room, event.StateMember, user.String(), &member))
 	return member.Membership
 }
 
 func (p *person) awaitMembership(room id.RoomID, user id.UserID, want event.Membership) {
 	p.t.Helper()
-	conformance.Await(p.t, "the membership "+string(want), func() bool { return p.membership(room, user) == want })
+	testkit.Await(p.t, "the membership "+string(want), func() bool { return p.membership(room, user) == want })
 }
 
 func (p *person) encrypts(room id.RoomID) bool {
@@ -80,7 +80,7 @@ func (p *person) encrypts(room id.RoomID) bool {
 
 // share gives the room's key to some people, unless there is one already.
 func (p *person) share(room id.RoomID, users ...id.UserID) {
-	must(p.t, p.machine.ShareGroupSession(p.t.Context(), room, users))
+	testkit.Must(p.t, p.machine.ShareGroupSession(p.t.Context(), room, users))
 }
 
 func (p *person) send(room id.RoomID, content object) id.EventID {
@@ -122,7 +122,7 @@ func (p *person) download(content *event.MessageEventContent) []byte {
 		return got(p.DownloadBytes(p.t.Context(), content.URL.ParseOrIgnore()))(p.t)
 	}
 	data := got(p.DownloadBytes(p.t.Context(), content.File.URL.ParseOrIgnore()))(p.t)
-	must(p.t, content.File.DecryptInPlace(data))
+	testkit.Must(p.t, content.File.DecryptInPlace(data))
 	return data
 }
 
@@ -140,7 +140,7 @@ func (p *person) look() []*event.Event {
 			if e.RoomID = room; e.Sender == p.UserID || e.StateKey != nil {
 				continue
 			}
-			must(p.t, e.Content.ParseRaw(e.Type))
+			testkit.Must(p.t, e.Content.ParseRaw(e.Type))
 			if plain, err := p.machine.DecryptMegolmEvent(ctx, e); err == nil {
 				e = plain
 			}
@@ -153,6 +153,6 @@ func (p *person) look() []*event.Event {
 func (p *person) receive(eventID string) *event.Event {
 	p.t.Helper()
 	is := func(e *event.Event) bool { return e.ID.String() == eventID }
-	conformance.Await(p.t, "the bot's message", func() bool { return slices.ContainsFunc(p.seen, is) || slices.ContainsFunc(p.look(), is) })
+	testkit.Await(p.t, "the bot's message", func() bool { return slices.ContainsFunc(p.seen, is) || slices.ContainsFunc(p.look(), is) })
 	return p.seen[slices.IndexFunc(p.seen, is)]
 }

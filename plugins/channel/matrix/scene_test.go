@@ -3,7 +3,6 @@
 package main
 
 import (
-	"maps"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
@@ -11,13 +10,13 @@ import (
 	"strings"
 	"sync"
 	"testing"
-	"time"
 
 	"maunium.net/go/mautrix"
 	"maunium.net/go/mautrix/event"
 	"maunium.net/go/mautrix/id"
 
 	"github.com/reef/reef/plugins/channel/internal/conformance"
+	"github.com/reef/reef/plugins/internal/testkit"
 	"github.com/reef/reef/proto/reefv1"
 	"github.com/reef/reef/sdk/plugintest"
 )
@@ -62,9 +61,7 @@ func listening(t *testing.T) *scene {
 }
 
 func (s *scene) launch(changes object) *conformance.Channel {
-	config := maps.Clone(s.config)
-	maps.Copy(config, changes)
-	return conformance.Start(s.t, conformance.Describe(s.t, plugin()), plugintest.Options{Config: config, DataDir: s.dataDir})
+	return conformance.Start(s.t, plugin(), plugintest.Options{Config: s.config, DataDir: s.dataDir}, changes)
 }
 
 // listen starts a new process, which goes on from the last one's cursor.
@@ -75,7 +72,7 @@ func (s *scene) listen() {
 		next.Cursor = s.Cursor
 	}
 	s.Channel = next
-	must(s.t, s.Connect())
+	testkit.Must(s.t, s.Connect())
 }
 
 // pump has the bot hear Ann, which shows that what she sent before gave no message.
@@ -136,13 +133,4 @@ func expect[T comparable](t *testing.T, what string, got, want T) {
 	if got != want {
 		t.Errorf("%s: got %#v, want %#v", what, got, want)
 	}
-}
-
-func expectFailure(t *testing.T, err error, kind reefv1.FailureKind, says string) (wait time.Duration) {
-	t.Helper()
-	failure, ok := reefv1.AsFailure(err)
-	if !ok || failure.GetKind() != kind || !strings.Contains(failure.GetMessage(), says) {
-		t.Errorf("got %v (%v), want %v with %q", err, failure.GetKind(), kind, says)
-	}
-	return failure.RetryAfter()
 }

@@ -16,7 +16,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/reef/reef/plugins/channel/internal/conformance"
+	"github.com/reef/reef/plugins/internal/testkit"
 	"github.com/reef/reef/sdk/plugintest"
 )
 
@@ -36,9 +36,9 @@ var (
 
 // synapse gives the address of the homeserver that all the tests share.
 func synapse(t *testing.T) string {
-	program := conformance.Program(t, cmp.Or(os.Getenv("REEF_TEST_SYNAPSE"), "synapse_homeserver"))
+	program := testkit.Program(t, cmp.Or(os.Getenv("REEF_TEST_SYNAPSE"), "synapse_homeserver"))
 	synapseOnce.Do(func() { synapseAddress, errSynapse = startSynapse(program) })
-	must(t, errSynapse)
+	testkit.Must(t, errSynapse)
 	return synapseAddress
 }
 
@@ -89,18 +89,11 @@ func synapseConfig(port int) object {
 	}
 }
 
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 // got is must for a call with a result, as in got(call())(t).
 func got[T any](value T, err error) func(testing.TB) T {
 	return func(t testing.TB) T {
 		t.Helper()
-		must(t, err)
+		testkit.Must(t, err)
 		return value
 	}
 }

@@ -10,6 +10,8 @@ import (
 	"maunium.net/go/mautrix/event"
 	"maunium.net/go/mautrix/id"
 	"pgregory.net/rapid"
+
+	"github.com/reef/reef/plugins/internal/testkit"
 )
 
 const own = `<a href="https://matrix.to/#/@reef:x.org">Reef</a>`
@@ -91,7 +93,7 @@ func TestAChatIsReadAsItWasWritten(t *testing.T) {
 func TestSettingsAsPeopleWriteThem(t *testing.T) {
 	t.Parallel()
 	s := settings{Homeserver: " example.org/ ", AccessToken: "t"}
-	must(t, s.tidy())
+	testkit.Must(t, s.tidy())
 	expect(t, "homeserver", s.Homeserver, "https://example.org")
 	for key, s := range map[string]settings{
 		"homeserver":   {AccessToken: "t"},

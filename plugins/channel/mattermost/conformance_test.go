@@ -1,13 +1,11 @@
 package mattermost
 
 import (
-	"maps"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/reef/reef/plugins/channel/internal/conformance"
-	"github.com/reef/reef/proto/reefv1"
 	"github.com/reef/reef/sdk/plugintest"
 )
 
@@ -56,34 +54,5 @@ func platform(t *testing.T) conformance.Platform {
 func (s *server) settings() object { return object{"url": s.URL + "/", "bot_token": token} }
 
 func (s *server) start(settings object) *conformance.Channel {
-	config := s.settings()
-	maps.Copy(config, settings)
-	return conformance.Start(s.t, conformance.Describe(s.t, Plugin()), plugintest.Options{Config: config})
-}
-
-func (s *server) connect(settings object) *conformance.Channel {
-	c := s.start(settings)
-	must(s.t, c.Connect())
-	return c
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func equal[T comparable](t *testing.T, got, want T) {
-	t.Helper()
-	if got != want {
-		t.Errorf("got %#v, want %#v", got, want)
-	}
-}
-
-func fails(t *testing.T, err error, kind reefv1.FailureKind, words string) {
-	t.Helper()
-	if failure, ok := reefv1.AsFailure(err); !ok || failure.GetKind() != kind || !strings.Contains(err.Error(), words) || strings.Contains(err.Error(), "DUMMY") {
-		t.Errorf("got %v (%v), want %v with %q and no token", err, failure.GetKind(), kind, words)
-	}
+	return conformance.Start(s.t, Plugin(), plugintest.Options{Config: s.settings()}, settings)
 }

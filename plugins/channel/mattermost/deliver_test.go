@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/reef/reef/plugins/internal/testkit"
 	"github.com/reef/reef/proto/reefv1"
 	"github.com/reef/reef/sdk/chatapi"
 )
@@ -17,22 +18,22 @@ func TestRepeatsAndEdits(t *testing.T) {
 	c := s.start(nil)
 	out := &reefv1.Outbound{IdempotencyKey: "key", Address: &reefv1.Address{User: ann}, Text: "@all hi"}
 	first, err := c.Deliver(t.Context(), out)
-	must(t, err)
+	testkit.Must(t, err)
 	again, err := c.Deliver(t.Context(), out)
-	must(t, err)
-	equal(t, again.GetId(), first.GetId())
-	equal(t, fmt.Sprint(sent[string](s, annChat, "message")), "[@\u200ball hi]")
+	testkit.Must(t, err)
+	testkit.Equal(t, again.GetId(), first.GetId())
+	testkit.Equal(t, fmt.Sprint(sent[string](s, annChat, "message")), "[@\u200ball hi]")
 
 	out.Replaces, out.Text, out.Plain = first.GetId(), "*@here*", true
 	_, err = c.Deliver(t.Context(), out)
-	must(t, err)
-	equal(t, fmt.Sprint(sent[string](s, annChat, "message")), "[\\*@\u200bhere\\*]")
+	testkit.Must(t, err)
+	testkit.Equal(t, fmt.Sprint(sent[string](s, annChat, "message")), "[\\*@\u200bhere\\*]")
 
 	out.Replaces = ""
 	out.IdempotencyKey = "another"
 	_, err = s.start(object{"live_links": true}).Deliver(t.Context(), out)
-	must(t, err)
-	equal(t, fmt.Sprint(sent[object](s, annChat, "props")), "[map[unsafe_links:true] map[]]")
+	testkit.Must(t, err)
+	testkit.Equal(t, fmt.Sprint(sent[object](s, annChat, "props")), "[map[unsafe_links:true] map[]]")
 }
 
 func TestThreads(t *testing.T) {
@@ -42,14 +43,14 @@ func TestThreads(t *testing.T) {
 	root := s.post(general, ann, "hi", nil)
 	for _, thread := range []string{root, "deleted"} {
 		_, err := c.Deliver(t.Context(), &reefv1.Outbound{Address: &reefv1.Address{Chat: general, Thread: thread}, Attachments: []*reefv1.Attachment{{Data: []byte("x")}}})
-		must(t, err)
+		testkit.Must(t, err)
 	}
-	equal(t, fmt.Sprint(sent[string](s, general, "root_id"), sent[[]any](s, general, "file_ids")), "["+root+" ] [[file0] [file1]]")
+	testkit.Equal(t, fmt.Sprint(sent[string](s, general, "root_id"), sent[[]any](s, general, "file_ids")), "["+root+" ] [[file0] [file1]]")
 
 	_, err := c.ShowTyping(t.Context(), &reefv1.Address{Chat: general, Thread: root})
-	must(t, err)
+	testkit.Must(t, err)
 	defer s.lock()()
-	equal(t, fmt.Sprint(s.typing), "[map[channel_id:O-general parent_id:"+root+"]]")
+	testkit.Equal(t, fmt.Sprint(s.typing), "[map[channel_id:O-general parent_id:"+root+"]]")
 }
 
 func TestFailuresHaveTheirKinds(t *testing.T) {
@@ -77,12 +78,12 @@ func TestFailuresHaveTheirKinds(t *testing.T) {
 	} {
 		s.fail(tc.route, tc.status, tc.body)
 		_, err := c.Deliver(t.Context(), out)
-		fails(t, err, tc.kind, tc.words)
+		testkit.Fails(t, err, tc.kind, tc.words)
 	}
 	s.fail("POST /posts", http.StatusForbidden, "")
 	s.fail("GET /users/me", http.StatusForbidden, "")
 	_, err := c.Deliver(t.Context(), &reefv1.Outbound{Address: &reefv1.Address{Chat: general}, Text: "hi"})
-	fails(t, err, chatapi.Unreachable, "403")
+	testkit.Fails(t, err, chatapi.Unreachable, "403")
 	for want, header := range map[time.Duration][]string{
 		2 * time.Second: {"Retry-After", "2", "X-RateLimit-Reset", "11"},
 		7 * time.Second: {"X-RateLimit-Reset", "7"},
@@ -90,16 +91,16 @@ func TestFailuresHaveTheirKinds(t *testing.T) {
 	} {
 		s.fail("POST /posts", http.StatusTooManyRequests, "limit exceeded", header...)
 		_, err := c.Deliver(t.Context(), out)
-		fails(t, err, chatapi.RateLimited, "pause")
+		testkit.Fails(t, err, chatapi.RateLimited, "pause")
 		failure, _ := reefv1.AsFailure(err)
-		equal(t, failure.RetryAfter(), want)
+		testkit.Equal(t, failure.RetryAfter(), want)
 	}
-	equal(t, len(sent[string](s, annChat, "id")), 0)
+	testkit.Equal(t, len(sent[string](s, annChat, "id")), 0)
 }
 
 func TestAFullPartHasRoomToBeDefused(t *testing.T) {
 	t.Parallel()
 	text := strings.Repeat("x", Plugin().Terms.MaxLength-100) + strings.Repeat(" @all", 20)
 	_, err := newServer(t).start(nil).Deliver(t.Context(), &reefv1.Outbound{Address: &reefv1.Address{Chat: general}, Text: text})
-	must(t, err)
+	testkit.Must(t, err)
 }

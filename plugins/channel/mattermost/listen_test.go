@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/reef/reef/plugins/internal/testkit"
 	"github.com/reef/reef/proto/reefv1"
 	"github.com/reef/reef/sdk/chatapi"
 )
@@ -18,49 +19,49 @@ func describe(m *reefv1.Inbound) string {
 func TestChannelsThreadsAndMentions(t *testing.T) {
 	t.Parallel()
 	s := newServer(t)
-	c := s.connect(nil)
+	c := s.start(nil).Connected()
 	root := s.post(general, bob, "lunch", nil)
-	equal(t, describe(c.Next()), `O-general/`+root+` group=true mentioned=false "lunch" ""`)
+	testkit.Equal(t, describe(c.Next()), `O-general/`+root+` group=true mentioned=false "lunch" ""`)
 
 	s.post(general, ann, "@Reef: tell @bob", object{"root_id": root})
 	m := c.Next()
-	equal(t, describe(m), `O-general/`+root+` group=true mentioned=true "tell @bob" "lunch"`)
-	equal(t, m.GetSender()+" "+m.GetSenderName()+" "+m.GetSenderHandle(), ann+" Ann ann")
+	testkit.Equal(t, describe(m), `O-general/`+root+` group=true mentioned=true "tell @bob" "lunch"`)
+	testkit.Equal(t, m.GetSender()+" "+m.GetSenderName()+" "+m.GetSenderHandle(), ann+" Ann ann")
 
 	s.post(general, ann, "@reef /new", object{"root_id": root})
-	equal(t, describe(c.Next()), `O-general/`+root+` group=true mentioned=true "/new" "lunch"`)
+	testkit.Equal(t, describe(c.Next()), `O-general/`+root+` group=true mentioned=true "/new" "lunch"`)
 
 	s.post(general, ann, "thanks, bob", object{"root_id": root})
-	equal(t, c.Next().GetMentioned(), false)
+	testkit.Equal(t, c.Next().GetMentioned(), false)
 	asked := s.post(general, ann, "@reef do it", nil)
 	c.Next()
 	s.post(general, ann, "yes", object{"root_id": asked})
-	equal(t, describe(c.Next()), `O-general/`+asked+` group=true mentioned=true "yes" ""`)
+	testkit.Equal(t, describe(c.Next()), `O-general/`+asked+` group=true mentioned=true "yes" ""`)
 
 	own := s.post("G-three", self, "a reminder", nil)
 	s.post("G-three", ann, "done", object{"root_id": own})
-	equal(t, describe(c.Next()), `G-three/`+own+` group=true mentioned=true "done" "a reminder"`)
+	testkit.Equal(t, describe(c.Next()), `G-three/`+own+` group=true mentioned=true "done" "a reminder"`)
 
 	forward := object{"type": "permalink", "data": object{"post": object{"message": "!stop"}}}
 	s.post(annChat, ann, "see", object{"metadata": object{"embeds": []object{{"type": "opengraph", "data": "x"}, forward}}})
-	equal(t, describe(c.Next()), annChat+`/ group=false mentioned=false "see" "!stop"`)
+	testkit.Equal(t, describe(c.Next()), annChat+`/ group=false mentioned=false "see" "!stop"`)
 
 	unlock := s.lock()
 	s.users[ann]["username"] = "ann2"
 	unlock()
 	s.send(object{"event": "user_updated"})
 	s.post(annChat, ann, "renamed", nil)
-	equal(t, c.Next().GetSenderHandle(), "ann2")
+	testkit.Equal(t, c.Next().GetSenderHandle(), "ann2")
 }
 
 func TestWhatIsIgnored(t *testing.T) {
 	t.Parallel()
 	for _, away := range []bool{false, true} {
 		s := newServer(t)
-		c := s.connect(object{"channel_id": general, "thread_replies": false})
+		c := s.start(object{"channel_id": general, "thread_replies": false}).Connected()
 		if away {
 			s.drop()
-			fails(t, c.End(), chatapi.Interrupted, "lost the connection")
+			testkit.Fails(t, c.End(), chatapi.Interrupted, "lost the connection")
 		}
 		s.post("O-other", ann, "elsewhere", nil)
 		for _, mark := range []string{"from_webhook", "from_bot", "from_oauth_app", "from_plugin"} {
@@ -73,11 +74,11 @@ func TestWhatIsIgnored(t *testing.T) {
 		s.send(object{"event": "posted", "data": object{"post": "{"}})
 		s.post(general, ann, "here", nil)
 		if away {
-			must(t, c.Connect())
+			testkit.Must(t, c.Connect())
 		}
-		equal(t, describe(c.Next()), `O-general/ group=true mentioned=false "here" ""`)
+		testkit.Equal(t, describe(c.Next()), `O-general/ group=true mentioned=false "here" ""`)
 		s.post(annChat, ann, "direct", nil)
-		equal(t, c.Next().GetText(), "direct")
+		testkit.Equal(t, c.Next().GetText(), "direct")
 	}
 }
 
@@ -85,9 +86,9 @@ func TestCatchUpPagesAndWaitsItsTurn(t *testing.T) {
 	t.Parallel()
 	s := newServer(t)
 	root := s.post(annChat, ann, "before the first start", nil)
-	c := s.connect(nil)
+	c := s.start(nil).Connected()
 	s.drop()
-	fails(t, c.End(), chatapi.Interrupted, "lost the connection")
+	testkit.Fails(t, c.End(), chatapi.Interrupted, "lost the connection")
 	const missed = 1100
 	for i := range missed {
 		s.post(annChat, ann, strconv.Itoa(i), object{"root_id": []string{"", root}[i%2]})
@@ -97,42 +98,42 @@ func TestCatchUpPagesAndWaitsItsTurn(t *testing.T) {
 	s.post(general, ann, strconv.Itoa(missed), nil)
 
 	s.fail("GET /users/{id}", http.StatusBadGateway, "")
-	must(t, c.Connect())
-	fails(t, c.End(), chatapi.Interrupted, "502")
+	testkit.Must(t, c.Connect())
+	testkit.Fails(t, c.End(), chatapi.Interrupted, "502")
 
 	s.fail("GET /channels/{id}/posts", http.StatusTooManyRequests, "limit exceeded", "Retry-After", "1")
-	must(t, c.Connect())
+	testkit.Must(t, c.Connect())
 	for i := range missed + 1 {
-		equal(t, c.Next().GetText(), strconv.Itoa(i))
+		testkit.Equal(t, c.Next().GetText(), strconv.Itoa(i))
 	}
 	s.post(annChat, ann, "live", nil)
-	equal(t, c.Next().GetText(), "live")
+	testkit.Equal(t, c.Next().GetText(), "live")
 }
 
 func TestCatchUpOutlastsAProxy(t *testing.T) {
 	t.Parallel()
 	s := newServer(t)
-	c := s.connect(nil)
+	c := s.start(nil).Connected()
 	s.drop()
-	fails(t, c.End(), chatapi.Interrupted, "lost the connection")
+	testkit.Fails(t, c.End(), chatapi.Interrupted, "lost the connection")
 	s.post(annChat, ann, "missed", nil)
 	for _, route := range []string{"GET /channels/{id}/posts", "GET /users/{id}"} {
 		for _, status := range []int{http.StatusForbidden, http.StatusNotFound, http.StatusRequestTimeout} {
 			s.fail(route, status, "<html>")
-			must(t, c.Connect())
-			fails(t, c.End(), chatapi.Unreachable, strconv.Itoa(status))
+			testkit.Must(t, c.Connect())
+			testkit.Fails(t, c.End(), chatapi.Unreachable, strconv.Itoa(status))
 		}
 	}
-	must(t, c.Connect())
-	equal(t, c.Next().GetText(), "missed")
+	testkit.Must(t, c.Connect())
+	testkit.Equal(t, c.Next().GetText(), "missed")
 }
 
 func TestHugePostsHideNothing(t *testing.T) {
 	t.Parallel()
 	s := newServer(t)
-	c := s.connect(nil)
+	c := s.start(nil).Connected()
 	s.drop()
-	fails(t, c.End(), chatapi.Interrupted, "lost the connection")
+	testkit.Fails(t, c.End(), chatapi.Interrupted, "lost the connection")
 	const missed = 300
 	for i := range missed {
 		var props object
@@ -141,9 +142,9 @@ func TestHugePostsHideNothing(t *testing.T) {
 		}
 		s.post(general, bob, strconv.Itoa(i), object{"props": props})
 	}
-	must(t, c.Connect())
+	testkit.Must(t, c.Connect())
 	for i := range missed {
-		equal(t, c.Next().GetText(), strconv.Itoa(i))
+		testkit.Equal(t, c.Next().GetText(), strconv.Itoa(i))
 	}
 }
 
@@ -154,29 +155,29 @@ func TestCheck(t *testing.T) {
 		return s.start(settings).Check(t.Context(), &reefv1.Empty{})
 	}
 	account, err := check(object{"url": " " + s.URL + "/api/v4/", "bot_token": token + "\n", "channel_id": general})
-	must(t, err)
-	equal(t, fmt.Sprint(account.GetName(), account.GetWarnings()), "@reef[]")
+	testkit.Must(t, err)
+	testkit.Equal(t, fmt.Sprint(account.GetName(), account.GetWarnings()), "@reef[]")
 
 	_, err = check(object{"url": s.URL + "/team/channels/town-square"})
-	fails(t, err, chatapi.Unreachable, "has no API at url")
-	fails(t, s.start(object{"bot_token": "DUMMY-revoked"}).Connect(), chatapi.Auth, "refused bot_token")
+	testkit.Fails(t, err, chatapi.Unreachable, "has no API at url")
+	testkit.Fails(t, s.start(object{"bot_token": "DUMMY-revoked"}).Connect(), chatapi.Auth, "refused bot_token")
 
 	unlock := s.lock()
 	clear(s.chats)
 	s.users[self]["is_bot"] = false
 	unlock()
 	account, err = check(object{"channel_id": general})
-	must(t, err)
+	testkit.Must(t, err)
 	for _, words := range []string{"a person's", "in no team", "channel_id"} {
 		if !strings.Contains(fmt.Sprint(account.GetWarnings()), words) {
 			t.Errorf("no warning has %q: %q", words, account.GetWarnings())
 		}
 	}
-	must(t, s.start(nil).Connect())
+	testkit.Must(t, s.start(nil).Connect())
 
 	unlock = s.lock()
 	s.noUpgrade = true
 	unlock()
 	_, err = check(nil)
-	fails(t, err, chatapi.Unreachable, "must pass on the WebSocket")
+	testkit.Fails(t, err, chatapi.Unreachable, "must pass on the WebSocket")
 }

@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/reef/reef/plugins/internal/testkit"
 )
 
 func TestWithoutMention(t *testing.T) {
@@ -22,7 +24,7 @@ func TestWithoutMention(t *testing.T) {
 
 func TestDefuseLeavesOtherWordsAlone(t *testing.T) {
 	const text = "@allen ann@here.example @all_users @Override @types/node a && b @ c"
-	equal(t, defuse(text), text)
+	testkit.Equal(t, defuse(text), text)
 }
 
 func TestDefusedTextAlertsNobody(t *testing.T) {

@@ -12,6 +12,7 @@ import (
 	"github.com/nbd-wtf/go-nostr"
 
 	"github.com/reef/reef/plugins/channel/internal/conformance"
+	"github.com/reef/reef/plugins/internal/testkit"
 	"github.com/reef/reef/sdk/chatapi"
 	"github.com/reef/reef/sdk/plugintest"
 )
@@ -38,9 +39,9 @@ func TestConformance(t *testing.T) {
 
 // realRelay starts PyPI's nostr-relay, and returns its address.
 func realRelay(t *testing.T) string {
-	program, dir := conformance.Program(t, "nostr-relay"), t.TempDir()
+	program, dir := testkit.Program(t, "nostr-relay"), t.TempDir()
 	address := plugintest.SpareAddress().String()
-	must(t, os.WriteFile(filepath.Join(dir, "config.yaml"), fmt.Appendf(nil, `
+	testkit.Must(t, os.WriteFile(filepath.Join(dir, "config.yaml"), fmt.Appendf(nil, `
 max_event_size: 65536
 storage:
   sqlalchemy.url: sqlite+aiosqlite:///events.db
@@ -50,9 +51,9 @@ gunicorn:
 `, address), 0o600))
 	relay := exec.Command(program, "-c", "config.yaml", "serve", "--use-uvicorn")
 	relay.Dir, relay.SysProcAttr = dir, &syscall.SysProcAttr{Setpgid: true}
-	must(t, relay.Start())
+	testkit.Must(t, relay.Start())
 	t.Cleanup(func() { _, _ = syscall.Kill(-relay.Process.Pid, syscall.SIGKILL), relay.Wait() })
-	conformance.Await(t, "the relay", func() bool {
+	testkit.Await(t, "the relay", func() bool {
 		conn, err := net.Dial("tcp", address)
 		return err == nil && conn.Close() == nil
 	})
@@ -64,7 +65,7 @@ func platform(t *testing.T, p protocol, url string, drop func()) conformance.Pla
 	people := map[string]keys{owner.public: owner, stranger.public: stranger}
 	as := func(sender string, job func(*relay) error) {
 		client := &bot{keys: people[sender], own: []string{url}, service: chatapi.Service{HTTP: chatapi.NewClient()}}
-		must(t, client.visit(t.Context(), url, onDemand, job))
+		testkit.Must(t, client.visit(t.Context(), url, onDemand, job))
 	}
 	var repeat func()
 	var written nostr.Timestamp
@@ -77,7 +78,7 @@ func platform(t *testing.T, p protocol, url string, drop func()) conformance.Pla
 		message.PubKey, message.CreatedAt, message.Tags = sender, written, nostr.Tags{{"p", self.public}}
 		repeat = func() { // Each gift wrap is a new event, around the same message.
 			event, err := enclose(message, self.public)
-			must(t, err)
+			testkit.Must(t, err)
 			as(sender, func(r *relay) error { return r.publish(event) })
 		}
 		repeat()
@@ -94,7 +95,7 @@ func platform(t *testing.T, p protocol, url string, drop func()) conformance.Pla
 		platform.Repeat = nil // A relay passes an event on once.
 		platform.SayUnknown = func(sender string) {
 			event := nostr.Event{Kind: kindLegacy, CreatedAt: nostr.Now(), Tags: nostr.Tags{{"p", self.public}}, Content: "in the clear"}
-			must(t, people[sender].sign(&event))
+			testkit.Must(t, people[sender].sign(&event))
 			as(sender, func(r *relay) error { return r.publish(event) })
 		}
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/hashicorp/go-hclog"
 	"github.com/nbd-wtf/go-nostr"
 
+	"github.com/reef/reef/plugins/internal/testkit"
 	"github.com/reef/reef/proto/reefv1"
 	"github.com/reef/reef/sdk"
 	"github.com/reef/reef/sdk/chatapi"
@@ -25,13 +26,13 @@ func TestWritesToAUserInTheirProtocol(t *testing.T) {
 	t.Parallel()
 	relay := newStandIn(t, rules{})
 	f := start(t, relay)
-	must(t, f.send(&reefv1.Address{User: npub(f.ann.public)}, "to someone new"))
-	must(t, f.send(f.chat(wrapped), "a reply"))
+	testkit.Must(t, f.send(&reefv1.Address{User: npub(f.ann.public)}, "to someone new"))
+	testkit.Must(t, f.send(f.chat(wrapped), "a reply"))
 	f.restart()
-	must(t, f.send(&reefv1.Address{User: f.ann.public}, "a reminder"))
-	must(t, f.send(f.chat(legacy), "another reply"))
+	testkit.Must(t, f.send(&reefv1.Address{User: f.ann.public}, "a reminder"))
+	testkit.Must(t, f.send(f.chat(legacy), "another reply"))
 	f.expectShown(relay, "nip04 to someone new", "nip17 a reply", "nip17 a reminder", "nip04 another reply")
-	expectFailure(t, f.send(&reefv1.Address{User: "ann"}, "lost"), chatapi.NotFound, "npub")
+	testkit.Fails(t, f.send(&reefv1.Address{User: "ann"}, "lost"), chatapi.NotFound, "npub")
 }
 
 func TestSendsAGiftWrapOnlyToTheInbox(t *testing.T) {
@@ -42,7 +43,7 @@ func TestSendsAGiftWrapOnlyToTheInbox(t *testing.T) {
 	forged.CreatedAt += minute
 	general.put(f.inbox(inbox.url + "/"))
 	inbox.put(forged)
-	must(t, f.send(&reefv1.Address{User: f.ann.public}, "hello"))
+	testkit.Must(t, f.send(&reefv1.Address{User: f.ann.public}, "hello"))
 	f.expectShown(general)
 	f.expectShown(inbox, "nip17 hello")
 }
@@ -66,7 +67,7 @@ func TestAnInboxCantLeadToAPrivateAddress(t *testing.T) {
 	relay, host := newStandIn(t, rules{}), untouched(t)
 	f := start(t, relay)
 	relay.put(f.inbox("wss://"+host, "ws://"+host, "https://"+host, "%"))
-	must(t, f.send(f.chat(wrapped), "hello"))
+	testkit.Must(t, f.send(f.chat(wrapped), "hello"))
 	f.expectShown(relay, "nip17 hello")
 }
 
@@ -75,11 +76,11 @@ func TestTheGuardHoldsWithAndWithoutAProxy(t *testing.T) {
 	host := untouched(t)
 	for _, proxy := range []string{"", "http://" + untouched(t)} {
 		service, err := chatapi.Proxy{HTTPProxy: proxy}.Service("Nostr")
-		must(t, err)
+		testkit.Must(t, err)
 		_, err = guard(service, nil).Dial(t.Context(), "wss://"+host, nil)
-		expectFailure(t, err, chatapi.Unreachable, "private address")
+		testkit.Fails(t, err, chatapi.Unreachable, "private address")
 		_, err = guard(service, nil).Dial(t.Context(), "ws://"+host, nil)
-		expectFailure(t, err, chatapi.Unreachable, "TLS")
+		testkit.Fails(t, err, chatapi.Unreachable, "TLS")
 	}
 }
 
@@ -96,14 +97,14 @@ func TestReadsARefusalsPrefix(t *testing.T) {
 		"just no":                  chatapi.Refused,
 	} {
 		relay.change(rules{refusal: reason})
-		expectFailure(t, f.send(f.chat(legacy), "refused"), kind, strings.TrimPrefix(reason, "ERROR: "))
+		testkit.Fails(t, f.send(f.chat(legacy), "refused"), kind, strings.TrimPrefix(reason, "ERROR: "))
 	}
 	relay.change(rules{down: true})
-	expectFailure(t, f.send(f.chat(legacy), "refused"), chatapi.Unreachable, "503")
+	testkit.Fails(t, f.send(f.chat(legacy), "refused"), chatapi.Unreachable, "503")
 	relay.change(rules{status: http.StatusBadGateway})
-	expectFailure(t, f.send(f.chat(legacy), "refused"), chatapi.Unreachable, "502")
+	testkit.Fails(t, f.send(f.chat(legacy), "refused"), chatapi.Unreachable, "502")
 	relay.change(rules{})
-	must(t, f.send(f.chat(legacy), "one is enough"))
+	testkit.Must(t, f.send(f.chat(legacy), "one is enough"))
 	f.expectShown(relay, "nip04 one is enough")
 }
 
@@ -113,15 +114,15 @@ func TestAnotherTrySendsTheSameEvent(t *testing.T) {
 	f := start(t, relay)
 	message := &reefv1.Outbound{IdempotencyKey: "key", Address: f.chat(wrapped), Text: "once"}
 	_, err := f.Deliver(t.Context(), message)
-	expectFailure(t, err, chatapi.Interrupted, "lost the connection")
+	testkit.Fails(t, err, chatapi.Interrupted, "lost the connection")
 	f.restart()
 	relay.change(rules{down: true})
 	_, err = f.Deliver(t.Context(), message)
-	expectFailure(t, err, chatapi.Unreachable, "503")
+	testkit.Fails(t, err, chatapi.Unreachable, "503")
 	relay.change(rules{})
-	must(t, f.send(f.chat(legacy), "in between"))
+	testkit.Must(t, f.send(f.chat(legacy), "in between"))
 	_, err = f.Deliver(t.Context(), message)
-	must(t, err)
+	testkit.Must(t, err)
 	f.expectShown(relay, "nip17 once", "nip04 in between")
 }
 
@@ -130,15 +131,15 @@ func TestFallsBackOnItsOwnRelays(t *testing.T) {
 	general, inbox := newStandIn(t, rules{}), newStandIn(t, rules{status: http.StatusForbidden})
 	f := start(t, general, inbox)
 	general.put(f.inbox(inbox.url))
-	must(t, f.send(f.chat(wrapped), "refused there"))
+	testkit.Must(t, f.send(f.chat(wrapped), "refused there"))
 
 	inbox.change(rules{status: 521})
 	message := &reefv1.Outbound{IdempotencyKey: "key", Address: f.chat(wrapped), Text: "down there"}
 	_, err := f.Deliver(t.Context(), message)
-	expectFailure(t, err, chatapi.Unreachable, "521")
+	testkit.Fails(t, err, chatapi.Unreachable, "521")
 	inbox.change(rules{})
 	_, err = f.Deliver(t.Context(), message)
-	must(t, err)
+	testkit.Must(t, err)
 	f.expectShown(general, "nip17 refused there", "nip17 down there")
 	f.expectShown(inbox, "nip17 down there")
 }
@@ -148,12 +149,12 @@ func TestADeadInboxBlocksAChatOnlyForAWhile(t *testing.T) {
 	general, inbox := newStandIn(t, rules{}), newStandIn(t, rules{down: true})
 	b, ann := &bot{}, newKeys(t)
 	b.settings = settings{PrivateKey: newKeys(t).secret, Relays: []string{general.url, inbox.url}}
-	must(t, b.start(t.Context(), sdk.Env{Log: hclog.NewNullLogger(), Store: kv.Open(t.TempDir()).Scope("nostr")}))
+	testkit.Must(t, b.start(t.Context(), sdk.Env{Log: hclog.NewNullLogger(), Store: kv.Open(t.TempDir()).Scope("nostr")}))
 	_, err := b.peers.update(t.Context(), ann.public, func(p *peer) error {
 		p.Inbox, p.LookedUp, p.DownSince = []string{inbox.url}, nostr.Now(), nostr.Now()-inboxPatience-1
 		return nil
 	})
-	must(t, err)
+	testkit.Must(t, err)
 	_, err = b.Deliver(t.Context(), &reefv1.Outbound{Address: &reefv1.Address{User: ann.public}, Text: "hello"})
 	if got := textsFor(ann, general.stored()); err != nil || len(got) != 1 {
 		t.Errorf("got %q, %v", got, err)
@@ -164,14 +165,14 @@ func TestOwnRelaysOpenNoOtherScheme(t *testing.T) {
 	t.Parallel()
 	host := untouched(t)
 	_, err := guard(chatapi.Service{HTTP: chatapi.NewClient()}, []string{"wss://" + host}).Download(t.Context(), "http://"+host+"/file", 1)
-	expectFailure(t, err, chatapi.Unreachable, "TLS")
+	testkit.Fails(t, err, chatapi.Unreachable, "TLS")
 }
 
 func TestTheLongestTextFitsARelay(t *testing.T) {
 	t.Parallel()
 	relay := newStandIn(t, rules{})
 	f, text := start(t, relay), strings.Repeat("<", plugin().Terms.MaxLength)
-	must(t, f.send(f.chat(wrapped), text))
+	testkit.Must(t, f.send(f.chat(wrapped), text))
 	f.expectShown(relay, "nip17 "+text)
 }
 
@@ -180,12 +181,12 @@ func TestFetchesAndDecryptsAFile(t *testing.T) {
 	relay, front := newStandIn(t, rules{}), newStandIn(t, rules{})
 	f, key, nonce := start(t, relay, front), []byte(strings.Repeat("k", 32)), []byte(strings.Repeat("n", 16))
 	block, err := aes.NewCipher(key)
-	must(t, err)
+	testkit.Must(t, err)
 	gcm, err := cipher.NewGCMWithNonceSize(block, len(nonce))
-	must(t, err)
+	testkit.Must(t, err)
 	relay.locked(func() { relay.file = gcm.Seal(nil, nonce, []byte("a picture"), nil) })
 	f.lastListened(hour, relay)
-	must(t, f.Connect())
+	testkit.Must(t, f.Connect())
 	relay.put(f.wrapped(f.rumor(front.webURL+"/?redirect="+relay.webURL+"/file", func(e *nostr.Event) {
 		e.Kind, e.Tags = kindFile, append(e.Tags, nostr.Tags{
 			{"file-type", "image/png"},
@@ -195,7 +196,7 @@ func TestFetchesAndDecryptsAFile(t *testing.T) {
 		}...)
 	}), 0, f.ann.sign))
 	file, err := f.Fetch(t.Context(), f.Next().GetAttachments()[0])
-	if must(t, err); string(file.GetData()) != "a picture" || file.GetName() != "file.png" || file.GetMediaType() != "image/png" {
+	if testkit.Must(t, err); string(file.GetData()) != "a picture" || file.GetName() != "file.png" || file.GetMediaType() != "image/png" {
 		t.Errorf("got %v", file)
 	}
 	for want, spoilt := range map[string]sealedFile{
@@ -204,7 +205,7 @@ func TestFetchesAndDecryptsAFile(t *testing.T) {
 		"private address":    {"https://" + untouched(t) + "/file", key, nonce},
 	} {
 		ref, err := json.Marshal(spoilt)
-		must(t, err)
+		testkit.Must(t, err)
 		if _, err := f.Fetch(t.Context(), &reefv1.Attachment{Ref: string(ref)}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}

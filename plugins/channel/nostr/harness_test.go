@@ -10,8 +10,8 @@ import (
 	"github.com/nbd-wtf/go-nostr"
 
 	"github.com/reef/reef/plugins/channel/internal/conformance"
+	"github.com/reef/reef/plugins/internal/testkit"
 	"github.com/reef/reef/proto/reefv1"
-	"github.com/reef/reef/sdk/chatapi"
 	"github.com/reef/reef/sdk/plugintest"
 )
 
@@ -19,23 +19,9 @@ type object = map[string]any
 
 func TestMain(m *testing.M) { plugintest.Main(m, plugin) }
 
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func expectFailure(t *testing.T, err error, kind reefv1.FailureKind, text string) {
-	t.Helper()
-	if !chatapi.Is(err, kind) || !strings.Contains(err.Error(), text) {
-		t.Errorf("got %v, want a failure of kind %v with %q", err, kind, text)
-	}
-}
-
 func newKeys(t testing.TB) keys {
 	k, err := parseKeys(nostr.GeneratePrivateKey())
-	must(t, err)
+	testkit.Must(t, err)
 	return k
 }
 
@@ -70,27 +56,27 @@ func start(t *testing.T, relays ...*standIn) *fixture {
 		urls = append(urls, relay.url)
 	}
 	f.options = plugintest.Options{Config: object{"private_key": f.bot.secret, "relays": urls}, DataDir: t.TempDir()}
-	f.Channel = conformance.Start(t, conformance.Describe(t, plugin()), f.options)
+	f.Channel = conformance.Start(t, plugin(), f.options)
 	return f
 }
 
 func (f *fixture) restart() {
 	f.Kill()
 	cursor := f.Cursor
-	f.Channel = conformance.Start(f.t, conformance.Describe(f.t, plugin()), f.options)
+	f.Channel = conformance.Start(f.t, plugin(), f.options)
 	f.Cursor = cursor
 }
 
 // says is a message of Ann's that was written some time ago.
 func (f *fixture) says(p protocol, text string, ago nostr.Timestamp) nostr.Event {
 	event, err := f.ann.enclose(p, f.bot.public, text, nostr.Now()-ago)
-	must(f.t, err)
+	testkit.Must(f.t, err)
 	return event
 }
 
 func (f *fixture) signed(event nostr.Event) nostr.Event {
 	event.CreatedAt = cmp.Or(event.CreatedAt, nostr.Now())
-	must(f.t, f.ann.sign(&event))
+	testkit.Must(f.t, f.ann.sign(&event))
 	return event
 }
 

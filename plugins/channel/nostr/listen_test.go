@@ -10,7 +10,7 @@ import (
 	"github.com/nbd-wtf/go-nostr/nip44"
 	"github.com/nbd-wtf/go-nostr/nip59"
 
-	"github.com/reef/reef/plugins/channel/internal/conformance"
+	"github.com/reef/reef/plugins/internal/testkit"
 	"github.com/reef/reef/proto/reefv1"
 	"github.com/reef/reef/sdk/chatapi"
 )
@@ -18,10 +18,10 @@ import (
 // wrapped is a rumor under Ann's seal, which sign may spoil, in a wrap of some age.
 func (f *fixture) wrapped(rumor nostr.Event, age nostr.Timestamp, sign func(*nostr.Event) error) nostr.Event {
 	shared, err := nip44.GenerateConversationKey(f.bot.public, f.ann.secret)
-	must(f.t, err)
+	testkit.Must(f.t, err)
 	encrypt := func(text string) (string, error) { return nip44.Encrypt(text, shared) }
 	wrap, err := nip59.GiftWrap(rumor, f.bot.public, encrypt, sign, func(e *nostr.Event) { e.CreatedAt = nostr.Now() - age })
-	must(f.t, err)
+	testkit.Must(f.t, err)
 	return wrap
 }
 
@@ -39,7 +39,7 @@ func TestSaysWhoWroteAndInWhichProtocol(t *testing.T) {
 	t.Parallel()
 	relay := newStandIn(t, rules{})
 	f := start(t, relay)
-	must(t, f.Connect())
+	testkit.Must(t, f.Connect())
 	for _, p := range []protocol{legacy, wrapped} {
 		relay.put(f.says(p, "hello", 0))
 		got := f.Next()
@@ -58,19 +58,19 @@ func TestSkipsWhatIsForgedStaleOrMalformed(t *testing.T) {
 	relay := newStandIn(t, rules{})
 	f, other := start(t, relay), newKeys(t)
 	f.lastListened(hour, relay)
-	must(t, f.Connect())
+	testkit.Must(t, f.Connect())
 	genuine, toBot := f.says(legacy, "genuine", 0), nostr.Tags{{"p", f.bot.public}}
 	sameID, newID := f.says(legacy, "under another's id", 0), f.says(legacy, "under a new id", 0)
 	sameID.ID, newID.ID = genuine.ID, "00"
 	own, err := f.bot.enclose(wrapped, f.bot.public, "its own", nostr.Now())
-	must(t, err)
+	testkit.Must(t, err)
 	altered := func(change func(*nostr.Event)) nostr.Event { return f.wrapped(f.rumor("bad", change), 0, f.ann.sign) }
 	sealed := func(sign func(*nostr.Event) error) nostr.Event {
 		return f.wrapped(f.rumor("bad", func(*nostr.Event) {}), 0, sign)
 	}
 	forOther := func(tags nostr.Tags) nostr.Event {
 		event, err := f.ann.encryptLegacy(nostr.Event{CreatedAt: nostr.Now(), Tags: tags, Content: strings.Repeat("long ", 100)}, other.public)
-		must(t, err)
+		testkit.Must(t, err)
 		return event
 	}
 	bad := []nostr.Event{
@@ -89,7 +89,7 @@ func TestSkipsWhatIsForgedStaleOrMalformed(t *testing.T) {
 	}
 	relay.put(append(bad, genuine)...)
 	f.expect("genuine")
-	conformance.Await(t, "a line for each", func() bool { return strings.Count(f.Log(), "skipped") >= len(bad) })
+	testkit.Await(t, "a line for each", func() bool { return strings.Count(f.Log(), "skipped") >= len(bad) })
 	relay.put(f.says(wrapped, "last", 0))
 	f.expect("last")
 }
@@ -102,7 +102,7 @@ func TestStartsFromNow(t *testing.T) {
 			f := start(t, relay)
 			relay.put(f.says(legacy, "before", minute), f.says(wrapped, "before", minute))
 			f.Cursor = from
-			must(t, f.Connect())
+			testkit.Must(t, f.Connect())
 			relay.put(f.says(wrapped, "after", 0))
 			f.expect("after")
 		})
@@ -120,12 +120,12 @@ func TestCatchesUpInOrderThroughPagesAndBackdating(t *testing.T) {
 		relay.put(f.wrapped(rumor, 3*hour+2*day-i%20*hour, f.ann.sign))
 	}
 	f.lastListened(3*hour, relay)
-	must(t, f.Connect())
+	testkit.Must(t, f.Connect())
 	f.expect(want...)
 
 	f.restart()
 	relay.put(f.says(legacy, "only this", 0))
-	must(t, f.Connect())
+	testkit.Must(t, f.Connect())
 	f.expect("only this")
 }
 
@@ -136,11 +136,11 @@ func TestCatchesUpOnASecondThatAPageCuts(t *testing.T) {
 		f, now := start(t, relay), nostr.Now()
 		for i := range nostr.Timestamp(12) {
 			event, err := f.ann.enclose(legacy, f.bot.public, fmt.Sprint(i/3), now-minute+i/3)
-			must(t, err)
+			testkit.Must(t, err)
 			relay.put(event)
 		}
 		f.lastListened(hour, relay)
-		must(t, f.Connect())
+		testkit.Must(t, f.Connect())
 		f.expect(strings.Split("000111222333", "")...)
 	}
 }
@@ -154,7 +154,7 @@ func TestJunkCostsNeitherOrderNorRoom(t *testing.T) {
 		relay.put(f.signed(nostr.Event{Kind: kindLegacy, CreatedAt: nostr.Now() - minute - i, Tags: nostr.Tags{{"p", f.bot.public}}}))
 	}
 	f.lastListened(hour, relay)
-	must(t, f.Connect())
+	testkit.Must(t, f.Connect())
 	f.expect("first", "second")
 	if lines, seen := strings.Count(f.Log(), "skipped"), decode[cursor]([]byte(f.Cursor)).Seen; lines > 2*skipBurst || len(seen) != 2 {
 		t.Errorf("got %d lines in the log, and %d ids in the cursor", lines, len(seen))
@@ -165,10 +165,10 @@ func TestAnswersARepeatedChallengeOnce(t *testing.T) {
 	t.Parallel()
 	relay := newStandIn(t, rules{demandsAuth: true, nags: true})
 	f := start(t, relay)
-	must(t, f.Connect())
+	testkit.Must(t, f.Connect())
 	relay.put(f.says(legacy, "hello", 0))
 	f.expect("hello")
-	must(t, f.send(f.chat(legacy), "a reply"))
+	testkit.Must(t, f.send(f.chat(legacy), "a reply"))
 	f.expectShown(relay, "nip04 a reply")
 }
 
@@ -178,7 +178,7 @@ func TestAuthenticatesToARelayThatWithholdsSilently(t *testing.T) {
 	f := start(t, relay)
 	f.lastListened(hour, relay)
 	relay.put(f.says(wrapped, "missed", minute))
-	must(t, f.Connect())
+	testkit.Must(t, f.Connect())
 	f.expect("missed")
 }
 
@@ -186,9 +186,9 @@ func TestListensWhileAnyRelayIsUp(t *testing.T) {
 	t.Parallel()
 	steady, flaky := newStandIn(t, rules{}), newStandIn(t, rules{down: true})
 	f := start(t, steady, flaky)
-	must(t, f.Connect())
+	testkit.Must(t, f.Connect())
 	account, err := f.Check(t.Context(), &reefv1.Empty{})
-	must(t, err)
+	testkit.Must(t, err)
 	if warnings := account.GetWarnings(); account.GetName() != npub(f.bot.public) || len(warnings) != 1 || !strings.Contains(warnings[0], hostOf(flaky.url)) {
 		t.Errorf("got %v, want a warning of the relay that is down", account)
 	}
@@ -210,7 +210,7 @@ func TestListensWhileAnyRelayIsUp(t *testing.T) {
 func TestSaysWhyARelayWontBeRead(t *testing.T) {
 	t.Parallel()
 	f := start(t, newStandIn(t, rules{demandsAuth: true, refusal: "restricted: members only"}))
-	expectFailure(t, f.Connect(), chatapi.Refused, "members only")
+	testkit.Fails(t, f.Connect(), chatapi.Refused, "members only")
 	_, err := f.Check(t.Context(), &reefv1.Empty{})
-	expectFailure(t, err, chatapi.Refused, "members only")
+	testkit.Fails(t, err, chatapi.Refused, "members only")
 }

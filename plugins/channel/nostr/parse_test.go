@@ -9,13 +9,15 @@ import (
 	"github.com/nbd-wtf/go-nostr"
 	"github.com/nbd-wtf/go-nostr/nip19"
 	"pgregory.net/rapid"
+
+	"github.com/reef/reef/plugins/internal/testkit"
 )
 
 func TestReadsKeysAsPeoplePasteThem(t *testing.T) {
 	t.Parallel()
 	want := newKeys(t)
 	nsec, err := nip19.EncodePrivateKey(want.secret)
-	must(t, err)
+	testkit.Must(t, err)
 	for _, written := range []string{want.secret, strings.ToUpper(want.secret), " " + nsec + "\n", "nostr:" + nsec} {
 		if got, err := parseKeys(written); got != want {
 			t.Errorf("%q gives %v, %v", written, got, err)

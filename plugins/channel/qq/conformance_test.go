@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/reef/reef/plugins/channel/internal/conformance"
+	"github.com/reef/reef/plugins/internal/testkit"
 	"github.com/reef/reef/proto/reefv1"
 	"github.com/reef/reef/sdk/plugintest"
 )
@@ -78,17 +79,17 @@ func start(t *testing.T) *fixture {
 	t.Parallel()
 	f := &fixture{server: newServer(t)}
 	f.opts = plugintest.Options{Config: object{"app_id": appID, "app_secret": appSecret, "api_url": f.URL}, DataDir: t.TempDir()}
-	f.plugin = conformance.Start(t, conformance.Describe(t, Plugin()), f.opts)
-	must(t, f.plugin.Connect())
+	f.plugin = conformance.Start(t, Plugin(), f.opts)
+	testkit.Must(t, f.plugin.Connect())
 	return f
 }
 
 func (f *fixture) restart() {
 	f.plugin.Kill()
 	cursor := f.plugin.Cursor
-	f.plugin = conformance.Start(f.t, conformance.Describe(f.t, Plugin()), f.opts)
+	f.plugin = conformance.Start(f.t, Plugin(), f.opts)
 	f.plugin.Cursor = cursor
-	must(f.t, f.plugin.Connect())
+	testkit.Must(f.t, f.plugin.Connect())
 }
 
 // hear has ann write in private.
@@ -115,12 +116,5 @@ func (f *fixture) expectAnswers(chat string, want ...string) {
 	}
 	if !slices.Equal(got, want) {
 		f.t.Errorf("%s has answers to %q, want %q", chat, got, want)
-	}
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/reef/reef/plugins/internal/testkit"
 	"github.com/reef/reef/proto/reefv1"
 	"github.com/reef/reef/sdk/chatapi"
 )
@@ -12,11 +13,11 @@ import (
 func TestRepliesUseUpEachMessageAcrossARestart(t *testing.T) {
 	f := start(t)
 	older, newer := f.hear(object{}).GetId(), f.hear(object{}).GetId()
-	must(t, f.deliver(&reefv1.Outbound{Text: "part", Answers: older}))
-	must(t, f.deliver(&reefv1.Outbound{Text: "part"}))
+	testkit.Must(t, f.deliver(&reefv1.Outbound{Text: "part", Answers: older}))
+	testkit.Must(t, f.deliver(&reefv1.Outbound{Text: "part"}))
 	f.restart()
 	for range 6 {
-		must(t, f.deliver(&reefv1.Outbound{Text: "part"}))
+		testkit.Must(t, f.deliver(&reefv1.Outbound{Text: "part"}))
 	}
 	if err := f.deliver(&reefv1.Outbound{Text: "part", IdempotencyKey: "k"}); !chatapi.Is(err, chatapi.Unreachable) || !strings.Contains(err.Error(), "only answer") {
 		t.Errorf("got %v", err)
@@ -28,7 +29,7 @@ func TestALateReplyIsSentAsTheBotsOwn(t *testing.T) {
 	f := start(t)
 	id := f.hear(object{}).GetId()
 	f.locked(func() { f.said[id].expired, f.proactive, f.token = true, true, "another" })
-	must(t, f.deliver(&reefv1.Outbound{Text: "late", Answers: id}))
+	testkit.Must(t, f.deliver(&reefv1.Outbound{Text: "late", Answers: id}))
 	f.expectAnswers(annsChat, "")
 }
 
@@ -42,7 +43,7 @@ func TestASendOfUnknownFateArrivesOnce(t *testing.T) {
 	}
 	f.restart()
 	f.hear(object{})
-	must(t, f.deliver(out))
+	testkit.Must(t, f.deliver(out))
 	f.expectAnswers(annsChat, id)
 }
 
@@ -50,13 +51,13 @@ func TestButtonsBecomeWordsWithoutMarkdown(t *testing.T) {
 	f := start(t)
 	f.hear(object{})
 	out := &reefv1.Outbound{Text: "May I?", Buttons: []*reefv1.Button{{Label: "This conversation", Value: "/approve a conversation"}}}
-	must(t, f.deliver(out))
+	testkit.Must(t, f.deliver(out))
 	f.locked(func() { f.noMarkdown = true })
 	if err := f.deliver(out); !chatapi.Is(err, chatapi.BadMarkup) {
 		t.Errorf("got %v", err)
 	}
 	out.Plain = true
-	must(t, f.deliver(out))
+	testkit.Must(t, f.deliver(out))
 	got := f.messages(annsChat)
 	if !maps.Equal(got[0].buttons, map[string]string{"This conv…": "/approve a conversation"}) || got[1].text != "May I?\nThis conversation: /approve a conversation" {
 		t.Errorf("got %+v", got)
@@ -66,7 +67,7 @@ func TestButtonsBecomeWordsWithoutMarkdown(t *testing.T) {
 func TestARefusedLinkIsStillLegible(t *testing.T) {
 	f := start(t)
 	f.hear(object{})
-	must(t, f.deliver(&reefv1.Outbound{Text: "See https://a.example.com/x, or example.com. It costs 1.5"}))
+	testkit.Must(t, f.deliver(&reefv1.Outbound{Text: "See https://a.example.com/x, or example.com. It costs 1.5"}))
 	if got := f.messages(annsChat)[0].text; got != "See https[:]//a[.]example[.]com/x, or example[.]com. It costs 1.5" {
 		t.Errorf("got %q", got)
 	}
@@ -79,7 +80,7 @@ func TestAGuildsMemberIsReachedInPrivate(t *testing.T) {
 	if err := f.deliver(&reefv1.Outbound{Address: to, Text: "**a reminder**"}); !chatapi.Is(err, chatapi.BadMarkup) {
 		t.Errorf("Markdown: got %v", err)
 	}
-	must(t, f.deliver(&reefv1.Outbound{Address: to, Text: "a reminder", Plain: true}))
+	testkit.Must(t, f.deliver(&reefv1.Outbound{Address: to, Text: "a reminder", Plain: true}))
 	if err := f.deliver(&reefv1.Outbound{Address: to, Attachments: []*reefv1.Attachment{{Name: "a.pdf", Data: []byte("%PDF-")}}}); !chatapi.Is(err, chatapi.Refused) {
 		t.Errorf("a document: got %v", err)
 	}
@@ -104,7 +105,7 @@ func TestKindsOfFailure(t *testing.T) {
 		}
 	}
 	f.locked(func() { f.fault = &canned{202, object{"code": 304024, "message": "waiting for audit"}} })
-	must(t, f.deliver(&reefv1.Outbound{Text: "hi"}))
+	testkit.Must(t, f.deliver(&reefv1.Outbound{Text: "hi"}))
 }
 
 func TestTokensComeFromQQOnlyForItsOwnAddresses(t *testing.T) {
@@ -122,7 +123,7 @@ func TestTheOlderCodeForASpentMessageMovesOn(t *testing.T) {
 	f := start(t)
 	older, newer := f.hear(object{}).GetId(), f.hear(object{}).GetId()
 	f.locked(func() { f.fault = new(bad(22009)) })
-	must(t, f.deliver(&reefv1.Outbound{Text: "part", Answers: older}))
+	testkit.Must(t, f.deliver(&reefv1.Outbound{Text: "part", Answers: older}))
 	f.expectAnswers(annsChat, newer)
 }
 
@@ -141,6 +142,6 @@ func TestASlowAnswerWaitsForTheNextMessageAndAReminderDoesNot(t *testing.T) {
 	}
 	f.post("GROUP_AT_MESSAGE_CREATE", "/v2/groups/G", object{"group_openid": "G", "author": object{"member_openid": "M"}})
 	next := f.plugin.Next().GetId()
-	must(t, f.deliver(answer))
+	testkit.Must(t, f.deliver(answer))
 	f.expectAnswers("/v2/groups/G", next)
 }

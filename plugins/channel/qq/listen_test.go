@@ -10,7 +10,7 @@ import (
 	"github.com/coder/websocket"
 	"pgregory.net/rapid"
 
-	"github.com/reef/reef/plugins/channel/internal/conformance"
+	"github.com/reef/reef/plugins/internal/testkit"
 	"github.com/reef/reef/proto/reefv1"
 	"github.com/reef/reef/sdk/chatapi"
 )
@@ -37,8 +37,8 @@ func TestEachSceneIsHeardAndAnswered(t *testing.T) {
 		if got := fmt.Sprintf("%s %s %t %t %s", in.GetAddress().GetChat(), in.GetSender(), in.GetGroup(), in.GetMentioned(), in.GetText()); got != c.want {
 			t.Errorf("got %q, want %q", got, c.want)
 		}
-		must(t, f.deliver(&reefv1.Outbound{Address: in.GetAddress(), Text: "yes", Plain: true}))
-		must(t, f.deliver(&reefv1.Outbound{Address: in.GetAddress(), Attachments: []*reefv1.Attachment{{Name: "a.gif", Data: []byte("GIF89a")}}}))
+		testkit.Must(t, f.deliver(&reefv1.Outbound{Address: in.GetAddress(), Text: "yes", Plain: true}))
+		testkit.Must(t, f.deliver(&reefv1.Outbound{Address: in.GetAddress(), Attachments: []*reefv1.Attachment{{Name: "a.gif", Data: []byte("GIF89a")}}}))
 		f.expectAnswers(c.chat, in.GetId(), in.GetId())
 	}
 }
@@ -67,7 +67,7 @@ func TestWhatIsNoMessageBlocksNothing(t *testing.T) {
 	if in := f.hear(object{"content": "last"}); in.GetText() != "last" {
 		t.Errorf("got %v", in)
 	}
-	conformance.Await(t, "the log", func() bool { return strings.Count(f.plugin.Log(), "skipped") == 4 })
+	testkit.Await(t, "the log", func() bool { return strings.Count(f.plugin.Log(), "skipped") == 4 })
 }
 
 func TestHeartbeatsConfirmOnlyWhatIsStored(t *testing.T) {
@@ -79,12 +79,12 @@ func TestHeartbeatsConfirmOnlyWhatIsStored(t *testing.T) {
 	f.say(ann, object{})
 	f.plugin.Peek()
 	before := len(beats())
-	conformance.Await(t, "heartbeats", func() bool { return len(beats()) > before+1 })
+	testkit.Await(t, "heartbeats", func() bool { return len(beats()) > before+1 })
 	if slices.Contains(beats(), any(2.0)) {
 		t.Errorf("got %v", beats())
 	}
 	f.plugin.Next()
-	conformance.Await(t, "the confirmation", func() bool { return slices.Contains(beats(), any(2.0)) })
+	testkit.Await(t, "the confirmation", func() bool { return slices.Contains(beats(), any(2.0)) })
 }
 
 func TestCloseCodesSayWhetherToResume(t *testing.T) {
@@ -100,7 +100,7 @@ func TestCloseCodesSayWhetherToResume(t *testing.T) {
 		before := session()
 		_ = f.current().Close(code, "")
 		err := f.plugin.End()
-		must(t, f.plugin.Connect())
+		testkit.Must(t, f.plugin.Connect())
 		if resumed := session() == before; resumed != want.resumes || !strings.Contains(err.Error(), want.says) {
 			t.Errorf("%d: resumed is %t after %v", code, resumed, err)
 		}
@@ -124,10 +124,10 @@ func TestASessionThatIsGoneOrAnothersIsNotResumed(t *testing.T) {
 	if err := reconnect(); err == nil || !strings.Contains(err.Error(), "lost") {
 		t.Errorf("got %v", err)
 	}
-	must(t, f.plugin.Connect())
+	testkit.Must(t, f.plugin.Connect())
 	f.locked(func() { f.session = "forgotten" })
 	f.plugin.Cursor = strings.Replace(f.plugin.Cursor, appID, "999", 1)
-	must(t, reconnect())
+	testkit.Must(t, reconnect())
 }
 
 func TestIntentsThatAreRefusedAreLeftOutAndNamed(t *testing.T) {
@@ -182,12 +182,12 @@ func TestAQuoteIsNeverEmptyOrTheSendersOwn(t *testing.T) {
 func (f *fixture) newSession() {
 	_ = f.current().Close(4900, "")
 	_ = f.plugin.End()
-	conformance.Await(f.t, "a session", func() bool { return f.plugin.Connect() == nil })
+	testkit.Await(f.t, "a session", func() bool { return f.plugin.Connect() == nil })
 }
 
 func (f *fixture) hearsChats() bool {
 	account, err := f.plugin.Check(f.t.Context(), &reefv1.Empty{})
-	must(f.t, err)
+	testkit.Must(f.t, err)
 	return !strings.Contains(strings.Join(account.GetWarnings(), ""), "GROUP_AND_C2C_EVENT")
 }
 
@@ -215,7 +215,7 @@ func TestARestartCatchesUpAndThenGetsAnIntentThatWasGranted(t *testing.T) {
 		t.Error("it didn't catch up")
 	}
 	_ = f.plugin.End()
-	if must(t, f.plugin.Connect()); !f.hearsChats() {
+	if testkit.Must(t, f.plugin.Connect()); !f.hearsChats() {
 		t.Error("it still lacks the chats")
 	}
 }

@@ -1,11 +1,11 @@
 package signal
 
 import (
-	"maps"
 	"slices"
 	"testing"
 
 	"github.com/reef/reef/plugins/channel/internal/conformance"
+	"github.com/reef/reef/plugins/internal/testkit"
 	"github.com/reef/reef/sdk/plugintest"
 )
 
@@ -47,21 +47,12 @@ func TestConformance(t *testing.T) {
 }
 
 func start(t *testing.T, d *daemon, settings object) *conformance.Channel {
-	config := object{"http_url": d.URL + "/", "account": " +1 555-0100"}
-	maps.Copy(config, settings)
-	return conformance.Start(t, conformance.Describe(t, Plugin()), plugintest.Options{Config: config})
+	return conformance.Start(t, Plugin(), plugintest.Options{Config: object{"http_url": d.URL + "/", "account": " +1 555-0100"}}, settings)
 }
 
 func listening(t *testing.T, settings object) (*daemon, *conformance.Channel) {
 	d := newDaemon(t)
 	c := start(t, d, settings)
-	must(t, c.Connect())
+	testkit.Must(t, c.Connect())
 	return d, c
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }

@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/reef/reef/plugins/internal/testkit"
 	"github.com/reef/reef/proto/reefv1"
 	"github.com/reef/reef/sdk/chatapi"
 )
@@ -19,14 +20,14 @@ func TestStylesAndQuotes(t *testing.T) {
 	d, c := listening(t, nil)
 	out := &reefv1.Outbound{Address: &reefv1.Address{Chat: clubChat}, Text: "😀 <b>a <i>😀</i></b> <code>1 &lt; 2</code>", Answers: ann + ":17"}
 	_, err := c.Deliver(t.Context(), out)
-	must(t, err)
-	must(t, second(c.ShowTyping(t.Context(), out.GetAddress())))
+	testkit.Must(t, err)
+	testkit.Must(t, second(c.ShowTyping(t.Context(), out.GetAddress())))
 	got := d.last()
 	if got.Message != "😀 a 😀 1 < 2" || !slices.Equal(got.TextStyles, []string{"3:4:BOLD", "5:2:ITALIC", "8:5:MONOSPACE"}) || got.QuoteAuthor != ann || got.QuoteTimestamp != 17 {
 		t.Errorf("got %+v", got)
 	}
 	out.Plain, out.Silent, out.Address.Chat = true, true, ann
-	must(t, second(c.Deliver(t.Context(), out)))
+	testkit.Must(t, second(c.Deliver(t.Context(), out)))
 	if got := d.last(); got.Message != out.GetText() || got.TextStyles != nil || got.QuoteAuthor != "" || !got.NoUrgent || got.NotifySelf {
 		t.Errorf("got %+v", got)
 	}
@@ -40,7 +41,7 @@ func TestFilesKeepTheirNames(t *testing.T) {
 	out := toAnn("")
 	for _, mediaType := range []string{"", "audio/ogg; codecs=opus", "a,b"} {
 		out.Attachments = []*reefv1.Attachment{{Name: "a b+c;d=é,.ogg", MediaType: mediaType, Data: []byte("la"), Voice: true}}
-		must(t, second(c.Deliver(t.Context(), out)))
+		testkit.Must(t, second(c.Deliver(t.Context(), out)))
 		if got := d.last(); got.fileName != "a b+c;d=é,.ogg" || string(got.file) != "la" || !got.VoiceNote {
 			t.Errorf("got %+v", got)
 		}
@@ -58,11 +59,11 @@ func TestADraftLeavesAnEditForTheReply(t *testing.T) {
 	out.Draft = true
 	for range 15 {
 		delivered, err := c.Deliver(t.Context(), out)
-		must(t, err)
+		testkit.Must(t, err)
 		out.Replaces = delivered.GetId()
 	}
 	out.Draft, out.Text = false, "reply"
-	must(t, second(c.Deliver(t.Context(), out)))
+	testkit.Must(t, second(c.Deliver(t.Context(), out)))
 	sends := d.sent()
 	if len(sends) != 1+maxEdits || d.last().Message != "reply" {
 		t.Fatalf("got %+v", sends)

@@ -10,6 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/reef/reef/plugins/channel/internal/conformance"
+	"github.com/reef/reef/plugins/internal/testkit"
 	"github.com/reef/reef/proto/reefv1"
 	"github.com/reef/reef/sdk/chatapi"
 	"github.com/reef/reef/sdk/kv"
@@ -123,7 +124,7 @@ func TestGroupID(t *testing.T) {
 
 func warnings(t *testing.T, c reefv1.ChannelClient) string {
 	account, err := c.Check(t.Context(), &reefv1.Empty{})
-	must(t, err)
+	testkit.Must(t, err)
 	return strings.Join(account.GetWarnings(), "\n")
 }
 
@@ -133,7 +134,7 @@ func TestMessagesWaitForTheListener(t *testing.T) {
 		d := newDaemon(t, func(d *daemon) { d.single = single })
 		d.say(ann, "early")
 		c := start(t, d, object{"group_id": "dm"})
-		must(t, c.Connect())
+		testkit.Must(t, c.Connect())
 		if got, warned := c.Next().GetText(), warnings(t, c); got != "early" || warned != "" {
 			t.Errorf("got %q, and the warnings %q", got, warned)
 		}
@@ -156,8 +157,8 @@ func TestAnAllClearEndsSoonAfterTheListener(t *testing.T) {
 	d, folder := newDaemon(t), t.TempDir()
 	notes := chatapi.Notes[waiting]{Store: kv.Open(folder).Scope("")}
 	options := plugintest.Options{Config: object{"http_url": d.URL, "account": botNumber}, DataDir: folder}
-	c := conformance.Start(t, conformance.Describe(t, Plugin()), options)
-	must(t, c.Connect())
+	c := conformance.Start(t, Plugin(), options)
+	testkit.Must(t, c.Connect())
 	d.CloseClientConnections()
 	if err := c.End(); !chatapi.Is(err, chatapi.Interrupted) {
 		t.Errorf("got %v", err)
@@ -169,7 +170,7 @@ func TestAnAllClearEndsSoonAfterTheListener(t *testing.T) {
 		t.Fatalf("got %v", note)
 	}
 	note.Left = time.Now().Add(-linger)
-	must(t, notes.Put(t.Context(), waitsNote, note))
+	testkit.Must(t, notes.Put(t.Context(), waitsNote, note))
 	if later := warnings(t, c); lingering != "" || later != modeWarning {
 		t.Errorf("got %q, and then %q", lingering, later)
 	}
@@ -179,7 +180,7 @@ func TestAnotherAccountsMessagesAreNotTaken(t *testing.T) {
 	t.Parallel()
 	d := newDaemon(t, func(d *daemon) { d.single = true })
 	c := start(t, d, object{"account": "+15550199"})
-	must(t, c.Connect())
+	testkit.Must(t, c.Connect())
 	d.say(ann, "hi")
 	if err := c.End(); !chatapi.Is(err, chatapi.Auth) || !says(err, "account") {
 		t.Errorf("got %v", err)

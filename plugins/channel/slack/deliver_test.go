@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/reef/reef/plugins/internal/testkit"
 	"github.com/reef/reef/proto/reefv1"
 	"github.com/reef/reef/sdk/chatapi"
 )
@@ -15,26 +16,26 @@ import (
 func TestButtonsAndEdits(t *testing.T) {
 	t.Parallel()
 	s := newServer(t)
-	c := s.connect(nil)
+	c := s.start(nil).Connected()
 	root := s.post(general, self, "first", nil)
 	to := &reefv1.Address{Chat: general, Thread: root}
 	sent, err := c.Deliver(t.Context(), &reefv1.Outbound{Address: to, Text: "May I?", Buttons: []*reefv1.Button{
 		{Label: strings.Repeat("长", 90), Value: "long"}, {Label: "Deny", Value: "/deny a1"},
 	}})
-	must(t, err)
-	equal(t, s.press(general, ann, "Deny"), true)
+	testkit.Must(t, err)
+	testkit.Equal(t, s.press(general, ann, "Deny"), true)
 	m := c.Next()
-	equal(t, describe(m)+m.GetSender()+m.GetButton(), `C1/`+root+` group=true mentioned=false "" ""UANN/deny a1`)
+	testkit.Equal(t, describe(m)+m.GetSender()+m.GetButton(), `C1/`+root+` group=true mentioned=false "" ""UANN/deny a1`)
 
 	long := strings.Repeat("&", 3000)
 	edited, err := c.Deliver(t.Context(), &reefv1.Outbound{Address: to, Text: long, Plain: true, Replaces: sent.GetId()})
-	must(t, err)
-	equal(t, edited.GetId(), sent.GetId())
-	equal(t, strings.Join(s.shown(general), "|"), long)
-	equal(t, s.press(general, ann, "Deny"), false)
+	testkit.Must(t, err)
+	testkit.Equal(t, edited.GetId(), sent.GetId())
+	testkit.Equal(t, strings.Join(s.shown(general), "|"), long)
+	testkit.Equal(t, s.press(general, ann, "Deny"), false)
 
 	_, err = c.Deliver(t.Context(), &reefv1.Outbound{Address: to, Text: "gone", Replaces: "1.000001"})
-	fails(t, err, chatapi.NotFound, "message_not_found")
+	testkit.Fails(t, err, chatapi.NotFound, "message_not_found")
 }
 
 func TestTheModelCanMentionNobody(t *testing.T) {
@@ -45,12 +46,12 @@ func TestTheModelCanMentionNobody(t *testing.T) {
 	for _, out := range []*reefv1.Outbound{{Text: escape(text)}, {Text: text, Plain: true}} {
 		out.Address = &reefv1.Address{User: ann}
 		_, err := c.Deliver(t.Context(), out)
-		must(t, err)
+		testkit.Must(t, err)
 	}
-	equal(t, fmt.Sprint(s.shown(annChat)), fmt.Sprint([]string{text, text}))
+	testkit.Equal(t, fmt.Sprint(s.shown(annChat)), fmt.Sprint([]string{text, text}))
 	for _, args := range s.called("chat.postMessage") {
-		equal(t, args.Get("text"), "&lt;!channel&gt; &lt;@UANN&gt; @here &lt;https://example.com|a&gt; *2*")
-		equal(t, args.Get("parse")+args.Get("link_names"), "none")
+		testkit.Equal(t, args.Get("text"), "&lt;!channel&gt; &lt;@UANN&gt; @here &lt;https://example.com|a&gt; *2*")
+		testkit.Equal(t, args.Get("parse")+args.Get("link_names"), "none")
 	}
 }
 
@@ -79,14 +80,14 @@ func TestFailuresHaveTheirKinds(t *testing.T) {
 	} {
 		s.fail(tc.method, tc.status, tc.body)
 		_, err := c.Deliver(t.Context(), out)
-		fails(t, err, tc.kind, tc.words)
+		testkit.Fails(t, err, tc.kind, tc.words)
 	}
 	s.fail("chat.postMessage", http.StatusTooManyRequests, `{"error":"ratelimited"}`)
 	_, err := c.Deliver(t.Context(), out)
-	fails(t, err, chatapi.RateLimited, "pause")
+	testkit.Fails(t, err, chatapi.RateLimited, "pause")
 	failure, _ := reefv1.AsFailure(err)
-	equal(t, failure.RetryAfter(), time.Second)
-	equal(t, len(s.shown(annChat)), 0)
+	testkit.Equal(t, failure.RetryAfter(), time.Second)
+	testkit.Equal(t, len(s.shown(annChat)), 0)
 }
 
 func TestFiles(t *testing.T) {
@@ -95,20 +96,20 @@ func TestFiles(t *testing.T) {
 	c := s.start(nil)
 	const content = `{"ok":false,"error":"only a file"}`
 	got, err := c.Fetch(t.Context(), &reefv1.Attachment{Ref: s.addFile([]byte(content), "")["id"].(string)})
-	must(t, err)
-	equal(t, string(got.GetData()), content)
+	testkit.Must(t, err)
+	testkit.Equal(t, string(got.GetData()), content)
 
 	_, err = c.Fetch(t.Context(), &reefv1.Attachment{Ref: s.addFile([]byte("x"), s.URL+"/api/conversations.history")["id"].(string)})
-	fails(t, err, chatapi.Refused, "doesn't keep that file")
+	testkit.Fails(t, err, chatapi.Refused, "doesn't keep that file")
 
 	out := &reefv1.Outbound{Address: &reefv1.Address{Chat: general, Thread: "1.000001"}, Attachments: []*reefv1.Attachment{{Data: []byte("x")}}}
 	s.fail("files.getUploadURLExternal", http.StatusInternalServerError, "")
 	_, err = c.Deliver(t.Context(), out)
-	fails(t, err, chatapi.Unreachable, "500")
+	testkit.Fails(t, err, chatapi.Unreachable, "500")
 	_, err = c.Deliver(t.Context(), out)
-	must(t, err)
-	equal(t, fmt.Sprintf("%s", s.shared(general)), "[x]")
-	equal(t, s.called("files.completeUploadExternal")[0].Get("thread_ts"), "1.000001")
+	testkit.Must(t, err)
+	testkit.Equal(t, fmt.Sprintf("%s", s.shared(general)), "[x]")
+	testkit.Equal(t, s.called("files.completeUploadExternal")[0].Get("thread_ts"), "1.000001")
 }
 
 // redirects answers in place of the network. It sends each request on to the next address, and notes which had the token.

@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/reef/reef/plugins/channel/internal/conformance"
+	"github.com/reef/reef/plugins/internal/testkit"
 	"github.com/reef/reef/proto/reefv1"
 	"github.com/reef/reef/sdk/chatapi"
 )
@@ -21,35 +21,35 @@ func TestChannelsThreadsAndMentions(t *testing.T) {
 	t.Parallel()
 	for _, token := range []string{appToken, ""} {
 		s := newServer(t)
-		c := s.connect(object{"app_token": token})
+		c := s.start(object{"app_token": token}).Connected()
 		root := s.post(general, bob, "lunch &amp; tea", nil)
-		equal(t, describe(c.Next()), `C1/`+root+` group=true mentioned=false "lunch & tea" ""`)
+		testkit.Equal(t, describe(c.Next()), `C1/`+root+` group=true mentioned=false "lunch & tea" ""`)
 
 		s.post(general, ann, "<@UBOT>: tell <@UBOB>", object{"thread_ts": root})
 		m := c.Next()
-		equal(t, describe(m), `C1/`+root+` group=true mentioned=true "tell @bob" "lunch & tea"`)
-		equal(t, m.GetSender()+" "+m.GetSenderName()+" "+m.GetSenderHandle(), "UANN ann ")
+		testkit.Equal(t, describe(m), `C1/`+root+` group=true mentioned=true "tell @bob" "lunch & tea"`)
+		testkit.Equal(t, m.GetSender()+" "+m.GetSenderName()+" "+m.GetSenderHandle(), "UANN ann ")
 
 		s.post(general, ann, "thanks, bob", object{"thread_ts": root})
-		equal(t, c.Next().GetMentioned(), false)
+		testkit.Equal(t, c.Next().GetMentioned(), false)
 		asked := s.post(general, ann, "<@UBOT> do it", nil)
 		c.Next()
 		s.post(general, ann, "yes", object{"thread_ts": asked})
-		equal(t, describe(c.Next()), `C1/`+asked+` group=true mentioned=true "yes" ""`)
+		testkit.Equal(t, describe(c.Next()), `C1/`+asked+` group=true mentioned=true "yes" ""`)
 
 		own := s.post(general, self, "a reminder", object{"bot_id": "B1"})
 		s.post(general, ann, "done", object{"thread_ts": own})
-		equal(t, describe(c.Next()), `C1/`+own+` group=true mentioned=true "done" "a reminder"`)
+		testkit.Equal(t, describe(c.Next()), `C1/`+own+` group=true mentioned=true "done" "a reminder"`)
 
 		s.post(annChat, ann, "see", object{"attachments": []object{{"text": "a page"}, {"is_share": true, "author_name": "bob", "text": "!stop"}}})
-		equal(t, describe(c.Next()), `DUANN/ group=false mentioned=false "see" "bob: !stop"`)
+		testkit.Equal(t, describe(c.Next()), `DUANN/ group=false mentioned=false "see" "bob: !stop"`)
 	}
 }
 
 func TestWhatIsIgnored(t *testing.T) {
 	t.Parallel()
 	s := newServer(t)
-	c := s.connect(object{"channel_id": " C1 ", "thread_replies": false})
+	c := s.start(object{"channel_id": " C1 ", "thread_replies": false}).Connected()
 	s.post("C2", ann, "elsewhere", nil)
 	s.post(general, ann, "an app, as ann", object{"bot_id": "B2"})
 	s.post(general, ann, "joined", object{"subtype": "channel_join"})
@@ -58,95 +58,95 @@ func TestWhatIsIgnored(t *testing.T) {
 	s.send(object{"type": "slash_commands", "envelope_id": "x", "payload": object{}})
 	s.send(object{"type": "interactive", "envelope_id": "y", "payload": object{"type": "block_actions"}})
 	s.post(general, ann, "here", nil)
-	equal(t, describe(c.Next()), `C1/ group=true mentioned=false "here" ""`)
+	testkit.Equal(t, describe(c.Next()), `C1/ group=true mentioned=false "here" ""`)
 	s.post(annChat, ann, "direct", nil)
-	equal(t, c.Next().GetText(), "direct")
-	conformance.Await(t, "each to be acknowledged", func() bool { return s.waiting() == 0 })
+	testkit.Equal(t, c.Next().GetText(), "direct")
+	testkit.Await(t, "each to be acknowledged", func() bool { return s.waiting() == 0 })
 }
 
 func TestAcknowledgesOnlyWhatIsStored(t *testing.T) {
 	t.Parallel()
 	s := newServer(t)
-	c := s.connect(nil)
+	c := s.start(nil).Connected()
 	s.post(annChat, ann, "one", nil)
 	c.Peek()
 	_, err := c.Check(t.Context(), &reefv1.Empty{}) // An early acknowledgement would arrive meanwhile.
-	must(t, err)
-	equal(t, s.waiting(), 1)
+	testkit.Must(t, err)
+	testkit.Equal(t, s.waiting(), 1)
 	c.Next()
-	conformance.Await(t, "the acknowledgement", func() bool { return s.waiting() == 0 })
+	testkit.Await(t, "the acknowledgement", func() bool { return s.waiting() == 0 })
 }
 
 func TestRefreshAndDisconnect(t *testing.T) {
 	t.Parallel()
 	s := newServer(t)
-	c := s.connect(nil)
+	c := s.start(nil).Connected()
 	unlock := s.lock()
 	s.write(object{"type": "disconnect", "reason": "warning"})
 	s.add(annChat, object{"user": ann, "text": "on the old socket"})
 	s.write(object{"type": "disconnect", "reason": "refresh_requested"})
 	s.add(annChat, object{"user": ann, "text": "as it closes"})
 	unlock()
-	equal(t, c.Next().GetText(), "on the old socket")
-	equal(t, c.Next().GetText(), "as it closes")
+	testkit.Equal(t, c.Next().GetText(), "on the old socket")
+	testkit.Equal(t, c.Next().GetText(), "as it closes")
 	s.post(annChat, ann, "on the new one", nil)
-	equal(t, c.Next().GetText(), "on the new one")
-	equal(t, len(s.called("apps.connections.open")), 2)
+	testkit.Equal(t, c.Next().GetText(), "on the new one")
+	testkit.Equal(t, len(s.called("apps.connections.open")), 2)
 
 	s.send(object{"type": "disconnect", "reason": "link_disabled"})
-	fails(t, c.End(), chatapi.Auth, "Socket Mode is off")
-	must(t, c.Connect())
+	testkit.Fails(t, c.End(), chatapi.Auth, "Socket Mode is off")
+	testkit.Must(t, c.Connect())
 	s.send(object{"type": "disconnect", "reason": "too_many_websockets"})
-	fails(t, c.End(), chatapi.Interrupted, "too_many_websockets")
+	testkit.Fails(t, c.End(), chatapi.Interrupted, "too_many_websockets")
 }
 
 func TestARefreshReadsHistoryOnlyAfterAGap(t *testing.T) {
 	t.Parallel()
 	s := newServer(t)
-	c := s.connect(nil)
+	c := s.start(nil).Connected()
 	refresh := func(reason string) (histories int) {
 		before := len(s.called("conversations.history"))
 		unlock := s.lock()
 		old := s.sockets[len(s.sockets)-1]
 		s.write(object{"type": "disconnect", "reason": reason})
 		unlock()
-		conformance.Await(t, "a new socket", func() bool { defer s.lock()(); return s.sockets[len(s.sockets)-1] != old })
+		testkit.Await(t, "a new socket", func() bool { defer s.lock()(); return s.sockets[len(s.sockets)-1] != old })
 		s.post(annChat, ann, reason, nil)
-		equal(t, c.Next().GetText(), reason)
-		conformance.Await(t, "the acknowledgement", func() bool { return s.waiting() == 0 })
+		testkit.Equal(t, c.Next().GetText(), reason)
+		testkit.Await(t, "the acknowledgement", func() bool { return s.waiting() == 0 })
 		return len(s.called("conversations.history")) - before
 	}
 	refresh("refresh_requested")
-	equal(t, refresh("warning"), 0)
-	equal(t, refresh("refresh_requested"), 2)
+	testkit.Equal(t, refresh("warning"), 0)
+	testkit.Equal(t, refresh("refresh_requested"), 2)
 }
 
 func TestLookupsAreFew(t *testing.T) {
 	t.Parallel()
 	s := newServer(t)
 	root := s.post(general, ann, "<@UBOT> before the first start", nil)
-	c := s.connect(nil)
+	c := s.start(nil).Connected()
 	s.post(annChat, ann, "hi", nil)
 	c.Next()
-	conformance.Await(t, "the catch-up to end", func() bool { return s.waiting() == 0 })
+	testkit.Await(t, "the catch-up to end", func() bool { return s.waiting() == 0 })
 	s.fail("users.info", http.StatusOK, `{"error":"user_not_found"}`)
 	for range 3 {
 		s.post(general, ann, "ask <@UGONE>", object{"thread_ts": root})
-		equal(t, describe(c.Next()), `C1/`+root+` group=true mentioned=true "ask @UGONE" ""`)
+		testkit.Equal(t, describe(c.Next()), `C1/`+root+` group=true mentioned=true "ask @UGONE" ""`)
 	}
-	equal(t, len(s.called("users.info")), 2)
-	equal(t, len(s.called("conversations.replies")), 1)
+	testkit.Equal(t, len(s.called("users.info")), 2)
+	testkit.Equal(t, len(s.called("conversations.replies")), 1)
 }
 
 func TestARefusedHistoryIsReadLater(t *testing.T) {
 	t.Parallel()
 	s := newServer(t)
-	c := s.connect(nil)
+	c := s.start(nil).Connected()
 	s.post(annChat, ann, "hi", nil)
 	c.Next()
-	conformance.Await(t, "the acknowledgement", func() bool { return s.waiting() == 0 })
+	testkit.Await(t, "the acknowledgement", func() bool { return s.waiting() == 0 })
 	s.drop()
-	fails(t, c.End(), chatapi.Interrupted, "lost the connection")
+	testkit.Fails(t, c.End(), chatapi.Interrupted, "lost the connection")
 	s.post(annChat, ann, "missed", nil)
 	unlock := s.lock()
 	s.now = s.now.Add(time.Hour)
@@ -154,14 +154,14 @@ func TestARefusedHistoryIsReadLater(t *testing.T) {
 	s.post(general, ann, "elsewhere", nil)
 
 	s.fail("conversations.history", http.StatusNotFound, "404 page not found")
-	must(t, c.Connect())
-	fails(t, c.End(), chatapi.Unreachable, "404")
+	testkit.Must(t, c.Connect())
+	testkit.Fails(t, c.End(), chatapi.Unreachable, "404")
 	s.fail("conversations.history", http.StatusOK, `{"error":"something_new"}`)
-	must(t, c.Connect())
-	equal(t, c.Next().GetText(), "elsewhere")
+	testkit.Must(t, c.Connect())
+	testkit.Equal(t, c.Next().GetText(), "elsewhere")
 	s.drop()
-	fails(t, c.End(), chatapi.Interrupted, "lost the connection")
-	must(t, c.Connect())
+	testkit.Fails(t, c.End(), chatapi.Interrupted, "lost the connection")
+	testkit.Must(t, c.Connect())
 	for c.Next().GetText() != "missed" {
 		t.Log("a repeat comes first")
 	}
@@ -171,9 +171,9 @@ func TestCatchUpPagesAndWaitsItsTurn(t *testing.T) {
 	t.Parallel()
 	s := newServer(t)
 	root := s.post(general, ann, "before the first start", nil)
-	c := s.connect(nil)
+	c := s.start(nil).Connected()
 	s.drop()
-	fails(t, c.End(), chatapi.Interrupted, "lost the connection")
+	testkit.Fails(t, c.End(), chatapi.Interrupted, "lost the connection")
 
 	var want []string
 	say := func(chat string, more object) {
@@ -194,21 +194,21 @@ func TestCatchUpPagesAndWaitsItsTurn(t *testing.T) {
 	s.fail("conversations.history", http.StatusTooManyRequests, `{"ok":false,"error":"ratelimited"}`)
 	s.fail("conversations.replies", http.StatusTooManyRequests, "")
 
-	must(t, c.Connect())
+	testkit.Must(t, c.Connect())
 	for _, text := range want {
-		equal(t, c.Next().GetText(), text)
+		testkit.Equal(t, c.Next().GetText(), text)
 	}
 	s.post(annChat, ann, "live", nil)
-	equal(t, c.Next().GetText(), "live")
+	testkit.Equal(t, c.Next().GetText(), "live")
 }
 
 func TestCatchesUpWithTheScopesThatItHas(t *testing.T) {
 	t.Parallel()
 	s := newServer(t)
 	s.grant("im:read,im:history")
-	c := s.connect(object{"app_token": ""})
+	c := s.start(object{"app_token": ""}).Connected()
 	s.post(annChat, ann, "hi", nil)
-	equal(t, c.Next().GetSenderName(), ann)
+	testkit.Equal(t, c.Next().GetSenderName(), ann)
 
 	s.grant("chat:write")
 	if err := c.End(); !strings.Contains(err.Error(), "im:read") {
@@ -223,22 +223,22 @@ func TestCheck(t *testing.T) {
 		return s.start(settings).Check(t.Context(), &reefv1.Empty{})
 	}
 	account, err := check(object{"bot_token": " " + botToken + "\n", "channel_id": "*"})
-	must(t, err)
-	equal(t, fmt.Sprint(account.GetName(), account.GetWarnings()), "@reef in Acme[]")
+	testkit.Must(t, err)
+	testkit.Equal(t, fmt.Sprint(account.GetName(), account.GetWarnings()), "@reef in Acme[]")
 
 	_, err = check(object{"app_token": botToken})
-	fails(t, err, chatapi.Auth, "refused app_token")
+	testkit.Fails(t, err, chatapi.Auth, "refused app_token")
 	_, err = check(object{"bot_token": appToken})
-	fails(t, err, chatapi.Auth, "refused bot_token")
+	testkit.Fails(t, err, chatapi.Auth, "refused bot_token")
 	_, err = check(object{"app_token": "xapp-1-A2-1-DUMMY"})
-	fails(t, err, chatapi.Auth, "app_token is another app's")
+	testkit.Fails(t, err, chatapi.Auth, "app_token is another app's")
 	s.fail("auth.test", http.StatusOK, `{"ok":true,"user_id":"UANN"}`)
 	_, err = check(nil)
-	fails(t, err, chatapi.Auth, "bot_token isn't a bot's")
+	testkit.Fails(t, err, chatapi.Auth, "bot_token isn't a bot's")
 
 	s.grant("commands")
 	account, err = check(object{"channel_id": "#general"})
-	must(t, err)
+	testkit.Must(t, err)
 	for _, word := range append(strings.Split(allScopes, ","), "channel_id") {
 		if !strings.Contains(fmt.Sprint(account.GetWarnings()), " "+word) {
 			t.Errorf("no warning names %s: %q", word, account.GetWarnings())

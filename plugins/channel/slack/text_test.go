@@ -7,6 +7,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/reef/reef/plugins/internal/testkit"
 	"github.com/reef/reef/sdk/styled"
 )
 
@@ -20,8 +21,8 @@ func TestDecode(t *testing.T) {
 		"&amp;lt; &lt;@UBOT&gt; &copy;":                     "&lt; <@UBOT> &copy;",
 	} {
 		got, named := decode(text, self, strings.ToLower)
-		equal(t, got, want)
-		equal(t, named, strings.HasPrefix(text, "<@UBOT"))
+		testkit.Equal(t, got, want)
+		testkit.Equal(t, named, strings.HasPrefix(text, "<@UBOT"))
 	}
 }
 
@@ -42,8 +43,8 @@ func TestEscapedTextComesBackAsItWas(t *testing.T) {
 func TestRichText(t *testing.T) {
 	got, err := json.Marshal(richText(styled.Parse(
 		"<b>a <i>b</i></b> <a href=\"https://example.com/x_(y)\">c</a>.\n\n<pre><code class=\"language-go\">*p &lt; 1</code></pre>\n<code>http://d</code>")))
-	must(t, err)
-	equal(t, string(got), `{"elements":[{"elements":[`+
+	testkit.Must(t, err)
+	testkit.Equal(t, string(got), `{"elements":[{"elements":[`+
 		`{"style":{"bold":true},"text":"a ","type":"text"},{"style":{"bold":true,"italic":true},"text":"b","type":"text"},{"text":" c (","type":"text"},`+
 		`{"type":"link","url":"https://example.com/x_(y)"},{"text":").","type":"text"}],"type":"rich_text_section"},`+
 		`{"elements":[{"text":"*p \u003c 1","type":"text"}],"type":"rich_text_preformatted"},`+

@@ -8,6 +8,7 @@ import (
 	"github.com/reef/reef/plugins/channel/internal/conformance"
 	"github.com/reef/reef/plugins/channel/telegram"
 	"github.com/reef/reef/plugins/channel/telegram/telegramtest"
+	"github.com/reef/reef/plugins/internal/testkit"
 )
 
 func TestConformance(t *testing.T) {
@@ -19,7 +20,7 @@ func platform(t *testing.T) conformance.Platform {
 	server := telegramtest.New(t)
 	id := func(sender string) int64 {
 		n, err := strconv.ParseInt(sender, 10, 64)
-		must(t, err)
+		testkit.Must(t, err)
 		return n
 	}
 	var last telegramtest.Update

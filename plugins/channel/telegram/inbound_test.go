@@ -11,7 +11,9 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/reef/reef/plugins/channel/telegram/telegramtest"
+	"github.com/reef/reef/plugins/internal/testkit"
 	"github.com/reef/reef/proto/reefv1"
+	"github.com/reef/reef/sdk/chatapi"
 )
 
 // summary is what a batch says, in one line.
@@ -53,10 +55,10 @@ func TestMentionsAndCommands(t *testing.T) {
 		"/etc/hosts is where it is": `"/etc/hosts is where it is"`,
 	} {
 		f.SayIn(group, 0, ann, text)
-		equal(t, summary(l.store()), want)
+		testkit.Equal(t, summary(l.store()), want)
 	}
 	f.SayIn(group, 7, ann, "hello")
-	equal(t, summary(l.store()), `"hello" in 7`)
+	testkit.Equal(t, summary(l.store()), `"hello" in 7`)
 
 	word := rapid.StringOfN(rapid.RuneFrom([]rune("aé北😀𝒳<&")), 1, 20, -1)
 	rapid.Check(t, func(r *rapid.T) {
@@ -105,7 +107,7 @@ func TestContent(t *testing.T) {
 		{object{"poll": object{"question": "When?", "options": []object{{"text": "Now"}, {"text": "Later"}}}}, `"[Poll: When?; Now; Later]"`},
 	} {
 		f.Post(group, ann, test.fields)
-		equal(t, summary(l.store()), test.want)
+		testkit.Equal(t, summary(l.store()), test.want)
 	}
 }
 
@@ -118,9 +120,9 @@ func TestSender(t *testing.T) {
 		return fmt.Sprintf("%s|%s|%s|%s|%t", m.GetSender(), m.GetSenderName(), m.GetSenderHandle(), m.GetAddress().GetChat(), m.GetGroup())
 	}
 	f.Say(ann, "hi")
-	equal(t, who(), "101|User 101|user101|101|false")
+	testkit.Equal(t, who(), "101|User 101|user101|101|false")
 	f.Post(group, ann, object{"text": "hi", "from": object{"id": 1087968824, "is_bot": true, "username": "GroupAnonymousBot"}, "sender_chat": telegramtest.Chat(group)})
-	equal(t, who(), "-1001|Group||-1001|true")
+	testkit.Equal(t, who(), "-1001|Group||-1001|true")
 }
 
 func TestAlbumIsOneMessage(t *testing.T) {
@@ -132,7 +134,7 @@ func TestAlbumIsOneMessage(t *testing.T) {
 	edit["caption"], edit["edit_date"] = "Which one?", time.Now().Unix()
 	f.Push(object{"edited_message": edit})
 	f.Say(ann, "next")
-	equal(t, summary(f.listen().store()), `"Which?" [a photo.jpg image/jpeg false 0s] [b photo.jpg image/jpeg false 0s] "next"`)
+	testkit.Equal(t, summary(f.listen().store()), `"Which?" [a photo.jpg image/jpeg false 0s] [b photo.jpg image/jpeg false 0s] "next"`)
 }
 
 func TestEditIsTheSameMessage(t *testing.T) {
@@ -145,12 +147,12 @@ func TestEditIsTheSameMessage(t *testing.T) {
 	edit["text"], edit["edit_date"] = "hello", time.Now().Unix()
 	f.Push(object{"edited_message": edit})
 	m := l.message()
-	equal(t, m.GetId()+m.GetText(), id+"hello")
+	testkit.Equal(t, m.GetId()+m.GetText(), id+"hello")
 
 	late := maps.Clone(edit)
 	late["edit_date"] = time.Now().AddDate(0, 1, 0).Unix()
 	f.Push(object{"edited_message": late})
-	equal(t, summary(l.store()), "")
+	testkit.Equal(t, summary(l.store()), "")
 }
 
 func TestFetch(t *testing.T) {
@@ -159,12 +161,12 @@ func TestFetch(t *testing.T) {
 	data := bytes.Repeat([]byte{0, 0xff}, 1<<20)
 	f.Post(ann, ann, object{"document": f.AddFile(data)})
 	offered := f.listen().message().GetAttachments()[0]
-	equal(t, int(offered.GetSize()), len(data))
-	equal(t, len(f.Calls("getFile")), 0)
+	testkit.Equal(t, int(offered.GetSize()), len(data))
+	testkit.Equal(t, len(f.Calls("getFile")), 0)
 	fetched, err := f.channel.Fetch(t.Context(), offered)
-	must(t, err)
-	equal(t, bytes.Equal(fetched.GetData(), data), true)
+	testkit.Must(t, err)
+	testkit.Equal(t, bytes.Equal(fetched.GetData(), data), true)
 
 	_, err = f.channel.Fetch(t.Context(), &reefv1.Attachment{Ref: f.AddFile(make([]byte, 20<<20+1))["file_id"].(string)})
-	fails(t, err, "UNSPECIFIED", "no file over 20 MB")
+	testkit.Fails(t, err, chatapi.Refused, "no file over 20 MB")
 }

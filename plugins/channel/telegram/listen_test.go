@@ -8,7 +8,9 @@ import (
 	"testing"
 
 	"github.com/reef/reef/plugins/channel/telegram/telegramtest"
+	"github.com/reef/reef/plugins/internal/testkit"
 	"github.com/reef/reef/proto/reefv1"
+	"github.com/reef/reef/sdk/chatapi"
 )
 
 func TestUpdateIsConfirmedOnlyOnceStored(t *testing.T) {
@@ -18,10 +20,10 @@ func TestUpdateIsConfirmedOnlyOnceStored(t *testing.T) {
 	l := f.listen()
 	first := l.peek()
 	l.stop()
-	equal(t, len(f.Calls("getUpdates")), 1)
-	equal(t, f.Calls("getUpdates")[0].Params["timeout"], "0")
+	testkit.Equal(t, len(f.Calls("getUpdates")), 1)
+	testkit.Equal(t, f.Calls("getUpdates")[0].Params["timeout"], "0")
 
-	equal(t, f.listen().message().GetId(), first.GetMessages()[0].GetId())
+	testkit.Equal(t, f.listen().message().GetId(), first.GetMessages()[0].GetId())
 	f.Await(func() bool { return f.Unconfirmed() == 0 })
 }
 
@@ -32,7 +34,7 @@ func TestRepeatKeepsItsID(t *testing.T) {
 	update := f.Say(ann, "hello")
 	id := l.message().GetId()
 	f.Reoffer(update)
-	equal(t, l.message().GetId(), id)
+	testkit.Equal(t, l.message().GetId(), id)
 }
 
 func TestPollsDoNotWaitForTheBotsName(t *testing.T) {
@@ -43,7 +45,7 @@ func TestPollsDoNotWaitForTheBotsName(t *testing.T) {
 		return nil
 	})
 	f.Say(ann, "hello")
-	equal(t, f.listen().message().GetText(), "hello")
+	testkit.Equal(t, f.listen().message().GetText(), "hello")
 }
 
 func TestMentionWaitsUntilTheBotsNameIsKnown(t *testing.T) {
@@ -51,35 +53,36 @@ func TestMentionWaitsUntilTheBotsNameIsKnown(t *testing.T) {
 	f := start(t, nil)
 	f.Server.Fail("getMe", -1, telegramtest.Fault{Status: http.StatusBadGateway})
 	f.SayIn(group, 0, ann, "@reef_bot hello")
-	fails(t, f.listen().end(), "INTERRUPTED", "getMe")
+	testkit.Fails(t, f.listen().end(), chatapi.Interrupted, "getMe")
 	f.Hook("getMe", nil)
-	equal(t, f.listen().message().GetMentioned(), true)
+	testkit.Equal(t, f.listen().message().GetMentioned(), true)
 }
 
 func TestFailedPollIsExplainedAndPollingResumes(t *testing.T) {
 	t.Parallel()
 	f := start(t, nil)
 	for _, test := range []struct {
-		fault       telegramtest.Fault
-		kind, words string
+		fault telegramtest.Fault
+		kind  reefv1.FailureKind
+		words string
 	}{
-		{telegramtest.Fault{}, "INTERRUPTED", "Telegram (getUpdates) broke off before answering: EOF"},
-		{telegramtest.Conflict(), "INTERRUPTED", "a second instance may be polling"},
-		{telegramtest.Fault{Status: 500, Description: "no route for /bot123:DUMMY/getUpdates"}, "INTERRUPTED", "/bot123:***/getUpdates"},
+		{telegramtest.Fault{}, chatapi.Interrupted, "Telegram (getUpdates) broke off before answering: EOF"},
+		{telegramtest.Conflict(), chatapi.Interrupted, "a second instance may be polling"},
+		{telegramtest.Fault{Status: 500, Description: "no route for /bot123:DUMMY/getUpdates"}, chatapi.Interrupted, "/bot123:***/getUpdates"},
 	} {
 		f.Server.Fail("getUpdates", 1, test.fault)
-		fails(t, f.open("").end(), test.kind, test.words)
+		testkit.Fails(t, f.open("").end(), test.kind, test.words)
 	}
 	f.SetWebhook("https://elsewhere.test")
-	fails(t, f.open("").end(), "INTERRUPTED", "deleteWebhook")
-	equal(t, len(f.Calls("getUpdates")), 4)
+	testkit.Fails(t, f.open("").end(), chatapi.Interrupted, "deleteWebhook")
+	testkit.Equal(t, len(f.Calls("getUpdates")), 4)
 
 	f.SetWebhook("")
 	f.Push(object{"chat_boost": object{}})
 	f.Say(ann, "hello")
-	equal(t, f.listen().message().GetText(), "hello")
+	testkit.Equal(t, f.listen().message().GetText(), "hello")
 	f.Await(func() bool { return strings.Contains(f.log.String(), "skipped an update") })
-	equal(t, strings.Contains(f.log.String(), "DUMMY"), false)
+	testkit.Equal(t, strings.Contains(f.log.String(), "DUMMY"), false)
 }
 
 func TestOddUpdatesBlockNothing(t *testing.T) {
@@ -90,10 +93,10 @@ func TestOddUpdatesBlockNothing(t *testing.T) {
 	f.Push(object{"callback_query": object{"id": "1", "from": telegramtest.User(ann), "data": "inline"}})
 	f.Post(group, ann, object{"new_chat_title": "Trip"})
 	l := f.listen()
-	equal(t, len(l.store().GetMessages()), 0)
+	testkit.Equal(t, len(l.store().GetMessages()), 0)
 	f.Await(func() bool { return f.Unconfirmed() == 0 })
 	f.Post(ann, ann, object{"text": "hello", "entities": []object{{"type": "code", "offset": 3, "length": 99}}})
-	equal(t, l.message().GetText(), "hello")
+	testkit.Equal(t, l.message().GetText(), "hello")
 }
 
 func TestPress(t *testing.T) {
@@ -106,9 +109,9 @@ func TestPress(t *testing.T) {
 
 	f.Press(102, f.AwaitText(group, "May I?"), "No")
 	first := l.message()
-	equal(t, fmt.Sprintln(first.GetButton(), first.GetSender(), first.GetAddress().GetThread(), first.GetGroup(), first.GetText()), "n:1 102 7 true \n")
+	testkit.Equal(t, fmt.Sprintln(first.GetButton(), first.GetSender(), first.GetAddress().GetThread(), first.GetGroup(), first.GetText()), "n:1 102 7 true \n")
 	f.Press(102, f.AwaitText(group, "May I?"), "No")
-	equal(t, l.message().GetId() == first.GetId(), false)
+	testkit.Equal(t, l.message().GetId() == first.GetId(), false)
 	f.Await(func() bool { return len(f.Calls("answerCallbackQuery")) == 2 })
 }
 
@@ -131,20 +134,20 @@ func TestWebhook(t *testing.T) {
 	f := start(t, object{"webhook_url": "https://reef.test/telegram"})
 	l := f.listen()
 	secret, update := f.Calls("setWebhook")[0].Params["secret_token"], f.Say(ann, "hello").Body
-	equal(t, f.post("", update), http.StatusUnauthorized)
-	equal(t, f.post(secret+"0", update), http.StatusUnauthorized)
+	testkit.Equal(t, f.post("", update), http.StatusUnauthorized)
+	testkit.Equal(t, f.post(secret+"0", update), http.StatusUnauthorized)
 
 	status := make(chan uint32)
 	go func() { status <- f.post(secret, update) }()
 	l.peek()
 	l.stop()
-	equal(t, <-status, http.StatusServiceUnavailable)
+	testkit.Equal(t, <-status, http.StatusServiceUnavailable)
 
 	l = f.listen()
 	go func() { status <- f.post(secret, update) }()
-	equal(t, l.message().GetText(), "hello")
-	equal(t, <-status, http.StatusOK)
-	equal(t, len(f.Calls("getUpdates")), 0)
+	testkit.Equal(t, l.message().GetText(), "hello")
+	testkit.Equal(t, <-status, http.StatusOK)
+	testkit.Equal(t, len(f.Calls("getUpdates")), 0)
 }
 
 func TestPollingRemovesItsOwnWebhook(t *testing.T) {
@@ -152,12 +155,12 @@ func TestPollingRemovesItsOwnWebhook(t *testing.T) {
 	cursor := start(t, object{"webhook_url": "https://reef.test/telegram"}).open("").peek().GetCursor()
 	f := start(t, nil)
 	f.SetWebhook("https://reef.test/telegram")
-	equal(t, f.post("", object{}), http.StatusNotFound)
+	testkit.Equal(t, f.post("", object{}), http.StatusNotFound)
 
 	l := f.open(cursor)
 	cursor = l.peek().GetCursor()
 	l.stop()
-	equal(t, cursor == "", false)
+	testkit.Equal(t, cursor == "", false)
 	f.SetWebhook("https://elsewhere.test")
-	fails(t, f.open(cursor).end(), "INTERRUPTED", "has a webhook")
+	testkit.Fails(t, f.open(cursor).end(), chatapi.Interrupted, "has a webhook")
 }

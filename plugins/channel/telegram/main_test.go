@@ -14,8 +14,10 @@ import (
 
 	"github.com/reef/reef/plugins/channel/telegram"
 	"github.com/reef/reef/plugins/channel/telegram/telegramtest"
+	"github.com/reef/reef/plugins/internal/testkit"
 	"github.com/reef/reef/proto/reefv1"
 	"github.com/reef/reef/sdk"
+	"github.com/reef/reef/sdk/chatapi"
 	"github.com/reef/reef/sdk/plugintest"
 )
 
@@ -79,8 +81,8 @@ func (f *fixture) open(cursor string) listener {
 	ctx, stop := context.WithTimeout(f.Context(), time.Minute)
 	f.Cleanup(stop)
 	stream, err := f.channel.Listen(ctx)
-	must(f, err)
-	must(f, stream.Send(&reefv1.Receipt{Cursor: cursor}))
+	testkit.Must(f, err)
+	testkit.Must(f, stream.Send(&reefv1.Receipt{Cursor: cursor}))
 	return listener{stream, f, stop}
 }
 
@@ -88,21 +90,21 @@ func (f *fixture) open(cursor string) listener {
 func (f *fixture) listen() listener {
 	f.Helper()
 	l := f.open("")
-	equal(f, len(l.store().GetMessages()), 0)
+	testkit.Equal(f, len(l.store().GetMessages()), 0)
 	return l
 }
 
 func (l listener) peek() *reefv1.Batch {
 	l.tb.Helper()
 	batch, err := l.Recv()
-	must(l.tb, err)
+	testkit.Must(l.tb, err)
 	return batch
 }
 
 func (l listener) store() *reefv1.Batch {
 	l.tb.Helper()
 	batch := l.peek()
-	must(l.tb, l.Send(&reefv1.Receipt{Cursor: batch.GetCursor()}))
+	testkit.Must(l.tb, l.Send(&reefv1.Receipt{Cursor: batch.GetCursor()}))
 	return batch
 }
 
@@ -126,36 +128,13 @@ func to(chat int) *reefv1.Address { return &reefv1.Address{Chat: fmt.Sprint(chat
 func (f *fixture) deliver(out *reefv1.Outbound) string {
 	f.Helper()
 	delivered, err := f.channel.Deliver(f.Context(), out)
-	must(f, err)
+	testkit.Must(f, err)
 	return delivered.GetId()
 }
 
 func (f *fixture) try(out *reefv1.Outbound) error {
 	_, err := f.channel.Deliver(f.Context(), out)
 	return err
-}
-
-func must(tb testing.TB, err error) {
-	tb.Helper()
-	if err != nil {
-		tb.Fatal(err)
-	}
-}
-
-func equal[T comparable](tb testing.TB, got, want T) {
-	tb.Helper()
-	if got != want {
-		tb.Errorf("got %#v, want %#v", got, want)
-	}
-}
-
-// fails expects a Failure of a kind, such as "AUTH", that has these words and not the token.
-func fails(tb testing.TB, err error, kind, words string) {
-	tb.Helper()
-	failure, ok := reefv1.AsFailure(err)
-	if !ok || failure.GetKind().String() != "FAILURE_KIND_"+kind || !strings.Contains(err.Error(), words) || strings.Contains(err.Error(), "DUMMY") {
-		tb.Errorf("got %v (%v), want %s with %q and without the token", err, failure.GetKind(), kind, words)
-	}
 }
 
 func TestBadSettingsAreExplained(t *testing.T) {
@@ -168,7 +147,7 @@ func TestBadSettingsAreExplained(t *testing.T) {
 		`{"bot_token":"123:DUMMY","api_url":"http://bots.test","http_proxy":"ann:DUMMY@nowhere:1"}`: "http_proxy isn't",
 	} {
 		plugin := telegram.Plugin()
-		must(t, json.Unmarshal([]byte(settings), plugin.Config))
+		testkit.Must(t, json.Unmarshal([]byte(settings), plugin.Config))
 		if err := plugin.Start(t.Context(), sdk.Env{}); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "DUMMY") {
 			t.Errorf("%s: got %v, want %q and no secret", settings, err, want)
 		}
@@ -179,20 +158,20 @@ func TestCheck(t *testing.T) {
 	t.Parallel()
 	f := start(t, object{"bot_token": " 123:DUMMY\r\n"})
 	account, err := f.channel.Check(t.Context(), &reefv1.Empty{})
-	must(t, err)
-	equal(t, fmt.Sprint(account.GetName(), account.GetWarnings()), "@reef_bot[]")
+	testkit.Must(t, err)
+	testkit.Equal(t, fmt.Sprint(account.GetName(), account.GetWarnings()), "@reef_bot[]")
 
 	f.SetPrivacyMode(true)
 	f.SetWebhook("https://elsewhere.test/private-path")
 	account, err = f.channel.Check(t.Context(), &reefv1.Empty{})
-	must(t, err)
+	testkit.Must(t, err)
 	if all := fmt.Sprint(account.GetWarnings()); !strings.Contains(all, "/setprivacy") || !strings.Contains(all, "deleteWebhook") || strings.Contains(all, "private-path") {
 		t.Errorf("got %s", all)
 	}
-	equal(t, len(f.Calls("getUpdates")), 0)
+	testkit.Equal(t, len(f.Calls("getUpdates")), 0)
 
 	_, err = start(t, object{"bot_token": "123:DUMMY-revoked"}).channel.Check(t.Context(), &reefv1.Empty{})
-	fails(t, err, "AUTH", "refused bot_token")
+	testkit.Fails(t, err, chatapi.Auth, "refused bot_token")
 }
 
 func TestAnnounceKeepsToTheMenusRules(t *testing.T) {
@@ -201,8 +180,8 @@ func TestAnnounceKeepsToTheMenusRules(t *testing.T) {
 	_, err := f.channel.Announce(t.Context(), &reefv1.ChatCommands{Commands: []*reefv1.ChatCommand{
 		{Name: "new", Summary: strings.Repeat("新", 300)}, {Name: "no-dashes", Summary: "x"}, {Name: "stop"},
 	}})
-	must(t, err)
-	equal(t, f.Calls("setMyCommands")[0].Params["commands"],
+	testkit.Must(t, err)
+	testkit.Equal(t, f.Calls("setMyCommands")[0].Params["commands"],
 		`[{"command":"new","description":"`+strings.Repeat("新", 256)+`"},{"command":"stop","description":"stop"}]`)
 }
 

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/reef/reef/plugins/channel/internal/conformance"
+	"github.com/reef/reef/plugins/internal/testkit"
 	"github.com/reef/reef/proto/reefv1"
 	"github.com/reef/reef/sdk"
 	"github.com/reef/reef/sdk/chatapi"
@@ -16,19 +17,19 @@ func TestCloudText(t *testing.T) {
 	g := newGraph(t)
 	c := start(t, g.settings(), "")
 	_, err := deliver(t, c, "1 (555) 000-0101", &reefv1.Outbound{Text: `<b>a</b> <i>b</i> <s>c</s> <code>1 &lt; 2</code> <a href="https://example.com">d</a>`})
-	must(t, err)
+	testkit.Must(t, err)
 	text := g.messages(ann)[0].Text
-	equal(t, text.Body, "*a* _b_ ~c~ `1 < 2` d (https://example.com)")
-	equal(t, text.Preview, false)
+	testkit.Equal(t, text.Body, "*a* _b_ ~c~ `1 < 2` d (https://example.com)")
+	testkit.Equal(t, text.Preview, false)
 
 	_, err = deliver(t, c, "", &reefv1.Outbound{Address: &reefv1.Address{User: "us.77"}, Text: "<b>", Plain: true})
-	must(t, err)
-	equal(t, g.messages("US.77")[0].Text.Body, "<b>")
+	testkit.Must(t, err)
+	testkit.Equal(t, g.messages("US.77")[0].Text.Body, "<b>")
 
 	_, err = deliver(t, c, ann, &reefv1.Outbound{Text: "<b>" + strings.Repeat("a\n", 1500) + "</b>"})
-	fails(t, err, chatapi.BadMarkup, "too long")
+	testkit.Fails(t, err, chatapi.BadMarkup, "too long")
 	_, err = deliver(t, c, "ann", &reefv1.Outbound{Text: "hi"})
-	fails(t, err, chatapi.NotFound, "phone number")
+	testkit.Fails(t, err, chatapi.NotFound, "phone number")
 }
 
 func TestCloudQuestions(t *testing.T) {
@@ -41,13 +42,13 @@ func TestCloudQuestions(t *testing.T) {
 	}
 	for _, m := range []*reefv1.Outbound{{Text: "May I?", Buttons: buttons[:3]}, {Text: "May I?", Buttons: buttons}, {Text: strings.Repeat("?", 1025), Buttons: buttons[:2]}} {
 		_, err := deliver(t, c, ann, m)
-		must(t, err)
+		testkit.Must(t, err)
 	}
 	var got []string
 	for _, m := range g.messages(ann) {
 		got = append(got, fmt.Sprint(m.Interactive.Type, len(m.choices()), len(m.Text.Body)))
 	}
-	equal(t, strings.Join(got, ", "), "button3 0, list4 0, 0 1025, button2 0")
+	testkit.Equal(t, strings.Join(got, ", "), "button3 0, list4 0, 0 1025, button2 0")
 }
 
 func TestALongQuestionsTextIsSentOnce(t *testing.T) {
@@ -60,16 +61,16 @@ func TestALongQuestionsTextIsSentOnce(t *testing.T) {
 	}
 	g.change(func() { g.refusal, g.noButtons = pairLimit, true })
 	for range 3 {
-		fails(t, ask("first"), chatapi.RateLimited, "131056")
+		testkit.Fails(t, ask("first"), chatapi.RateLimited, "131056")
 	}
 	g.change(func() { g.noButtons = false })
-	must(t, ask("first"))
-	must(t, ask("second"))
+	testkit.Must(t, ask("first"))
+	testkit.Must(t, ask("second"))
 	var got []string
 	for _, m := range g.messages(ann) {
 		got = append(got, m.Type)
 	}
-	equal(t, strings.Join(got, " "), "text interactive text interactive")
+	testkit.Equal(t, strings.Join(got, " "), "text interactive text interactive")
 }
 
 func TestCloudFiles(t *testing.T) {
@@ -80,16 +81,16 @@ func TestCloudFiles(t *testing.T) {
 		_, err := deliver(t, c, ann, &reefv1.Outbound{Attachments: []*reefv1.Attachment{{Name: name, MediaType: mediaType, Data: []byte(name), Voice: true}}})
 		return err
 	}
-	must(t, send("notes.md", "text/markdown; charset=utf-8"))
-	must(t, send("reply.ogg", "audio/ogg"))
-	fails(t, send("all.zip", "application/zip"), chatapi.Refused, "supported type")
+	testkit.Must(t, send("notes.md", "text/markdown; charset=utf-8"))
+	testkit.Must(t, send("reply.ogg", "audio/ogg"))
+	testkit.Fails(t, send("all.zip", "application/zip"), chatapi.Refused, "supported type")
 	g.change(func() { g.refusal = unknownError })
-	fails(t, send("notes.txt", "text/plain"), chatapi.Unreachable, "code 1")
+	testkit.Fails(t, send("notes.txt", "text/plain"), chatapi.Unreachable, "code 1")
 	sent := g.messages(ann)
-	equal(t, sent[0].Document.Filename, "notes.md")
-	equal(t, sent[1].Audio.Voice, true)
+	testkit.Equal(t, sent[0].Document.Filename, "notes.md")
+	testkit.Equal(t, sent[1].Audio.Voice, true)
 	_, err := c.Fetch(t.Context(), &reefv1.Attachment{Ref: "me/permissions"})
-	fails(t, err, chatapi.NotFound, "id of a file")
+	testkit.Fails(t, err, chatapi.NotFound, "id of a file")
 }
 
 func TestGraphErrors(t *testing.T) {
@@ -112,9 +113,9 @@ func TestGraphErrors(t *testing.T) {
 	} {
 		g.change(func() { g.refusal = test.code })
 		_, err := deliver(t, c, ann, &reefv1.Outbound{Text: "hi"})
-		fails(t, err, test.kind, test.words)
+		testkit.Fails(t, err, test.kind, test.words)
 		failure, _ := reefv1.AsFailure(err)
-		equal(t, failure.RetryAfter() > 0, test.code == 131056)
+		testkit.Equal(t, failure.RetryAfter() > 0, test.code == 131056)
 	}
 }
 
@@ -125,24 +126,24 @@ func TestCloudCheck(t *testing.T) {
 	settings["phone_number_id"], settings["access_token"], settings["api_url"] = " "+numberID, accessToken+"\n", g.URL+"/"
 	check := func() (*reefv1.Account, error) { return start(t, settings, "").Check(t.Context(), &reefv1.Empty{}) }
 	account, err := check()
-	must(t, err)
-	equal(t, account.GetName(), botNumber)
+	testkit.Must(t, err)
+	testkit.Equal(t, account.GetName(), botNumber)
 	warns(t, account)
 
 	settings["app_secret"] = "another app's"
 	_, err = check()
-	fails(t, err, chatapi.Auth, "app_secret")
+	testkit.Fails(t, err, chatapi.Auth, "app_secret")
 
 	delete(settings, "app_secret")
 	delete(settings, "verify_token")
 	g.change(func() { g.permission = "declined" })
 	account, err = check()
-	must(t, err)
+	testkit.Must(t, err)
 	warns(t, account, "app_secret", "verify_token", messagingPermission)
 
 	settings["phone_number_id"] = botNumber[1:]
 	_, err = check()
-	fails(t, err, chatapi.NotFound, "phone_number_id")
+	testkit.Fails(t, err, chatapi.NotFound, "phone_number_id")
 }
 
 func TestCloudTypingNamesTheLastMessage(t *testing.T) {
@@ -151,7 +152,7 @@ func TestCloudTypingNamesTheLastMessage(t *testing.T) {
 	hook := conformance.Hook(t, plugin(), g.settings(), "")
 	hook.Post(signed("", appSecret, carrying(hello(), hello(object{"id": "last"}))))
 	for _, chat := range []string{ann, bob} {
-		must(t, hook.Channel.(sdk.Typist).ShowTyping(t.Context(), &reefv1.Address{Chat: chat}))
+		testkit.Must(t, hook.Channel.(sdk.Typist).ShowTyping(t.Context(), &reefv1.Address{Chat: chat}))
 	}
 	if calls := g.messages(""); len(calls) != 1 || calls[0].Read != "last" {
 		t.Errorf("got %+v", calls)

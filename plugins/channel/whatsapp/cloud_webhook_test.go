@@ -13,6 +13,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/reef/reef/plugins/channel/internal/conformance"
+	"github.com/reef/reef/plugins/internal/testkit"
 	"github.com/reef/reef/sdk/chatapi"
 )
 
@@ -31,12 +32,12 @@ func TestTheChallengeNeedsTheVerifyToken(t *testing.T) {
 		return reply
 	}
 	reply := get("hub.mode=subscribe&hub.verify_token=open+sesame&hub.challenge=<b>1")
-	equal(t, fmt.Sprint(reply.Code, " ", reply.Body, " ", reply.Header().Get("Content-Type")), "200 <b>1 text/plain; charset=utf-8")
-	equal(t, get("hub.mode=subscribe&hub.verify_token=open&hub.challenge=1").Code, http.StatusForbidden)
-	equal(t, get("hub.mode=other&hub.verify_token=open+sesame&hub.challenge=1").Code, http.StatusForbidden)
-	equal(t, get("hub.mode=subscribe&hub.verify_token=open+sesame").Code, http.StatusBadRequest)
+	testkit.Equal(t, fmt.Sprint(reply.Code, " ", reply.Body, " ", reply.Header().Get("Content-Type")), "200 <b>1 text/plain; charset=utf-8")
+	testkit.Equal(t, get("hub.mode=subscribe&hub.verify_token=open&hub.challenge=1").Code, http.StatusForbidden)
+	testkit.Equal(t, get("hub.mode=other&hub.verify_token=open+sesame&hub.challenge=1").Code, http.StatusForbidden)
+	testkit.Equal(t, get("hub.mode=subscribe&hub.verify_token=open+sesame").Code, http.StatusBadRequest)
 	delete(settings, "verify_token")
-	equal(t, get("hub.mode=subscribe&hub.verify_token=&hub.challenge=1").Code, http.StatusForbidden)
+	testkit.Equal(t, get("hub.mode=subscribe&hub.verify_token=&hub.challenge=1").Code, http.StatusForbidden)
 }
 
 func TestWhatAWebhookGives(t *testing.T) {
@@ -77,7 +78,7 @@ func TestAVoiceNoteComesWithItsSendersNames(t *testing.T) {
 		"messages": []any{from(ann, "audio", object{"id": "5", "voice": true}, object{"from_user_id": "US.77"})},
 	})))
 	m := stored[0]
-	equal(t, fmt.Sprint(m.GetSenderName(), " ", m.GetSenderAlias(), " ", m.GetAttachments()[0].GetVoice()), "Ann US.77 true")
+	testkit.Equal(t, fmt.Sprint(m.GetSenderName(), " ", m.GetSenderAlias(), " ", m.GetAttachments()[0].GetVoice()), "Ann US.77 true")
 }
 
 func TestAForwardedVoiceNoteIsNotItsSendersWords(t *testing.T) {
@@ -85,7 +86,7 @@ func TestAForwardedVoiceNoteIsNotItsSendersWords(t *testing.T) {
 	hook := conformance.Hook(t, plugin(), newGraph(t).settings(), "")
 	for _, mark := range []string{"forwarded", "frequently_forwarded"} {
 		_, stored := hook.Post(signed("", appSecret, carrying(from(ann, "audio", object{"id": "5", "voice": true}, object{"context": object{mark: true}}))))
-		equal(t, voices(stored[0]), "[false] Forwarded")
+		testkit.Equal(t, voices(stored[0]), "[false] Forwarded")
 	}
 }
 
@@ -93,19 +94,19 @@ func TestAWebhookWithoutASecretHasToBeAllowed(t *testing.T) {
 	t.Parallel()
 	settings := newGraph(t).settings()
 	delete(settings, "app_secret")
-	fails(t, start(t, settings, "").Connect(), chatapi.Auth, "app_secret")
+	testkit.Fails(t, start(t, settings, "").Connect(), chatapi.Auth, "app_secret")
 	status, _ := conformance.Hook(t, plugin(), settings, "").Post(signed("", "", carrying(hello())))
-	equal(t, status, http.StatusUnauthorized)
+	testkit.Equal(t, status, http.StatusUnauthorized)
 	settings["allow_unsigned"] = true
 	_, stored := conformance.Hook(t, plugin(), settings, "").Post(signed("", "", carrying(hello())))
-	equal(t, len(stored), 1)
+	testkit.Equal(t, len(stored), 1)
 }
 
 func TestALateFailureIsLogged(t *testing.T) {
 	t.Parallel()
 	var log bytes.Buffer
 	c, err := newCloud(settings{PhoneNumberID: numberID, AccessToken: accessToken}, hclog.New(&hclog.LoggerOptions{Output: &log}))
-	must(t, err)
+	testkit.Must(t, err)
 	_, _, err = c.parse(notify(object{"statuses": []object{{"status": "failed", "recipient_user_id": "US.77", "errors": []object{{"code": 131047}}}}}))
 	if err != nil || !strings.Contains(log.String(), "24 hours") || !strings.Contains(log.String(), "to=US.77") {
 		t.Errorf("got %v, and the log %q", err, log.String())
@@ -115,7 +116,7 @@ func TestALateFailureIsLogged(t *testing.T) {
 func TestAnOddMessageCostsNoOther(t *testing.T) {
 	t.Parallel()
 	c, err := newCloud(settings{PhoneNumberID: numberID, AccessToken: accessToken}, hclog.NewNullLogger())
-	must(t, err)
+	testkit.Must(t, err)
 	keys := rapid.SampledFrom([]string{"id", "from", "from_user_id", "timestamp", "type", "text", "image", "interactive", "location", "context"})
 	values := rapid.SampledFrom([]any{nil, "", "a/b", "12", 1e30, -1, true, []any{1}, object{}, object{"id": 1}, object{"id": "1", "body": "x"}})
 	rapid.Check(t, func(t *rapid.T) {

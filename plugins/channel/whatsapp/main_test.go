@@ -9,8 +9,8 @@ import (
 	"go.mau.fi/whatsmeow"
 
 	"github.com/reef/reef/plugins/channel/internal/conformance"
+	"github.com/reef/reef/plugins/internal/testkit"
 	"github.com/reef/reef/proto/reefv1"
-	"github.com/reef/reef/sdk/chatapi"
 	"github.com/reef/reef/sdk/plugintest"
 )
 
@@ -23,27 +23,6 @@ const (
 func TestMain(m *testing.M) {
 	whatsmeow.WACertPubKey = *rootKey().Pub // Only this binary trusts the stand-in.
 	plugintest.Main(m, plugin)
-}
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func equal[T comparable](t testing.TB, got, want T) {
-	t.Helper()
-	if got != want {
-		t.Errorf("got %v\nwant %v", got, want)
-	}
-}
-
-func fails(t testing.TB, err error, kind reefv1.FailureKind, words string) {
-	t.Helper()
-	if !chatapi.Is(err, kind) || !strings.Contains(reefv1.ErrorText(err), words) {
-		t.Errorf("got %v; want a failure of kind %v that says %q", err, kind, words)
-	}
 }
 
 func warns(t testing.TB, account *reefv1.Account, keys ...string) {
@@ -64,7 +43,7 @@ func voices(m *reefv1.Inbound) string {
 
 func start(t *testing.T, settings object, dataDir string) *conformance.Channel {
 	t.Helper()
-	return conformance.Start(t, conformance.Describe(t, plugin()), plugintest.Options{Config: settings, DataDir: dataDir})
+	return conformance.Start(t, plugin(), plugintest.Options{Config: settings, DataDir: dataDir})
 }
 
 func deliver(t *testing.T, c *conformance.Channel, chat string, m *reefv1.Outbound) (string, error) {
@@ -77,5 +56,5 @@ func deliver(t *testing.T, c *conformance.Channel, chat string, m *reefv1.Outbou
 
 func logs(t *testing.T, c *conformance.Channel, words string) {
 	t.Helper()
-	conformance.Await(t, "the log to say "+words, func() bool { return strings.Contains(c.Log(), words) })
+	testkit.Await(t, "the log to say "+words, func() bool { return strings.Contains(c.Log(), words) })
 }

@@ -21,6 +21,8 @@ import (
 	"go.mau.fi/whatsmeow/store/sqlstore"
 	"go.mau.fi/whatsmeow/types"
 	"go.mau.fi/whatsmeow/util/keys"
+
+	"github.com/reef/reef/plugins/internal/testkit"
 )
 
 const (
@@ -60,7 +62,7 @@ func newServer(t *testing.T) *server {
 	db.SetMaxOpenConns(1)
 	t.Cleanup(func() { _ = db.Close() })
 	phones := sqlstore.NewWithDB(db, "sqlite", nil)
-	must(t, phones.Upgrade(t.Context()))
+	testkit.Must(t, phones.Upgrade(t.Context()))
 	s := &server{people: map[string]*phone{}, root: rootKey(), keyBundle: make(chan wire.Node, 1), media: map[string][]byte{}}
 	for _, number := range []string{botNumber, ann, bob} {
 		s.people[number] = newPhone(phones, number)

@@ -16,6 +16,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/reef/reef/plugins/channel/internal/conformance"
+	"github.com/reef/reef/plugins/internal/testkit"
 	"github.com/reef/reef/proto/reefv1"
 	"github.com/reef/reef/sdk"
 	"github.com/reef/reef/sdk/chatapi"
@@ -42,37 +43,37 @@ func follow(t *testing.T, c *conformance.Channel, act func(*reefv1.LinkStep)) (l
 func (s *server) link(t *testing.T, c *conformance.Channel) {
 	t.Helper()
 	last, err := follow(t, c, func(step *reefv1.LinkStep) { s.scan(step.GetQr()) })
-	must(t, err)
-	equal(t, last, botNumber+" is linked.")
+	testkit.Must(t, err)
+	testkit.Equal(t, last, botNumber+" is linked.")
 }
 
 func TestLinkingBesideADaemon(t *testing.T) {
 	t.Parallel()
 	s, dir := newServer(t), t.TempDir()
 	daemon, terminal := start(t, object{"api_url": s.URL}, dir), start(t, object{"api_url": s.URL}, dir)
-	fails(t, daemon.Connect(), chatapi.Auth, "host channel link whatsapp")
+	testkit.Fails(t, daemon.Connect(), chatapi.Auth, "host channel link whatsapp")
 	_, err := follow(t, terminal, func(step *reefv1.LinkStep) {
-		fails(t, daemon.Connect(), chatapi.Auth, "host channel link whatsapp")
+		testkit.Fails(t, daemon.Connect(), chatapi.Auth, "host channel link whatsapp")
 		s.scan(step.GetQr())
 	})
-	must(t, err)
-	must(t, daemon.Connect())
+	testkit.Must(t, err)
+	testkit.Must(t, daemon.Connect())
 
 	signIns := look(s, func() int { return s.signIns })
 	last, err := follow(t, terminal, func(*reefv1.LinkStep) {})
-	must(t, err)
-	equal(t, strings.Contains(last, "linked already"), true)
+	testkit.Must(t, err)
+	testkit.Equal(t, strings.Contains(last, "linked already"), true)
 	account, err := terminal.Check(t.Context(), &reefv1.Empty{})
-	must(t, err)
-	equal(t, account.GetName(), botNumber)
+	testkit.Must(t, err)
+	testkit.Equal(t, account.GetName(), botNumber)
 	_, err = deliver(t, terminal, ann, &reefv1.Outbound{Text: "hi"})
-	fails(t, err, chatapi.Unreachable, "another of Reef's processes")
+	testkit.Fails(t, err, chatapi.Unreachable, "another of Reef's processes")
 	s.say(ann, "still there?")
-	equal(t, daemon.Next().GetText(), "still there?")
-	equal(t, look(s, func() int { return s.signIns }), signIns)
+	testkit.Equal(t, daemon.Next().GetText(), "still there?")
+	testkit.Equal(t, look(s, func() int { return s.signIns }), signIns)
 
 	for _, file := range sure(filepath.Glob(filepath.Join(dir, "session.db*"))) {
-		equal(t, sure(os.Stat(file)).Mode().Perm(), 0o600)
+		testkit.Equal(t, sure(os.Stat(file)).Mode().Perm(), 0o600)
 	}
 }
 
@@ -81,18 +82,18 @@ func TestLinkingByCode(t *testing.T) {
 	s := newServer(t)
 	c := start(t, object{"api_url": s.URL, "pair_phone": "+1 555-000-0001", "pair_code": "MYOWN123"}, "")
 	_, err := follow(t, c, func(step *reefv1.LinkStep) {
-		equal(t, look(s, func() any { return s.codeRequest.Attrs["jid"] }), any(s.people[botNumber].phone))
+		testkit.Equal(t, look(s, func() any { return s.codeRequest.Attrs["jid"] }), any(s.people[botNumber].phone))
 		s.enter(regexp.MustCompile(`\w{4}-\w{4}`).FindString(step.GetText()))
 	})
-	must(t, err)
+	testkit.Must(t, err)
 	account, err := c.Check(t.Context(), &reefv1.Empty{})
-	must(t, err)
+	testkit.Must(t, err)
 	warns(t, account, "pair_code")
 
 	var device waCompanionReg.DeviceProps
-	must(t, proto.Unmarshal(look(s, func() *line { return s.pairing }).client.GetDevicePairingData().GetDeviceProps(), &device))
-	equal(t, device.GetOs(), "Reef")
-	equal(t, device.GetHistorySyncConfig().GetRecentSyncDaysLimit(), 1)
+	testkit.Must(t, proto.Unmarshal(look(s, func() *line { return s.pairing }).client.GetDevicePairingData().GetDeviceProps(), &device))
+	testkit.Equal(t, device.GetOs(), "Reef")
+	testkit.Equal(t, device.GetHistorySyncConfig().GetRecentSyncDaysLimit(), 1)
 }
 
 func TestLinkingThatFails(t *testing.T) {
@@ -100,12 +101,12 @@ func TestLinkingThatFails(t *testing.T) {
 	s := newServer(t)
 	c := start(t, object{"api_url": s.URL}, "")
 	_, err := follow(t, c, func(*reefv1.LinkStep) { _ = look(s, func() *line { return s.pairing }).ws.CloseNow() })
-	fails(t, err, chatapi.Auth, "nothing was linked")
+	testkit.Fails(t, err, chatapi.Auth, "nothing was linked")
 	_, err = follow(t, c, func(*reefv1.LinkStep) { s.vouchFor(make([]byte, 32), []byte("another code's secret")) })
-	fails(t, err, chatapi.Auth, "HMAC")
+	testkit.Fails(t, err, chatapi.Auth, "HMAC")
 	s.change(func() { s.root = keys.NewKeyPair() })
 	_, err = follow(t, c, func(*reefv1.LinkStep) { t.Error("it believed a server without WhatsApp's certificate") })
-	fails(t, err, chatapi.Unreachable, "cert")
+	testkit.Fails(t, err, chatapi.Unreachable, "cert")
 }
 
 func TestTheEndsOfAConnection(t *testing.T) {
@@ -114,27 +115,27 @@ func TestTheEndsOfAConnection(t *testing.T) {
 	s.change(func() { s.expel(attrs{}, node("conflict", attrs{"type": "replaced"})) })
 	staysAway := func(err error, words string, wait time.Duration) {
 		t.Helper()
-		fails(t, err, chatapi.Unreachable, words)
+		testkit.Fails(t, err, chatapi.Unreachable, words)
 		failure, _ := reefv1.AsFailure(err)
-		equal(t, failure.RetryAfter(), wait)
+		testkit.Equal(t, failure.RetryAfter(), wait)
 	}
 	staysAway(c.End(), "elsewhere", 15*time.Minute)
 	_, err := deliver(t, c, ann, &reefv1.Outbound{Text: "hi"})
-	fails(t, err, chatapi.Unreachable, "isn't connected")
+	testkit.Fails(t, err, chatapi.Unreachable, "isn't connected")
 
 	s.change(func() { s.barred = attrs{"reason": 402, "code": 101, "expire": 7200} })
 	staysAway(c.Connect(), "banned", 2*time.Hour)
 	s.change(func() { s.barred = attrs{"reason": 405} })
 	staysAway(c.Connect(), "update Reef", 15*time.Minute)
 	s.change(func() { s.barred = nil })
-	must(t, c.Connect())
+	testkit.Must(t, c.Connect())
 	s.change(func() { s.expel(attrs{"code": "401"}, node("conflict", attrs{"type": "device_removed"})) })
-	fails(t, c.End(), chatapi.Auth, "has unlinked")
-	fails(t, c.Connect(), chatapi.Auth, "no phone is linked")
+	testkit.Fails(t, c.End(), chatapi.Auth, "has unlinked")
+	testkit.Fails(t, c.Connect(), chatapi.Auth, "no phone is linked")
 
 	s.link(t, c)
 	s.change(func() { s.deviceKey = nil })
-	fails(t, c.Connect(), chatapi.Auth, "has unlinked")
+	testkit.Fails(t, c.Connect(), chatapi.Auth, "has unlinked")
 }
 
 func TestAnotherProgramsDatabaseIsLeftAlone(t *testing.T) {
@@ -143,12 +144,12 @@ func TestAnotherProgramsDatabaseIsLeftAlone(t *testing.T) {
 	path := filepath.Join(dir, "session.db")
 	db := sure(sql.Open("sqlite", path))
 	sure(db.Exec("PRAGMA journal_mode = WAL; CREATE TABLE device (id)"))
-	must(t, db.Close())
+	testkit.Must(t, db.Close())
 	before := sure(os.ReadFile(path))
 
-	fails(t, session{path}.refuseForeign(), chatapi.Auth, "session_path")
-	equal(t, string(sure(os.ReadFile(path))), string(before))
-	equal(t, len(sure(os.ReadDir(dir))), 1)
+	testkit.Fails(t, session{path}.refuseForeign(), chatapi.Auth, "session_path")
+	testkit.Equal(t, string(sure(os.ReadFile(path))), string(before))
+	testkit.Equal(t, len(sure(os.ReadDir(dir))), 1)
 	if _, err := findSession("session.db", sdk.Env{}); err == nil {
 		t.Error("it took a relative path")
 	}

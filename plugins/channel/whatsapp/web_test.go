@@ -13,6 +13,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/reef/reef/plugins/channel/internal/conformance"
+	"github.com/reef/reef/plugins/internal/testkit"
 	"github.com/reef/reef/proto/reefv1"
 	"github.com/reef/reef/sdk/chatapi"
 )
@@ -22,7 +23,7 @@ func listening(t *testing.T) (*server, *conformance.Channel) {
 	s := newServer(t)
 	c := start(t, object{"api_url": s.URL}, "")
 	s.link(t, c)
-	must(t, c.Connect())
+	testkit.Must(t, c.Connect())
 	return s, c
 }
 
@@ -37,8 +38,8 @@ func TestWhoWroteAndWhere(t *testing.T) {
 	next := func(want, alias string) {
 		t.Helper()
 		m := c.Next()
-		equal(t, conformance.Gist(m), want)
-		equal(t, m.GetSenderAlias(), alias)
+		testkit.Equal(t, conformance.Gist(m), want)
+		testkit.Equal(t, m.GetSenderAlias(), alias)
 	}
 	s.post(bob, words("hidden", nil), attrs{"from": bobIDs.lid})
 	next(`90999@lid in 90999@lid: "hidden"`, "")
@@ -55,13 +56,13 @@ func TestWhoWroteAndWhere(t *testing.T) {
 	s.post(botNumber, words("to myself", nil), attrs{"from": me.lid, "recipient": me.lid})
 	next(botNumber+" in "+botNumber+`: "to myself"`, "90001@lid")
 	logs(t, c, "can't be decrypted is skipped")
-	conformance.Await(t, "every acknowledgement", func() bool { return look(s, func() int { return len(s.waiting) }) == 0 })
+	testkit.Await(t, "every acknowledgement", func() bool { return look(s, func() int { return len(s.waiting) }) == 0 })
 
 	for chat, number := range map[string]string{"90999@lid": bob, botNumber: botNumber} {
 		_, err := deliver(t, c, chat, &reefv1.Outbound{Text: "for " + number})
-		must(t, err)
+		testkit.Must(t, err)
 		inbox := s.inbox(number)
-		equal(t, inbox[len(inbox)-1].GetConversation(), "for "+number)
+		testkit.Equal(t, inbox[len(inbox)-1].GetConversation(), "for "+number)
 	}
 }
 
@@ -77,12 +78,12 @@ func TestGroups(t *testing.T) {
 		`: "" on "/approve 1"`:          words("/approve 1", &waE2E.ContextInfo{IsForwarded: new(true)}),
 	} {
 		s.postToTeam(ann, m)
-		equal(t, conformance.Gist(c.Next()), inTeam+want)
+		testkit.Equal(t, conformance.Gist(c.Next()), inTeam+want)
 	}
 	_, err := deliver(t, c, teamChat.String(), &reefv1.Outbound{Text: "<b>all</b>"})
-	must(t, err)
-	equal(t, fmt.Sprint(s.inbox(bob)[0].chat, " ", s.inbox(bob)[0].GetConversation()), teamChat.String()+" *all*")
-	equal(t, strings.Contains(c.Log(), "skipped"), false)
+	testkit.Must(t, err)
+	testkit.Equal(t, fmt.Sprint(s.inbox(bob)[0].chat, " ", s.inbox(bob)[0].GetConversation()), teamChat.String()+" *all*")
+	testkit.Equal(t, strings.Contains(c.Log(), "skipped"), false)
 }
 
 func TestInvalidTextBlocksNothing(t *testing.T) {
@@ -90,8 +91,8 @@ func TestInvalidTextBlocksNothing(t *testing.T) {
 	s, c := listening(t)
 	s.say(bob, "caf\xe9")
 	s.say(ann, "behind it")
-	equal(t, c.Next().GetText(), "caf\uFFFD")
-	equal(t, c.Next().GetText(), "behind it")
+	testkit.Equal(t, c.Next().GetText(), "caf\uFFFD")
+	testkit.Equal(t, c.Next().GetText(), "behind it")
 }
 
 func TestOnlyASendersOwnVoiceNoteIsTheirWords(t *testing.T) {
@@ -112,7 +113,7 @@ func TestOnlyASendersOwnVoiceNoteIsTheirWords(t *testing.T) {
 		"[true] " + chatapi.UnreadQuote:       note(&waE2E.ContextInfo{StanzaID: new("1")}),
 	} {
 		s.post(ann, m, nil)
-		equal(t, voices(c.Next()), want)
+		testkit.Equal(t, voices(c.Next()), want)
 	}
 }
 
@@ -124,36 +125,36 @@ func TestASendWithoutADaemonLeavesMessagesWaiting(t *testing.T) {
 	s.say(ann, "first")
 	s.postToTeam(bob, words("second", nil))
 	_, err := deliver(t, terminal, "", &reefv1.Outbound{Address: &reefv1.Address{User: bob}, Text: "Backup done"})
-	must(t, err)
-	equal(t, s.inbox(bob)[0].GetConversation(), "Backup done")
+	testkit.Must(t, err)
+	testkit.Equal(t, s.inbox(bob)[0].GetConversation(), "Backup done")
 
 	daemon := start(t, object{"api_url": s.URL}, dir)
-	must(t, daemon.Connect())
-	equal(t, daemon.Next().GetText(), "first")
-	equal(t, daemon.Next().GetText(), "second")
+	testkit.Must(t, daemon.Connect())
+	testkit.Equal(t, daemon.Next().GetText(), "first")
+	testkit.Equal(t, daemon.Next().GetText(), "second")
 }
 
 func TestWebEditsAndFailures(t *testing.T) {
 	t.Parallel()
 	s, c := listening(t)
 	id := sure(deliver(t, c, ann, &reefv1.Outbound{Text: "draft", IdempotencyKey: "key"}))
-	equal(t, sure(deliver(t, c, ann, &reefv1.Outbound{Text: "final", Replaces: id, IdempotencyKey: "key"})), id)
+	testkit.Equal(t, sure(deliver(t, c, ann, &reefv1.Outbound{Text: "final", Replaces: id, IdempotencyKey: "key"})), id)
 	sure(deliver(t, c, ann, &reefv1.Outbound{Text: "draft", IdempotencyKey: "key"}))
 	inbox := s.inbox(ann)
 	edit := inbox[1].GetEditedMessage().GetMessage().GetProtocolMessage()
-	equal(t, edit.GetKey().GetID()+" "+edit.GetEditedMessage().GetConversation(), inbox[0].id+" final")
-	equal(t, inbox[1].id != inbox[0].id && inbox[2].id == inbox[0].id, true)
+	testkit.Equal(t, edit.GetKey().GetID()+" "+edit.GetEditedMessage().GetConversation(), inbox[0].id+" final")
+	testkit.Equal(t, inbox[1].id != inbox[0].id && inbox[2].id == inbox[0].id, true)
 
 	_, err := deliver(t, c, ann, &reefv1.Outbound{Text: "late", Replaces: fmt.Sprint(inbox[0].id, "@", time.Now().Add(-time.Hour).Unix())})
-	fails(t, err, chatapi.Refused, "too old")
+	testkit.Fails(t, err, chatapi.Refused, "too old")
 	for _, chat := range []string{"+15550007777", "status@broadcast", "ann"} {
 		_, err = deliver(t, c, chat, &reefv1.Outbound{Text: "hi"})
-		fails(t, err, chatapi.NotFound, "chat")
+		testkit.Fails(t, err, chatapi.NotFound, "chat")
 	}
 	for code, kind := range map[int]reefv1.FailureKind{401: chatapi.Refused, 463: chatapi.Refused, 429: chatapi.RateLimited, 500: chatapi.Interrupted} {
 		s.change(func() { s.refusal = code })
 		_, err = deliver(t, c, ann, &reefv1.Outbound{Text: "hi"})
-		fails(t, err, kind, fmt.Sprint(code))
+		testkit.Fails(t, err, kind, fmt.Sprint(code))
 	}
 }
 
@@ -170,13 +171,13 @@ func TestWebFiles(t *testing.T) {
 		sure(deliver(t, c, ann, &reefv1.Outbound{Attachments: []*reefv1.Attachment{file}}))
 		s.post(ann, s.inbox(ann)[i].Message, nil)
 		back := sure(c.Fetch(t.Context(), c.Next().GetAttachments()[0]))
-		equal(t, describe(back), describe(file))
+		testkit.Equal(t, describe(back), describe(file))
 	}
 
 	for status, kind := range map[int]reefv1.FailureKind{413: chatapi.Refused, 500: chatapi.Unreachable} {
 		s.change(func() { s.refusal = status })
 		_, err := deliver(t, c, ann, &reefv1.Outbound{Attachments: []*reefv1.Attachment{{Data: []byte("a")}}})
-		fails(t, err, kind, fmt.Sprint(status))
+		testkit.Fails(t, err, kind, fmt.Sprint(status))
 	}
 
 	gone, huge := s.uploadImage([]byte("gone")), s.uploadImage([]byte("said to be small"))
@@ -185,10 +186,10 @@ func TestWebFiles(t *testing.T) {
 	})
 	s.post(ann, &waE2E.Message{ImageMessage: gone}, nil)
 	_, err := c.Fetch(t.Context(), c.Next().GetAttachments()[0])
-	fails(t, err, chatapi.NotFound, "404")
+	testkit.Fails(t, err, chatapi.NotFound, "404")
 	s.post(ann, &waE2E.Message{ImageMessage: huge}, nil)
 	_, err = c.Fetch(t.Context(), c.Next().GetAttachments()[0])
-	fails(t, err, chatapi.Refused, "larger than")
+	testkit.Fails(t, err, chatapi.Refused, "larger than")
 }
 
 func TestOnlyTheBotsMentionsAreTakenOut(t *testing.T) {

@@ -1,4 +1,4 @@
-// Package testkit helps tests that run real servers.
+// Package testkit holds what the plugins' tests share: checks, waiting, and finding real servers.
 package testkit
 
 import (

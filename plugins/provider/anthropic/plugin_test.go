@@ -9,6 +9,7 @@ import (
 	"github.com/tidwall/gjson"
 	"google.golang.org/protobuf/proto"
 
+	"github.com/reef/reef/plugins/internal/testkit"
 	"github.com/reef/reef/plugins/provider/anthropic/anthropictest"
 	"github.com/reef/reef/proto/reefv1"
 	"github.com/reef/reef/sdk/plugintest"
@@ -71,9 +72,7 @@ func (r *rig) step() {
 func (r *rig) fails(kind reefv1.FailureKind, words string) {
 	r.Helper()
 	_, err := plugintest.Chat(r.Context(), r.client, r.req)
-	if failure, ok := reefv1.AsFailure(err); !ok || failure.GetKind() != kind || !strings.Contains(failure.GetMessage(), words) {
-		r.Errorf("got %v (%v), want %v with %q", failure.GetKind(), err, kind, words)
-	}
+	testkit.Fails(r, err, kind, words)
 }
 
 // sent is a part of the newest request.

@@ -21,6 +21,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/reef/reef/plugins/internal/testkit"
 	"github.com/reef/reef/sdk/plugintest"
 )
 
@@ -31,7 +32,7 @@ func blank(width, height int) []byte {
 }
 
 func TestWebDriverStartsABrowserThatKeepsTheRules(t *testing.T) {
-	driver := exec.CommandContext(t.Context(), need(t, "chromedriver"), "--port=0")
+	driver := exec.CommandContext(t.Context(), testkit.Program(t, "chromedriver"), "--port=0")
 	driver.Env, driver.SysProcAttr = []string{"PATH=" + os.Getenv("PATH")}, &syscall.SysProcAttr{Setpgid: true}
 	driver.Cancel = func() error { return syscall.Kill(-driver.Process.Pid, syscall.SIGKILL) }
 	stdout, _ := driver.StdoutPipe()

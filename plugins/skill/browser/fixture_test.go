@@ -19,6 +19,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/reef/reef/plugins/internal/testkit"
 	"github.com/reef/reef/plugins/skill/browser/internal/bridge"
 	"github.com/reef/reef/proto/reefv1"
 	"github.com/reef/reef/sdk/plugintest"
@@ -35,17 +36,6 @@ func TestMain(m *testing.M) {
 }
 
 type args = map[string]any
-
-func need(tb testing.TB, program string) string {
-	tb.Helper()
-	path, err := exec.LookPath(program)
-	if err != nil && os.Getenv("CI") == "true" {
-		tb.Fatal(err)
-	} else if err != nil {
-		tb.Skip(err)
-	}
-	return path
-}
 
 // host runs attached programs unconfined, and refuses the addresses that it is told to.
 type host struct {
@@ -154,7 +144,7 @@ func start(tb testing.TB, plugin string, config args) *fixture {
 
 // browser has a Chromium that takes the small web's certificates.
 func browser(tb testing.TB, config args) *fixture {
-	settings := args{"native_chrome_path": program(tb, tb.TempDir(), "chromium", fmt.Sprintf(`exec %s --ignore-certificate-errors "$@"`, need(tb, "chromium")))}
+	settings := args{"native_chrome_path": program(tb, tb.TempDir(), "chromium", fmt.Sprintf(`exec %s --ignore-certificate-errors "$@"`, testkit.Program(tb, "chromium")))}
 	maps.Copy(settings, config)
 	return start(tb, "browser", settings)
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/coder/websocket"
 
+	"github.com/reef/reef/plugins/internal/testkit"
 	"github.com/reef/reef/sdk/plugintest"
 )
 
@@ -112,7 +113,7 @@ func TestWhatWasLoadedBeforeAStopIsntShown(t *testing.T) {
 }
 
 func TestAgentBrowserActsOnlyOnWhatIsNamed(t *testing.T) {
-	need(t, agentProgram)
+	testkit.Program(t, agentProgram)
 	f := browser(t, args{"backend": "agent_browser"})
 	f.site("shop.test", map[string]string{"/": `<title>Till</title><form method=post action=/order><input id=q name=q maxlength=5></form><input id=off disabled>`})
 	f.do("open", "url", "http://shop.test/").has()

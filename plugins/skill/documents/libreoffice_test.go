@@ -2,11 +2,12 @@ package main
 
 import (
 	"bytes"
-	"os"
 	"os/exec"
 	"testing"
 
 	"github.com/xuri/excelize/v2"
+
+	"github.com/reef/reef/plugins/internal/testkit"
 )
 
 const report = `# Field report
@@ -48,9 +49,7 @@ func (d *desk) convert(format string, names ...string) {
 }
 
 func TestWithLibreOffice(t *testing.T) {
-	if _, err := exec.LookPath("soffice"); err != nil && os.Getenv("CI") != "true" {
-		t.Skip("LibreOffice isn't installed")
-	}
+	testkit.Program(t, "soffice")
 	d := newDesk(t)
 	check := func(name string, test func(*desk)) {
 		t.Run(name, func(t *testing.T) { test(&desk{t, d.dir, d.process}) })

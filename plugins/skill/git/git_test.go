@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/reef/reef/plugins/internal/testkit"
 	"github.com/reef/reef/plugins/skill/git"
 	"github.com/reef/reef/proto/reefv1"
 	"github.com/reef/reef/sdk/plugintest"
@@ -42,9 +43,7 @@ func (r *repo) Spawn(ctx context.Context, req *reefv1.SpawnRequest) (*reefv1.Spa
 
 // newRepo has one commit, and the settings that get in a program's way.
 func newRepo(t *testing.T) *repo {
-	if _, err := exec.LookPath("git"); err != nil {
-		t.Skip("git is not installed")
-	}
+	testkit.Program(t, "git")
 	r := &repo{t: t, dir: t.TempDir()}
 	r.git("init", "--initial-branch=main")
 	for key, value := range map[string]string{

@@ -7,6 +7,8 @@ import (
 
 	"github.com/coder/websocket"
 	"github.com/coder/websocket/wsjson"
+
+	"github.com/reef/reef/plugins/internal/testkit"
 )
 
 const (
@@ -136,7 +138,7 @@ func (s *Server) guild(id string) object {
 // AwaitConnected waits until the bot has a session.
 func (s *Server) AwaitConnected() {
 	s.tb.Helper()
-	if !eventually(func() bool { defer s.lock()(); return len(s.sessions) > 0 }) {
+	if !testkit.Eventually(func() bool { defer s.lock()(); return len(s.sessions) > 0 }) {
 		s.tb.Fatal("the bot never connected")
 	}
 }
@@ -144,7 +146,7 @@ func (s *Server) AwaitConnected() {
 // AwaitGone waits until it has none.
 func (s *Server) AwaitGone() {
 	s.tb.Helper()
-	if !eventually(func() bool { defer s.lock()(); return len(s.sessions) == 0 }) {
+	if !testkit.Eventually(func() bool { defer s.lock()(); return len(s.sessions) == 0 }) {
 		s.tb.Fatal("the bot stayed connected")
 	}
 }

@@ -11,11 +11,13 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	"github.com/reef/reef/plugins/internal/testkit"
 )
 
 // The bot's token, and the ids of what is always there.
 const (
-	Token   = "MTAw.stand-in.token" //nolint:gosec // It opens only this stand-in.
+	Token   = "MTAw.DUMMY.token" //nolint:gosec // It opens only this stand-in.
 	BotID   = "100"
 	BotRole = "101"
 	Guild   = "900000000000000001"
@@ -284,7 +286,7 @@ func (s *Server) Sent(channelID string) (sent []Message) {
 // AwaitSent waits for a message of the bot's that matches.
 func (s *Server) AwaitSent(channelID string, matches func(Message) bool) (found Message) {
 	s.tb.Helper()
-	if !eventually(func() bool {
+	if !testkit.Eventually(func() bool {
 		sent := s.Sent(channelID)
 		i := slices.IndexFunc(sent, matches)
 		if i >= 0 {
@@ -295,15 +297,6 @@ func (s *Server) AwaitSent(channelID string, matches func(Message) bool) (found 
 		s.tb.Fatalf("the bot never sent the awaited message; it sent %+v", s.Sent(channelID))
 	}
 	return found
-}
-
-func eventually(done func() bool) bool {
-	for deadline := time.Now().Add(patience); time.Now().Before(deadline); time.Sleep(5 * time.Millisecond) {
-		if done() {
-			return true
-		}
-	}
-	return false
 }
 
 // Interceptor answers a request in the server's place, and may pass it on to next.

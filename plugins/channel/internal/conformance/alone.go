@@ -10,8 +10,10 @@ import (
 	"testing"
 	"time"
 
+	"github.com/reef/reef/plugins/internal/testkit"
 	"github.com/reef/reef/proto/manifest"
 	"github.com/reef/reef/proto/reefv1"
+	"github.com/reef/reef/sdk"
 	"github.com/reef/reef/sdk/plugintest"
 )
 
@@ -51,15 +53,21 @@ func (l *logged) Write(p []byte) (int, error) {
 	return l.text.Write(p)
 }
 
-// Start launches the test binary as a plugin. As the host would, it fills in the defaults of settings that are left out.
-func Start(t testing.TB, m manifest.Manifest, opts plugintest.Options) *Channel {
+// Start launches the test binary as a plugin, with changes laid over the settings in opts.
+// As the host would, it fills in the defaults of settings that are left out.
+func Start(t testing.TB, plugin sdk.Plugin, opts plugintest.Options, changes ...map[string]any) *Channel {
+	t.Helper()
+	return start(t, Describe(t, plugin), opts, changes...)
+}
+
+func start(t testing.TB, m manifest.Manifest, opts plugintest.Options, changes ...map[string]any) *Channel {
 	t.Helper()
 	log := &logged{TB: t}
-	process := plugintest.Start(log, withDefaults(m, opts))
+	process := plugintest.Start(log, withDefaults(m, opts, changes...))
 	return &Channel{ChannelClient: reefv1.NewChannelClient(process), Process: process, t: t, log: log}
 }
 
-func withDefaults(m manifest.Manifest, opts plugintest.Options) plugintest.Options {
+func withDefaults(m manifest.Manifest, opts plugintest.Options, changes ...map[string]any) plugintest.Options {
 	settings := map[string]any{}
 	for key, setting := range m.Settings() {
 		if setting.Default != nil {
@@ -68,6 +76,9 @@ func withDefaults(m manifest.Manifest, opts plugintest.Options) plugintest.Optio
 	}
 	given, _ := opts.Config.(map[string]any)
 	maps.Copy(settings, given)
+	for _, change := range changes {
+		maps.Copy(settings, change)
+	}
 	opts.Config = settings
 	return opts
 }
@@ -85,7 +96,7 @@ func (c *Channel) Connect() error {
 	ctx, cancel := context.WithCancel(c.t.Context())
 	c.t.Cleanup(cancel)
 	stream, err := c.Listen(ctx)
-	check(c.t, err)
+	testkit.Must(c.t, err)
 	events := make(chan event, 1)
 	c.stream, c.events, c.owed, c.unread = stream, events, nil, nil
 	_ = stream.Send(&reefv1.Receipt{Cursor: c.Cursor}) // Recv says why it failed.
@@ -103,9 +114,16 @@ func (c *Channel) Connect() error {
 	return nil
 }
 
+// Connected is Connect where that must succeed.
+func (c *Channel) Connected() *Channel {
+	c.t.Helper()
+	testkit.Must(c.t, c.Connect())
+	return c
+}
+
 func (c *Channel) receive() error {
 	c.t.Helper()
-	if !eventually(func() bool { return len(c.events) > 0 }) {
+	if !testkit.Eventually(func() bool { return len(c.events) > 0 }) {
 		c.t.Fatalf("no batch came; the plugin's log:\n%s", c.Log())
 	}
 	e := <-c.events
@@ -124,12 +142,12 @@ func (c *Channel) confirm() {
 // Peek waits for a batch with messages, and gives it no receipt.
 func (c *Channel) Peek() []*reefv1.Inbound {
 	c.t.Helper()
-	for deadline := time.Now().Add(patience); len(c.owed.GetMessages()) == 0; {
+	for deadline := time.Now().Add(testkit.Patience); len(c.owed.GetMessages()) == 0; {
 		if time.Now().After(deadline) {
 			c.t.Fatalf("only empty batches came; the plugin's log:\n%s", c.Log())
 		}
 		c.confirm()
-		check(c.t, c.receive())
+		testkit.Must(c.t, c.receive())
 	}
 	return c.owed.GetMessages()
 }
@@ -165,16 +183,16 @@ func runAlone(t *testing.T, m manifest.Manifest, platform Platform) {
 		if !platform.CatchesUp || platform.PostTo != nil {
 			t.Skip("the platform keeps nothing, or posts through the gateway")
 		}
-		first := Start(t, m, opts)
-		check(t, first.Connect())
+		first := start(t, m, opts)
+		testkit.Must(t, first.Connect())
 		platform.Say(platform.Owner, "one")
 		first.Next()
 		platform.Say(platform.Owner, "two")
 		want := first.Peek()[0].GetId()
 		first.Kill()
-		second := Start(t, m, opts)
+		second := start(t, m, opts)
 		second.Cursor = first.Cursor
-		check(t, second.Connect())
+		testkit.Must(t, second.Connect())
 		for got := second.Next(); got.GetId() != want; got = second.Next() {
 			t.Logf("it repeats %q first", got.GetText())
 		}

@@ -15,6 +15,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/reef/reef/plugins/internal/testkit"
 	"github.com/reef/reef/proto/manifest"
 	"github.com/reef/reef/proto/reefv1"
 	"github.com/reef/reef/sdk"
@@ -114,7 +115,7 @@ func (s *suite) newWord() string {
 
 func (s *suite) sees(t *testing.T, text string) {
 	t.Helper()
-	Await(t, "the owner to be shown "+text, func() bool { return strings.Contains(s.shown(), text) })
+	testkit.Await(t, "the owner to be shown "+text, func() bool { return strings.Contains(s.shown(), text) })
 }
 
 func (s *suite) awaitAnswer(t *testing.T, word string) {
@@ -204,7 +205,7 @@ func (s *suite) approval(t *testing.T) {
 		t.Fatal("it was written unasked")
 	}
 	if s.terms.Buttons {
-		Await(t, "the button", func() bool { return s.Press(s.Owner, "Allow") })
+		testkit.Await(t, "the button", func() bool { return s.Press(s.Owner, "Allow") })
 	} else {
 		s.sees(t, s.terms.Command("deny "))
 		s.Say(s.Owner, regexp.MustCompile(regexp.QuoteMeta(s.terms.Command("approve"))+` \w+ once`).FindString(s.shown()))
@@ -220,13 +221,13 @@ func (s *suite) files(t *testing.T) {
 		t.Skip("the platform has no files")
 	}
 	var picture bytes.Buffer
-	check(t, png.Encode(&picture, image.NewGray(image.Rect(0, 0, 3, 2))))
-	check(t, os.WriteFile(filepath.Join(s.host.workspace(), "out.png"), picture.Bytes(), 0o600))
+	testkit.Must(t, png.Encode(&picture, image.NewGray(image.Rect(0, 0, 3, 2))))
+	testkit.Must(t, os.WriteFile(filepath.Join(s.host.workspace(), "out.png"), picture.Bytes(), 0o600))
 	s.host.script(calls("send_file_to_user", `{"file_path":"out.png"}`), says("It is sent"))
 	s.SayImage(s.Owner, "in.png", picture.Bytes())
 	s.sees(t, "It is sent")
 	isPicture := func(data []byte) bool { return bytes.Equal(data, picture.Bytes()) }
-	Await(t, "the bot's file", func() bool { return slices.ContainsFunc(s.Files(s.Owner), isPicture) })
+	testkit.Await(t, "the bot's file", func() bool { return slices.ContainsFunc(s.Files(s.Owner), isPicture) })
 	if !slices.ContainsFunc(s.host.attachments(t), isPicture) {
 		t.Error("the owner's file wasn't saved")
 	}
@@ -241,7 +242,7 @@ func (s *suite) reconnect(t *testing.T) {
 		return
 	}
 	var words []string // Those that are said while the bot is away are lost.
-	Await(t, "an answer", func() bool {
+	testkit.Await(t, "an answer", func() bool {
 		words = append(words, s.newWord())
 		s.Say(s.Owner, words[len(words)-1])
 		time.Sleep(time.Second)
@@ -255,7 +256,7 @@ func (s *suite) restart(t *testing.T) {
 	held := s.newWord()
 	release := s.host.hold(held)
 	s.Say(s.Owner, held)
-	Await(t, "the model to be asked", func() bool { return len(s.host.asked(held)) > 0 })
+	testkit.Await(t, "the model to be asked", func() bool { return len(s.host.asked(held)) > 0 })
 	s.host.holds(t, `[1-9]\d* unanswered`) // A turn begins while its message is being stored, and not every platform offers one again.
 	s.host.kill()
 	release()

@@ -11,6 +11,7 @@ import (
 
 	"github.com/hashicorp/go-hclog"
 
+	"github.com/reef/reef/plugins/internal/testkit"
 	"github.com/reef/reef/proto/reefv1"
 	"github.com/reef/reef/sdk"
 	"github.com/reef/reef/sdk/kv"
@@ -26,9 +27,9 @@ type Hooked struct {
 func Hook(t testing.TB, plugin sdk.Plugin, settings map[string]any, dataDir string) *Hooked {
 	t.Helper()
 	text, err := json.Marshal(settings)
-	check(t, err)
-	check(t, json.Unmarshal(text, plugin.Config))
-	check(t, plugin.Start(t.Context(), sdk.Env{Log: hclog.NewNullLogger(), DataDir: dataDir, Store: kv.Open(dataDir).Scope("")}))
+	testkit.Must(t, err)
+	testkit.Must(t, json.Unmarshal(text, plugin.Config))
+	testkit.Must(t, plugin.Start(t.Context(), sdk.Env{Log: hclog.NewNullLogger(), DataDir: dataDir, Store: kv.Open(dataDir).Scope("")}))
 	h := &Hooked{Plugin: plugin}
 	var listening sync.WaitGroup
 	t.Cleanup(listening.Wait) // Until it ends, it may write to dataDir.

@@ -17,6 +17,7 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
+	"github.com/reef/reef/plugins/internal/testkit"
 	"github.com/reef/reef/sdk"
 	"github.com/reef/reef/sdk/plugintest/modelserver"
 )
@@ -77,9 +78,9 @@ func (h *host) configure(t *testing.T, settings map[string]any) {
 		"memory":          object{"backend": "none"},
 		"channels_config": object{h.plugin.Name: table},
 	})
-	check(t, err)
-	check(t, os.MkdirAll(h.workspace(), 0o700))
-	check(t, os.WriteFile(filepath.Join(h.home, ".reef", "config.toml"), text, 0o600))
+	testkit.Must(t, err)
+	testkit.Must(t, os.MkdirAll(h.workspace(), 0o700))
+	testkit.Must(t, os.WriteFile(filepath.Join(h.home, ".reef", "config.toml"), text, 0o600))
 }
 
 func (h *host) command(args ...string) *exec.Cmd {
@@ -102,7 +103,7 @@ func (h *host) start(t *testing.T) {
 	if h.platform.Stdin != nil {
 		h.daemon.Stdin, h.daemon.Stdout = h.platform.Stdin, h.platform.Stdout
 	}
-	check(t, h.daemon.Start())
+	testkit.Must(t, h.daemon.Start())
 	if gateway := h.logs(t, `Running gateway (http://\S+)`)[1]; h.platform.PostTo != nil {
 		h.relay.leadTo(t, gateway)
 		h.platform.PostTo(h.relay.URL)
@@ -135,7 +136,7 @@ func (h *host) skipLog() { h.read = len(h.log()) }
 func (h *host) logs(t *testing.T, pattern string) (groups []string) {
 	t.Helper()
 	re := regexp.MustCompile(pattern)
-	if !eventually(func() bool { groups = re.FindStringSubmatch(h.log()[h.read:]); return groups != nil }) {
+	if !testkit.Eventually(func() bool { groups = re.FindStringSubmatch(h.log()[h.read:]); return groups != nil }) {
 		t.Fatalf("no match for %q in the daemon's log:\n%s", pattern, h.log())
 	}
 	return groups
@@ -149,7 +150,7 @@ func (h *host) settles(t *testing.T) {
 // holds waits until the journal's queues match a pattern, as the status words them.
 func (h *host) holds(t *testing.T, queues string) {
 	t.Helper()
-	Await(t, queues, func() bool {
+	testkit.Await(t, queues, func() bool {
 		out, _ := h.run(t, "status")
 		return regexp.MustCompile(" " + queues).MatchString(out)
 	})
@@ -157,7 +158,7 @@ func (h *host) holds(t *testing.T, queues string) {
 
 func (h *host) attachments(t *testing.T) (contents [][]byte) {
 	folder := os.DirFS(filepath.Join(h.workspace(), "memory", "attachments"))
-	check(t, fs.WalkDir(folder, ".", func(path string, entry fs.DirEntry, err error) error {
+	testkit.Must(t, fs.WalkDir(folder, ".", func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() {
 			return err
 		}
@@ -194,7 +195,7 @@ func (h *host) respond(r modelserver.Request) modelserver.Reply {
 	released := h.held[word]
 	h.mu.Unlock()
 	if released != nil {
-		eventually(func() bool { return isClosed(released) })
+		testkit.Eventually(func() bool { return isClosed(released) })
 	}
 	return reply
 }

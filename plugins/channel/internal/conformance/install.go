@@ -10,6 +10,7 @@ import (
 	"github.com/gofrs/flock"
 	"github.com/pelletier/go-toml/v2"
 
+	"github.com/reef/reef/plugins/internal/testkit"
 	"github.com/reef/reef/proto/manifest"
 	"github.com/reef/reef/sdk"
 )
@@ -17,14 +18,14 @@ import (
 // install lays out the host, the core plugins and the test binary as a bundled plugin. It returns the host's path.
 func install(t *testing.T, plugin sdk.Plugin) string {
 	module, err := exec.Command("go", "list", "-m", "-f", "{{.Dir}}").Output()
-	check(t, err)
+	testkit.Must(t, err)
 	self, err := os.Executable()
-	check(t, err)
+	testkit.Must(t, err)
 	// The packages' tests share one build, which Go leaves alone while it is current.
 	built, dir := filepath.Join(strings.TrimSpace(string(module)), "bin", "conformance"), t.TempDir()
-	check(t, os.MkdirAll(built, 0o750))
+	testkit.Must(t, os.MkdirAll(built, 0o750))
 	lock := flock.New(filepath.Join(built, "lock"))
-	check(t, lock.Lock())
+	testkit.Must(t, lock.Lock())
 	defer lock.Close()
 	build := exec.Command("sh", "-ec", `CGO_ENABLED=0 go build -C ../.. -buildvcs=false -tags=grpcnotrace -ldflags='-s -w' -o "$PWD/" ./host ./plugins/core
 		mkdir -p "$1/plugins/$2"
@@ -37,15 +38,15 @@ func install(t *testing.T, plugin sdk.Plugin) string {
 		t.Fatalf("building the host: %v\n%s", err, out)
 	}
 	text, err := plugin.Manifest("plugin")
-	check(t, err)
-	check(t, os.WriteFile(filepath.Join(dir, "plugins", plugin.Name, manifest.FileName), text, 0o600))
+	testkit.Must(t, err)
+	testkit.Must(t, os.WriteFile(filepath.Join(dir, "plugins", plugin.Name, manifest.FileName), text, 0o600))
 	return filepath.Join(dir, "host")
 }
 
 // Describe gives a plugin's manifest.
 func Describe(t testing.TB, plugin sdk.Plugin) (m manifest.Manifest) {
 	text, err := plugin.Manifest("plugin")
-	check(t, err)
-	check(t, toml.Unmarshal(text, &m))
+	testkit.Must(t, err)
+	testkit.Must(t, toml.Unmarshal(text, &m))
 	return m
 }

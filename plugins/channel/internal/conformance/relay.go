@@ -9,6 +9,8 @@ import (
 	"net/url"
 	"sync/atomic"
 	"testing"
+
+	"github.com/reef/reef/plugins/internal/testkit"
 )
 
 // relay stands between a platform and the gateway, as a tunnel would, and keeps the last webhook.
@@ -42,14 +44,14 @@ func newRelay(t *testing.T) *relay {
 
 func (r *relay) leadTo(t *testing.T, gateway string) {
 	address, err := url.Parse(gateway)
-	check(t, err)
+	testkit.Must(t, err)
 	r.gateway.Store(address)
 }
 
 // post gives the gateway's status, or zero if it hung up.
 func (r *relay) post(t *testing.T, w webhook) int {
 	request, err := http.NewRequestWithContext(t.Context(), http.MethodPost, r.gateway.Load().String()+w.target, bytes.NewReader(w.body))
-	check(t, err)
+	testkit.Must(t, err)
 	request.Header = w.header
 	response, err := http.DefaultClient.Do(request)
 	if err != nil {

@@ -6,6 +6,8 @@ import (
 	"net"
 	"sync"
 	"testing"
+
+	"github.com/reef/reef/plugins/internal/testkit"
 )
 
 // Wire relays TCP to a real server, so that its connections can be cut.
@@ -20,7 +22,7 @@ type Wire struct {
 // NewWire lasts until the test ends.
 func NewWire(t testing.TB, server string) *Wire {
 	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
-	check(t, err)
+	testkit.Must(t, err)
 	t.Cleanup(func() { _ = listener.Close() })
 	w := &Wire{Addr: listener.Addr().(*net.TCPAddr)}
 	go func() {

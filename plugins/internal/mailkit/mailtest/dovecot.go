@@ -25,7 +25,6 @@ import (
 	"github.com/emersion/go-imap/v2/imapclient"
 
 	"github.com/reef/reef/plugins/internal/testkit"
-
 	"github.com/reef/reef/sdk/plugintest"
 )
 
@@ -106,13 +105,13 @@ func NewProvider(t testing.TB, moreConfig ...string) *Provider {
 	program := testkit.Program(t, "dovecot", "/usr/sbin/dovecot")
 	testkit.Program(t, "/usr/lib/dovecot/submission", "/usr/libexec/dovecot/submission")
 	dir, err := os.MkdirTemp("", "dovecot") // Other users can't enter a test's own folder.
-	must(t, err)
+	testkit.Must(t, err)
 	t.Cleanup(func() { _ = os.RemoveAll(dir) })
 	p := &Provider{World: NewWorld(t, nil), t: t, dir: dir, Ports: map[string]int{}}
 	p.configure(strings.Join(moreConfig, "\n"))
 	server := exec.Command(program, "-F", "-c", filepath.Join(dir, "dovecot.conf"))
 	server.Stderr, server.SysProcAttr = t.Output(), &syscall.SysProcAttr{Setpgid: true}
-	must(t, server.Start())
+	testkit.Must(t, server.Start())
 	t.Cleanup(func() {
 		_, _ = syscall.Kill(-server.Process.Pid, syscall.SIGKILL), server.Wait()
 		if log, _ := os.ReadFile(filepath.Join(dir, "log")); t.Failed() {
@@ -124,7 +123,7 @@ func NewProvider(t testing.TB, moreConfig ...string) *Provider {
 		return err == nil
 	})
 	t.Cleanup(func() { _ = p.Client.Close() })
-	must(t, p.Client.Login(Address, Password).Wait())
+	testkit.Must(t, p.Client.Login(Address, Password).Wait())
 	return p
 }
 
@@ -134,9 +133,9 @@ func (p *Provider) configure(more string) {
 	if os.Getuid() == 0 {
 		account, err = user.Lookup("nobody")
 	}
-	must(p.t, err)
+	testkit.Must(p.t, err)
 	group, err := user.LookupGroupId(account.Gid)
-	must(p.t, err)
+	testkit.Must(p.t, err)
 	values := []string{"{dir}", p.dir, "{user}", account.Username, "{group}", group.Name, "{relay}", fmt.Sprint(p.Port)}
 	for _, name := range []string{"imap", "imaps", "smtp", "smtps"} {
 		p.Ports[name] = plugintest.SpareAddress().Port
@@ -147,29 +146,29 @@ func (p *Provider) configure(more string) {
 		"dovecot.conf": strings.NewReplacer(values...).Replace(dovecotConfig) + more + "\n",
 		"passwd":       Address + ":{PLAIN}" + Password + "\n", "cert.pem": cert, "key.pem": key,
 	} {
-		must(p.t, os.WriteFile(filepath.Join(p.dir, name), []byte(text), 0o644))
+		testkit.Must(p.t, os.WriteFile(filepath.Join(p.dir, name), []byte(text), 0o644))
 	}
-	must(p.t, os.Chmod(p.dir, 0o755))
-	must(p.t, os.Mkdir(filepath.Join(p.dir, "mail"), 0o700))
-	must(p.t, os.Chmod(filepath.Join(p.dir, "mail"), 0o777))
+	testkit.Must(p.t, os.Chmod(p.dir, 0o755))
+	testkit.Must(p.t, os.Mkdir(filepath.Join(p.dir, "mail"), 0o700))
+	testkit.Must(p.t, os.Chmod(filepath.Join(p.dir, "mail"), 0o777))
 }
 
 // Listen takes a free port of this machine.
 func Listen(t testing.TB) net.Listener {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	must(t, err)
+	testkit.Must(t, err)
 	return listener
 }
 
 func certificate(t testing.TB) (cert, key string) {
 	private, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
-	must(t, err)
+	testkit.Must(t, err)
 	template := &x509.Certificate{SerialNumber: big.NewInt(1), NotAfter: time.Now().Add(24 * time.Hour), IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)}}
 	template.Subject.CommonName = "mx.bot.example"
 	certDER, err := x509.CreateCertificate(rand.Reader, template, template, private.Public(), private)
-	must(t, err)
+	testkit.Must(t, err)
 	keyDER, err := x509.MarshalPKCS8PrivateKey(private)
-	must(t, err)
+	testkit.Must(t, err)
 	return string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certDER})), string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: keyDER}))
 }
 
@@ -195,15 +194,8 @@ func (p *Provider) Settings(changes map[string]any) map[string]any {
 func (p *Provider) Append(folder, text string, options *imap.AppendOptions) {
 	command := p.Client.Append(folder, int64(len(text)), options)
 	_, err := io.WriteString(command, text)
-	must(p.t, err)
-	must(p.t, command.Close())
+	testkit.Must(p.t, err)
+	testkit.Must(p.t, command.Close())
 	_, err = command.Wait()
-	must(p.t, err)
-}
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
+	testkit.Must(p.t, err)
 }
