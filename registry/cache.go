@@ -6,6 +6,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"runtime"
 	"sync"
 
 	"github.com/reef/reef/proto/manifest"
@@ -41,6 +42,9 @@ func newCache(home string) *cache {
 	}
 	c.old = sync.OnceValue(func() *cacheFile {
 		self, _ := os.Executable()
+		if runtime.GOOS == "linux" { // After an upgrade, the path names a newer program than this one.
+			self = "/proc/self/exe"
+		}
 		c.next.Host = identityAt(self)
 		var old cacheFile
 		data, err := os.ReadFile(c.path)

@@ -11,9 +11,9 @@ import (
 	"slices"
 
 	"github.com/gofrs/flock"
-	"github.com/google/renameio/v2"
 
 	"github.com/reef/reef/proto/stored"
+	"github.com/reef/reef/proto/system"
 )
 
 const (
@@ -119,7 +119,7 @@ func (s Store) change(edit func(map[string]*Record) error) error {
 	if err != nil {
 		return err
 	}
-	return renameio.WriteFile(s.LockPath(), append(data, '\n'), 0o600, renameio.WithTempDir(s.Home))
+	return system.WriteFile(s.LockPath(), append(data, '\n'), 0o600)
 }
 
 // Restamp notes the identities of the installed files anew where their content is unchanged, as after a restore. Each launch would otherwise read them all.

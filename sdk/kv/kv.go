@@ -18,9 +18,8 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/google/renameio/v2"
-
 	"github.com/reef/reef/proto/stored"
+	"github.com/reef/reef/proto/system"
 )
 
 // The quotas, in bytes.
@@ -94,7 +93,7 @@ func (s Scope) Set(_ context.Context, key string, value []byte) error {
 		if err := makeDir(filepath.Dir(file)); err != nil {
 			return err
 		}
-		return renameio.WriteFile(file, content, 0o600, renameio.WithTempDir(filepath.Dir(file)))
+		return system.WriteFile(file, content, 0o600)
 	})
 }
 

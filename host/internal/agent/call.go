@@ -184,7 +184,8 @@ func (t *turn) request(s *step, call *gate.Call, handle string) *reefv1.CallRequ
 	for i, name := range s.pathArguments() {
 		resolved := call.Paths[i].Real
 		path := manifest.ResolvedPath{Root: policy.RootOf(resolved, call.Roots), Name: resolved}
-		path.Relative, _ = filepath.Rel(path.Root, resolved) // Both are absolute.
+		relative, _ := filepath.Rel(path.Root, resolved) // Both are absolute.
+		path.Relative = filepath.ToSlash(relative)
 		if call.Paths[i].Folder == resolved {
 			path.Hidden = policy.Below(resolved, t.Gate.Rules.Hidden(t.Who, call.Roots))
 		}

@@ -85,13 +85,16 @@ func around(dir, source string) (Location, error) {
 
 // ExpandPath replaces a leading ~ with the user's home folder, and joins a relative path to base.
 func ExpandPath(path, base string) string {
-	if path == "~" || strings.HasPrefix(path, "~/") {
+	if path == "~" || strings.HasPrefix(filepath.ToSlash(path), "~/") {
 		if user, err := os.UserHomeDir(); err == nil {
 			return filepath.Join(user, path[1:])
 		}
 	}
 	if filepath.IsAbs(path) {
 		return filepath.Clean(path)
+	}
+	if strings.HasPrefix(filepath.ToSlash(path), "/") { // On Windows, it starts at the top of the drive.
+		return filepath.Clean(filepath.VolumeName(base) + path)
 	}
 	return filepath.Join(base, path)
 }

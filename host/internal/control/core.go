@@ -113,6 +113,7 @@ func (s *Service) assemble(cfg *config.Config) (*core, error) {
 			Instructions: append(workspace.Lasting(), workspace.IdentityFiles(cfg)...),
 			Private:      workspace.Private,
 			SearchPath:   runner.SearchPath(),
+			ForeignShell: !runner.POSIX,
 			Container:    cfg.Runtime.Kind == "docker",
 			Sandbox:      commands,
 		}),

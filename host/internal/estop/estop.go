@@ -12,9 +12,9 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
-	"github.com/google/renameio/v2"
 
 	"github.com/reef/reef/proto/stored"
+	"github.com/reef/reef/proto/system"
 )
 
 // DefaultFile is the state file's name in the home.
@@ -129,7 +129,7 @@ func (s *Switch) Change(change func(State) State) (State, error) {
 	if err != nil {
 		return State{}, err
 	}
-	if err := renameio.WriteFile(s.files[0], append(data, '\n'), 0o600, renameio.WithTempDir(filepath.Dir(s.files[0]))); err != nil {
+	if err := system.WriteFile(s.files[0], append(data, '\n'), 0o600); err != nil {
 		return State{}, err
 	}
 	for _, merged := range s.files[1:] {

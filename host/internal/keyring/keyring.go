@@ -12,11 +12,11 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
-	"github.com/google/renameio/v2"
 
 	"github.com/reef/reef/host/internal/config"
 	"github.com/reef/reef/host/internal/redact"
 	"github.com/reef/reef/proto/stored"
+	"github.com/reef/reef/proto/system"
 )
 
 const (
@@ -85,7 +85,7 @@ func (r *Ring) Change(ctx context.Context, edit func(*Profiles) error) error {
 	if err != nil {
 		return err
 	}
-	return renameio.WriteFile(r.path, append(text, '\n'), 0o600, renameio.WithStaticPermissions(0o600), renameio.WithTempDir(filepath.Dir(r.path)))
+	return system.WritePrivate(r.path, append(text, '\n'))
 }
 
 // open leaves a profile that can't be decrypted without a credential, so that it spoils no other.

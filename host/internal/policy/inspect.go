@@ -22,6 +22,9 @@ const utilities = `printf seq expr sleep true false test [ which basename dirnam
 
 // Inspect works out what a shell line would do if it ran in dir.
 func (r *Rules) Inspect(line, dir string, roots []string) (Command, error) {
+	if r.site.ForeignShell {
+		return r.unread(line, dir), nil
+	}
 	confined := r.confinement(roots)
 	analysis, err := command.Analyze(line, command.Place{
 		Dir: dir, Home: r.places().home, OwnTemp: confined != nil, POSIX: r.site.Container || r.findProgram("bash", dir) == "",
@@ -52,6 +55,18 @@ func (r *Rules) Inspect(line, dir string, roots []string) (Command, error) {
 		}
 	}
 	return c, nil
+}
+
+// unread assumes the worst of a line that no POSIX shell will run, so that it is asked about each time, at every level.
+func (r *Rules) unread(line, dir string) Command {
+	return Command{
+		Line: line, Dir: dir,
+		Programs: []Program{{Program: command.Program{Name: "cmd.exe", Network: true}, Listed: true}},
+		Unknowns: []command.Unknown{
+			{Hides: command.AProgram, What: "Reef can't read the lines of cmd.exe"},
+			{Hides: command.AnOutput, What: "it may change any of your files"},
+		},
+	}
 }
 
 // expand gives the folder in which a pattern starts and, if that may be read, the pattern's matches.

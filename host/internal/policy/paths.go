@@ -108,7 +108,7 @@ func Below(dir string, paths []string) (relative []string) {
 	for _, path := range paths {
 		if path != dir && runner.Within(path, dir) {
 			name, _ := filepath.Rel(dir, path) // Both are absolute.
-			relative = append(relative, name)
+			relative = append(relative, filepath.ToSlash(name))
 		}
 	}
 	return relative

@@ -17,7 +17,10 @@ const (
 	maxPath  = 4096
 )
 
-var errTooLong = errors.New("the path is too long")
+var (
+	errTooLong = errors.New("the path is too long")
+	errLoop    = errors.New("the path leads through a loop of links")
+)
 
 // Resolve follows every link in an absolute path as the kernel would, also a dangling one, to a place that need not exist.
 func Resolve(path string) (string, error) {
@@ -28,30 +31,6 @@ func Resolve(path string) (string, error) {
 		return "", errors.New("the path holds a NUL character")
 	}
 	return resolveFrom("/", path)
-}
-
-// resolveFrom goes on from a folder that is resolved already.
-func resolveFrom(resolved, path string) (string, error) {
-	links := 0
-	for rest := path; rest != ""; {
-		var name string
-		if name, rest, _ = strings.Cut(rest, "/"); name == "" {
-			continue
-		}
-		next := filepath.Join(resolved, name)
-		target, err := os.Readlink(next)
-		if err != nil {
-			resolved = next
-			continue
-		}
-		if links++; links > maxLinks {
-			return "", errors.New("the path leads through a loop of links")
-		}
-		if rest = target + "/" + rest; filepath.IsAbs(target) {
-			resolved = "/"
-		}
-	}
-	return resolved, nil
 }
 
 func resolveOrKeep(path string) string {
@@ -69,7 +48,7 @@ func exists(path string) bool {
 // Locate resolves a path as a model or a person writes it, relative to dir.
 func (r *Rules) Locate(name, dir string, write bool) (Path, error) {
 	switch {
-	case name == "~" || strings.HasPrefix(name, "~/"):
+	case name == "~" || strings.HasPrefix(filepath.ToSlash(name), "~/"):
 		name = r.places().home + name[1:]
 	case !filepath.IsAbs(name):
 		name = dir + "/" + name // Join would drop ".." before the links are known.

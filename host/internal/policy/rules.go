@@ -30,6 +30,8 @@ type Site struct {
 	SearchPath string
 	// Container says that commands run in an image, whose shell may not be bash.
 	Container bool
+	// ForeignShell says that commands are run by cmd.exe, which would make something else of a line than the analysis does.
+	ForeignShell bool
 	// Sandbox, if set, lets the rules leave to the kernel what it enforces.
 	Sandbox Sandbox
 }

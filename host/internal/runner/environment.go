@@ -11,7 +11,6 @@ import (
 // The host's variables that commands keep, by purpose.
 const (
 	localeVariables = "TERM LANG LC_ALL LC_CTYPE TZ"
-	userVariables   = "HOME USER LOGNAME SHELL"
 	// Each of these names a toolchain's folder.
 	toolchainVariables = `GOROOT RUSTUP_HOME PYENV_ROOT VIRTUAL_ENV CONDA_PREFIX NVM_DIR FNM_DIR VOLTA_HOME RBENV_ROOT GEM_HOME
 		ASDF_DIR ASDF_DATA_DIR MISE_DATA_DIR SDKMAN_DIR JAVA_HOME MAVEN_HOME DOTNET_ROOT DEVELOPER_DIR SDKROOT`
@@ -35,7 +34,9 @@ func (j *job) inherit(network bool, proxy []string) {
 	}
 	j.setenv("PATH", SearchPath())
 	j.setenv("PWD", j.Dir)
-	j.setenv("TMPDIR", j.Temp)
+	for name := range strings.FieldsSeq(tempVariables) {
+		j.setenv(name, j.Temp)
+	}
 }
 
 func (r *Runner) proxy() []string {
@@ -54,20 +55,18 @@ func hostVariables(lists ...string) (pairs []string) {
 	return pairs
 }
 
-const systemPath = "/usr/bin:/bin:/usr/local/bin"
-
 // SearchPath is the PATH that commands get: the host's, without relative entries.
 func SearchPath() string {
 	folders := slices.DeleteFunc(filepath.SplitList(os.Getenv("PATH")), func(folder string) bool { return !filepath.IsAbs(folder) })
 	if len(folders) == 0 {
 		return systemPath // To a shell, an empty PATH means the working folder.
 	}
-	return strings.Join(folders, ":")
+	return strings.Join(folders, string(filepath.ListSeparator))
 }
 
 // trustedProgram finds a program where no command could have put it, or returns "".
 func trustedProgram(name string, roots []string) string {
-	for _, folder := range filepath.SplitList(systemPath + ":" + SearchPath()) {
+	for _, folder := range slices.Concat(filepath.SplitList(systemPath), filepath.SplitList(SearchPath())) {
 		path, err := exec.LookPath(filepath.Join(folder, name))
 		if err == nil && (Within(folder, "/usr", "/bin") || !Within(path, roots...) && !Within(resolve(path), roots...)) {
 			return path
@@ -81,7 +80,7 @@ func inHome(variable, fallback string) string {
 	if path := os.Getenv(variable); filepath.IsAbs(path) {
 		return path
 	}
-	if home := os.Getenv("HOME"); filepath.IsAbs(home) {
+	if home, _ := os.UserHomeDir(); filepath.IsAbs(home) {
 		return filepath.Join(home, fallback)
 	}
 	return ""

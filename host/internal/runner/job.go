@@ -1,14 +1,11 @@
 package runner
 
 import (
-	"context"
 	"crypto/rand"
-	"encoding/gob"
 	"errors"
-	"fmt"
 	"io"
+	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"syscall"
@@ -87,64 +84,6 @@ func (j *job) freeze(paths []string) {
 	}
 }
 
-// run hands j to a new keeper, and returns the command's exit code.
-func (j *job) run(ctx context.Context, output io.Writer) (int, error) {
-	if !canReexec {
-		return 0, errors.New("this program didn't call runner.Reexec")
-	}
-	out, waitForOutput, err := capture(output)
-	if err != nil {
-		return 0, err
-	}
-	defer waitForOutput()
-	var complaint strings.Builder
-	complaints, waitForComplaint, err := capture(&complaint)
-	if err != nil {
-		return 0, err
-	}
-	code, err := j.runKeeper(ctx, out, complaints)
-	waitForComplaint()
-	if errors.Is(err, errStopped) { // A keeper that is let go before it has read its job complains of that.
-		return 0, err
-	}
-	if reason, ok := strings.CutPrefix(complaint.String(), errNamespaces.Error()); ok {
-		return 0, fmt.Errorf("%w%s", errNamespaces, reason)
-	}
-	if complaint.Len() > 0 {
-		return 0, fmt.Errorf("can't start the command: %s", &complaint)
-	}
-	return code, err
-}
-
-func (j *job) runKeeper(ctx context.Context, out, complaints *os.File) (int, error) {
-	self, err := executable()
-	if err != nil {
-		return 0, err
-	}
-	cmd := exec.CommandContext(ctx, self)
-	cmd.Args, cmd.Env, cmd.Dir = []string{keeperName}, []string{}, "/"
-	cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = out, out, append([]*os.File{complaints}, j.pipes...)
-	cmd.SysProcAttr = j.keeperAttributes()
-	leash, err := cmd.StdinPipe()
-	if err != nil {
-		return 0, err
-	}
-	cmd.Cancel, cmd.WaitDelay = leash.Close, 2*removeTimeout
-	if err = cmd.Start(); err == nil {
-		_ = gob.NewEncoder(leash).Encode(j) // A keeper that can't read it says so.
-		err = cmd.Wait()
-	}
-	switch {
-	case ctx.Err() != nil && err != nil:
-		return 0, errStopped
-	case cmd.ProcessState != nil:
-		return exitCode(cmd.ProcessState), nil
-	case j.Namespaces:
-		return 0, fmt.Errorf("%w: %w", errNamespaces, err)
-	}
-	return 0, fmt.Errorf("can't start the command: %w", err)
-}
-
 // capture copies to w what is written to the file that it returns. The function waits for the rest.
 func capture(w io.Writer) (*os.File, func(), error) {
 	from, to, err := os.Pipe()
@@ -171,4 +110,34 @@ func exitCode(state *os.ProcessState) int {
 		return 128 + int(status.Signal())
 	}
 	return state.ExitCode()
+}
+
+func (j *job) writeFiles() error {
+	for name, content := range j.Files {
+		folder, _ := filepath.Split(name)
+		if err := os.MkdirAll(filepath.Join(j.Temp, folder), 0o700); err != nil {
+			return err
+		}
+		if strings.HasSuffix(name, "/") {
+			continue
+		}
+		if err := os.WriteFile(filepath.Join(j.Temp, name), []byte(content), 0o600); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// removeTree also removes read-only folders, such as those of Go modules.
+func removeTree(parent *os.Root, name string) {
+	if parent.RemoveAll(name) == nil {
+		return
+	}
+	_ = fs.WalkDir(parent.FS(), name, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.IsDir() {
+			_ = parent.Chmod(path, 0o700)
+		}
+		return nil
+	})
+	_ = parent.RemoveAll(name)
 }

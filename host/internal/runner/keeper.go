@@ -1,3 +1,5 @@
+//go:build unix
+
 package runner
 
 import (
@@ -5,12 +7,10 @@ import (
 	"encoding/gob"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"os/exec"
 	"os/signal"
 	"path/filepath"
-	"strings"
 	"syscall"
 	"time"
 
@@ -121,34 +121,4 @@ func (j *job) removeContainer() {
 	cmd := exec.CommandContext(ctx, j.Remove[0], j.Remove[1:]...)
 	cmd.Env = j.Env
 	_ = cmd.Run() // It fails if the container was never made.
-}
-
-func (j *job) writeFiles() error {
-	for name, content := range j.Files {
-		folder, _ := filepath.Split(name)
-		if err := os.MkdirAll(filepath.Join(j.Temp, folder), 0o700); err != nil {
-			return err
-		}
-		if strings.HasSuffix(name, "/") {
-			continue
-		}
-		if err := os.WriteFile(filepath.Join(j.Temp, name), []byte(content), 0o600); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// removeTree also removes read-only folders, such as those of Go modules.
-func removeTree(parent *os.Root, name string) {
-	if parent.RemoveAll(name) == nil {
-		return
-	}
-	_ = fs.WalkDir(parent.FS(), name, func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.IsDir() {
-			_ = parent.Chmod(path, 0o700)
-		}
-		return nil
-	})
-	_ = parent.RemoveAll(name)
 }

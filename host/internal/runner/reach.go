@@ -11,7 +11,7 @@ const scratchFolders = "/tmp /var/tmp /dev/shm"
 
 // Confines reports whether the kernel keeps commands from reading and changing files outside their reach.
 func (r *Runner) Confines() bool {
-	return r.opts.Container != nil || !r.opts.Unconfined && (confinesAlone() || r.hasNamespaces())
+	return hasSandbox && (r.opts.Container != nil || !r.opts.Unconfined && (confinesAlone() || r.hasNamespaces()))
 }
 
 // hasNamespaces starts a process, the first time.

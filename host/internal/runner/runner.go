@@ -46,7 +46,7 @@ type Container struct {
 
 // Command is a shell script, and all that it may reach.
 type Command struct {
-	// Script is run by bash, or by sh where there is no bash.
+	// Script is run by bash, or by sh where there is no bash. On Windows it is one line for cmd.exe.
 	Script string
 	// Dir is its working folder, inside one of Roots.
 	Dir string
@@ -149,6 +149,9 @@ func (r *Runner) attempt(ctx context.Context, c Command) (Result, error) {
 }
 
 func (r *Runner) plan(ctx context.Context, c Command) (*job, error) {
+	if err := r.refusal(c); err != nil {
+		return nil, err
+	}
 	j := newJob(c.Dir)
 	if r.opts.Container != nil {
 		return j, r.contain(ctx, j, c)
@@ -159,7 +162,7 @@ func (r *Runner) plan(ctx context.Context, c Command) (*job, error) {
 		j.Serves, j.pipes = true, []*os.File{c.server.Stdin, c.server.Stdout}
 	}
 	var err error
-	if !r.opts.Unconfined {
+	if !r.opts.Unconfined && hasSandbox {
 		err = r.confine(ctx, j, c)
 	}
 	j.Env = append(j.Env, c.Env...)
@@ -197,6 +200,8 @@ func (r *Runner) confine(ctx context.Context, j *job, c Command) error {
 // Confinement names what confines commands here, and each guarantee that this machine can't give.
 func (r *Runner) Confinement(ctx context.Context) (mechanism string, gaps []string) {
 	switch {
+	case !hasSandbox:
+		return nativeConfinement(nil)
 	case r.opts.Container != nil:
 		return r.containerConfinement(ctx)
 	case r.opts.Unconfined:
@@ -211,9 +216,6 @@ func (r *Runner) Confinement(ctx context.Context) (mechanism string, gaps []stri
 		return "unknown", []string{fmt.Sprintf("The sandbox wasn't checked (%v). Try again.", context.Cause(ctx))}
 	}
 }
-
-// maxScript is just under what Linux takes in one argument.
-const maxScript = 131_000
 
 func (c *Command) check() error {
 	if len(c.Script) > maxScript {
@@ -245,11 +247,4 @@ func (c *Command) check() error {
 		return fmt.Errorf("%s is outside the folders that commands may use: see [autonomy] allowed_roots", c.Dir)
 	}
 	return nil
-}
-
-func shell(c Command) []string {
-	if bash := trustedProgram("bash", c.Roots); bash != "" {
-		return []string{bash, "--noprofile", "--norc", "-c", "--", c.Script}
-	}
-	return []string{"/bin/sh", "-c", "--", c.Script}
 }

@@ -4,6 +4,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 )
@@ -30,6 +31,9 @@ func Credentials() []string {
 		.m2/settings.xml .gradle/gradle.properties .local/share/keyrings .local/share/kwalletd .local/share/python_keyring
 		.local/share/uv/credentials .password-store Library/Keychains`) {
 		paths = append(paths, home(name))
+	}
+	if runtime.GOOS == "windows" { // Browsers and Windows itself keep theirs there.
+		paths = append(paths, home("AppData"))
 	}
 	return slices.DeleteFunc(paths, func(path string) bool { return !filepath.IsAbs(path) }) // There may be no home.
 }

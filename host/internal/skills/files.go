@@ -60,6 +60,7 @@ func (p place) list() (files listing, err error) {
 	var entries, bytes int64
 	err = filepath.WalkDir(p.Path(), func(full string, entry fs.DirEntry, err error) error {
 		name, _ := filepath.Rel(p.Dir, full) // Both are absolute.
+		name = filepath.ToSlash(name)
 		if entries++; err != nil {
 			return unreadable(name, err)
 		}

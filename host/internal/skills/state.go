@@ -11,9 +11,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/google/renameio/v2"
-
 	"github.com/reef/reef/proto/stored"
+	"github.com/reef/reef/proto/system"
 )
 
 const (
@@ -109,5 +108,5 @@ func writeJSON(path string, value any) error {
 	if err := errors.Join(err, os.MkdirAll(filepath.Dir(path), 0o700)); err != nil {
 		return err
 	}
-	return renameio.WriteFile(path, data, 0o600)
+	return system.WriteFile(path, data, 0o600)
 }

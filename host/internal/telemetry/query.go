@@ -8,11 +8,11 @@ import (
 	"os"
 	"slices"
 	"strings"
-	"syscall"
 
 	"google.golang.org/protobuf/encoding/protojson"
 
 	"github.com/reef/reef/proto/reefv1"
+	"github.com/reef/reef/proto/system"
 )
 
 // The spans that a query gives unless it says otherwise, and the most: with their text, those still fit in one message.
@@ -29,7 +29,7 @@ func Traces(path string, query *reefv1.TraceQuery) (spans []*reefv1.Span, err er
 	if query.GetLimit() > maxLimit {
 		return nil, fmt.Errorf("the limit can be at most %d; for more, read %s", maxLimit, path)
 	}
-	file, size, err := openTrace(path, os.O_RDONLY, syscall.LOCK_SH)
+	file, size, err := openTrace(path, os.O_RDONLY, system.Shared)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	} else if err != nil {

@@ -10,12 +10,12 @@ import (
 	"math"
 	"os"
 	"path/filepath"
-	"syscall"
 
 	"google.golang.org/protobuf/encoding/protojson"
 
 	"github.com/reef/reef/proto/reefv1"
 	"github.com/reef/reef/proto/stored"
+	"github.com/reef/reef/proto/system"
 )
 
 // maxTraceSize is where any trace loses its older half.
@@ -44,7 +44,7 @@ func (w *traceWriter) write(to traceFile, spans []*reefv1.Span, last bool) error
 	if err := os.MkdirAll(filepath.Dir(to.path), 0o700); err != nil {
 		return err
 	}
-	file, size, err := openTrace(to.path, os.O_RDWR|os.O_CREATE, syscall.LOCK_EX)
+	file, size, err := openTrace(to.path, os.O_RDWR|os.O_CREATE, system.Exclusive)
 	if err != nil {
 		return err
 	}
@@ -60,11 +60,11 @@ func (w *traceWriter) write(to traceFile, spans []*reefv1.Span, last bool) error
 }
 
 // openTrace holds a lock until the file is closed. It refuses a file that is plainly something else.
-func openTrace(path string, flags, lock int) (file *os.File, size int64, err error) {
-	if file, err = os.OpenFile(path, flags|syscall.O_NOFOLLOW|syscall.O_NONBLOCK, 0o600); err != nil {
+func openTrace(path string, flags int, lock system.LockMode) (file *os.File, size int64, err error) {
+	if file, err = system.OpenNoFollow(path, flags, 0o600); err != nil {
 		return nil, 0, err
 	}
-	err = syscall.Flock(int(file.Fd()), lock)
+	err = system.Lock(file, lock)
 	info, statErr := file.Stat()
 	if err = errors.Join(err, statErr); err == nil && (!info.Mode().IsRegular() || info.Size() > 0 && byteAt(file, 0) != '{') {
 		err = fmt.Errorf("%s holds something other than a trace", path)

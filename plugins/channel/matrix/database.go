@@ -8,7 +8,6 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
-	"net/url"
 	"os"
 	"path/filepath"
 	"time"
@@ -18,6 +17,8 @@ import (
 	"maunium.net/go/mautrix/crypto"
 	"maunium.net/go/mautrix/id"
 	"modernc.org/sqlite"
+
+	"github.com/reef/reef/proto/system"
 )
 
 const (
@@ -59,7 +60,7 @@ func openDatabase(ctx context.Context, dir string, user id.UserID, device id.Dev
 	if file, err := os.OpenFile(path+".db", os.O_CREATE|os.O_EXCL, 0o600); err == nil {
 		_ = file.Close()
 	}
-	pool, err := sql.Open("sqlite", (&url.URL{Scheme: "file", Path: path + ".db"}).String()+options)
+	pool, err := sql.Open("sqlite", system.FileURL(path+".db").String()+options)
 	if err != nil {
 		return nil, err
 	}

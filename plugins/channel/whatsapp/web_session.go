@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
@@ -20,6 +19,7 @@ import (
 	_ "modernc.org/sqlite" // The driver.
 
 	"github.com/reef/reef/proto/reefv1"
+	"github.com/reef/reef/proto/system"
 	"github.com/reef/reef/sdk"
 	"github.com/reef/reef/sdk/chatapi"
 )
@@ -105,7 +105,7 @@ func (s session) open(ctx context.Context) (*sqlstore.Container, *store.Device, 
 		return nil, nil, errUnlinked
 	}
 	const options = "_txlock=immediate&_pragma=busy_timeout(10000)&_pragma=foreign_keys(1)&_pragma=temp_store(memory)"
-	db, err := sql.Open("sqlite", (&url.URL{Scheme: "file", Path: s.path, RawQuery: options}).String())
+	db, err := sql.Open("sqlite", system.FileURL(s.path).String()+"?"+options)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -11,6 +11,8 @@ import (
 	"path"
 	"syscall"
 	"time"
+
+	"github.com/reef/reef/proto/system"
 )
 
 const (
@@ -33,14 +35,15 @@ type page struct {
 	settled bool
 }
 
-// lock holds a folder until the result is closed. Locking the folder itself leaves no file in it.
+// lock holds a folder until the result is closed.
 func lock(ctx context.Context, root *os.Root) (io.Closer, error) {
-	dir, err := root.Open(".")
+	name, flags := system.FolderLock(".")
+	dir, err := root.OpenFile(name, flags, 0o600)
 	if err != nil {
 		return nil, err
 	}
 	// Any other error is from a file system that has no such locks.
-	for errors.Is(syscall.Flock(int(dir.Fd()), syscall.LOCK_EX|syscall.LOCK_NB), syscall.EWOULDBLOCK) {
+	for errors.Is(system.Lock(dir, system.Try), system.ErrLocked) {
 		select {
 		case <-ctx.Done():
 			return nil, errors.Join(ctx.Err(), dir.Close())
@@ -163,5 +166,5 @@ func (b *notebook) syncFolderOf(name string) error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(dir.Sync(), dir.Close())
+	return errors.Join(system.SyncFolder(dir), dir.Close())
 }

@@ -10,13 +10,13 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/spf13/pflag"
 	"golang.org/x/term"
 
 	"github.com/reef/reef/proto/reefv1"
+	"github.com/reef/reef/proto/system"
 	"github.com/reef/reef/sdk"
 )
 
@@ -99,7 +99,7 @@ func (d *developer) build(ctx context.Context) error {
 	cmd.Env = slices.DeleteFunc(cmd.Environ(), func(entry string) bool {
 		return strings.HasPrefix(entry, reefv1.EnvToken+"=") || strings.HasPrefix(entry, reefv1.EnvControl+"=")
 	})
-	cmd.Cancel, cmd.WaitDelay = func() error { return cmd.Process.Signal(syscall.SIGTERM) }, time.Second
+	cmd.Cancel, cmd.WaitDelay = func() error { return system.Terminate(cmd) }, time.Second
 	return cmd.Run()
 }
 

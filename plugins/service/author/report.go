@@ -13,8 +13,9 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"syscall"
 	"time"
+
+	"github.com/reef/reef/proto/system"
 )
 
 const (
@@ -48,16 +49,16 @@ func (s *suite) supervise(ctx context.Context, out io.Writer, patience time.Dura
 
 	cmd := exec.CommandContext(running, self, "-test.v=test2json")
 	cmd.Dir, cmd.Stdin, cmd.Stderr = s.Dir, bytes.NewReader(input), os.Stderr
-	cmd.Env = []string{envSuite + "=1", "TMPDIR=" + scratch}
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
+	cmd.Env = []string{envSuite + "=1", "TMPDIR=" + scratch, "TMP=" + scratch}
 	output, err := cmd.StdoutPipe()
 	if err != nil {
 		return err
 	}
-	if err := cmd.Start(); err != nil {
+	release, err := system.StartGroup(cmd)
+	if err != nil {
 		return err
 	}
+	defer release()
 	results.read(output, func() { deadline.Reset(patience) })
 	switch err := cmd.Wait(); {
 	case ctx.Err() != nil:

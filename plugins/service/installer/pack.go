@@ -15,7 +15,6 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/google/renameio/v2"
 	"github.com/spf13/pflag"
 
 	"github.com/reef/reef/plugins/service/installer/internal/archive"
@@ -24,6 +23,7 @@ import (
 	"github.com/reef/reef/plugins/service/installer/internal/index"
 	"github.com/reef/reef/plugins/service/installer/internal/signing"
 	"github.com/reef/reef/proto/reefv1"
+	"github.com/reef/reef/proto/system"
 )
 
 const (
@@ -134,17 +134,12 @@ func choosePassword(ctx context.Context) (string, error) {
 
 // writeArchive replaces output in one step, and returns its sha256.
 func writeArchive(ctx context.Context, dir, name, output string) (string, error) {
-	file, err := renameio.NewPendingFile(output, renameio.WithPermissions(0o644), renameio.WithTempDir(filepath.Dir(output)))
-	if err != nil {
-		return "", err
-	}
-	defer func() { _ = file.Cleanup() }()
 	files, hash := os.DirFS(dir), sha256.New()
 	skip := func(entry string) bool { return isOutput(entry, name, output) || isSecretKey(files, entry) }
-	if err := archive.Pack(ctx, io.MultiWriter(file, hash), files, name, skip); err != nil {
-		return "", err
-	}
-	return hex.EncodeToString(hash.Sum(nil)), file.CloseAtomicallyReplace()
+	err := system.Replace(output, 0o644, func(file *os.File) error {
+		return archive.Pack(ctx, io.MultiWriter(file, hash), files, name, skip)
+	})
+	return hex.EncodeToString(hash.Sum(nil)), err
 }
 
 // isOutput recognizes what this or an earlier pack wrote into the plugin's own folder, temporary file included.
@@ -184,7 +179,7 @@ func sign(output string, key *signing.Secret, comment string) (public string, er
 	if err != nil {
 		return "", err
 	}
-	if err := renameio.WriteFile(beside, signature, 0o644); err != nil {
+	if err := system.WriteFile(beside, signature, 0o644); err != nil {
 		return "", err
 	}
 	fmt.Fprintf(os.Stderr, "Wrote %s and %s. Publish them side by side.\n", console.Line(output), console.Line(beside))

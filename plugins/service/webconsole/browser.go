@@ -5,14 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"html"
-	"net/url"
 	"os"
 	"os/exec"
 	"slices"
-	"syscall"
 	"time"
 
 	"github.com/reef/reef/proto/reefv1"
+	"github.com/reef/reef/proto/system"
 	"github.com/reef/reef/sdk"
 )
 
@@ -32,8 +31,9 @@ func openPrivately(ctx context.Context, control sdk.ControlClient, browser []str
 	}
 	defer os.Remove(file)
 
-	cmd := exec.Command(browser[0], append(browser[1:], (&url.URL{Scheme: "file", Path: file}).String())...)
-	cmd.Env, cmd.SysProcAttr = plainEnvironment(), &syscall.SysProcAttr{Setsid: true} // Ctrl-C here isn't meant for the browser.
+	cmd := exec.Command(browser[0], append(browser[1:], system.FileURL(file).String())...)
+	cmd.Env = plainEnvironment()
+	system.Detach(cmd) // Ctrl-C here isn't meant for the browser.
 	if err := cmd.Start(); err != nil {
 		return err
 	}

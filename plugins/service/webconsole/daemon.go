@@ -8,10 +8,10 @@ import (
 	"os/exec"
 	"slices"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/reef/reef/proto/reefv1"
+	"github.com/reef/reef/proto/system"
 	"github.com/reef/reef/sdk"
 )
 
@@ -29,8 +29,8 @@ func withDaemon(ctx context.Context, meanwhile func(context.Context) error) erro
 	cmd := exec.CommandContext(running, os.Getenv(hostVariable), "daemon")
 	cmd.Env, cmd.Stdout, cmd.Stderr = plainEnvironment(), os.Stderr, os.Stderr
 	// In a group of its own it gets one signal for Ctrl-C. A second would cut its turns short.
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
+	system.Detach(cmd)
+	cmd.Cancel = func() error { return system.Terminate(cmd) }
 	fmt.Fprintln(os.Stderr, "No daemon is running, so this runs one until Ctrl-C. To keep one running, use `host service install`.")
 	if err := cmd.Start(); err != nil {
 		return fmt.Errorf("the daemon can't be started; run `host daemon` yourself: %w", err)
@@ -54,7 +54,7 @@ func withDaemon(ctx context.Context, meanwhile func(context.Context) error) erro
 // whenOrphaned notices that the host was killed, which sends no signal.
 func whenOrphaned(ctx context.Context, stop func()) {
 	for host := os.Getppid(); pause(ctx); {
-		if os.Getppid() != host {
+		if os.Getppid() != host || !system.Alive(host) { // On Windows an orphan keeps its parent's id.
 			stop()
 		}
 	}

@@ -15,6 +15,8 @@ func BrowserCommand() []string {
 		return words
 	case runtime.GOOS == "darwin" && os.Getenv("SSH_CONNECTION") == "":
 		return []string{"open"}
+	case runtime.GOOS == "windows" && os.Getenv("SSH_CONNECTION") == "":
+		return []string{"rundll32", "url.dll,FileProtocolHandler"}
 	case os.Getenv("DISPLAY") != "" || os.Getenv("WAYLAND_DISPLAY") != "":
 		return []string{"xdg-open"}
 	}

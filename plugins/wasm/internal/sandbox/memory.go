@@ -4,7 +4,6 @@ import (
 	"fmt"
 
 	"github.com/tetratelabs/wazero/experimental"
-	"golang.org/x/sys/unix"
 )
 
 // memory is a run's linear memory, mapped once at its limit. So it grows without
@@ -15,14 +14,14 @@ type memory struct {
 }
 
 func reserve(size int) (*memory, error) {
-	mapped, err := unix.Mmap(-1, 0, size, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANON|unix.MAP_NORESERVE)
+	mapped, err := mapPages(size)
 	if err != nil {
 		return nil, fmt.Errorf("there is no room for the module's %d MiB of memory: %w", size>>20, err)
 	}
 	return &memory{mapped: mapped}, nil
 }
 
-func (m *memory) release() { _ = unix.Munmap(m.mapped) }
+func (m *memory) release() { _ = unmapPages(m.mapped) }
 
 func (m *memory) Allocate(_, _ uint64) experimental.LinearMemory { return m }
 

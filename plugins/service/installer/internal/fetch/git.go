@@ -12,11 +12,11 @@ import (
 	"path"
 	"path/filepath"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/reef/reef/plugins/service/installer/internal/archive"
 	"github.com/reef/reef/plugins/service/installer/internal/console"
+	"github.com/reef/reef/proto/system"
 )
 
 // verbatim outranks the repository's own attributes, so that no filter runs and files come out as committed.
@@ -172,12 +172,12 @@ func (c clone) run(ctx context.Context, stdout io.Writer, args ...string) error 
 	cmd := exec.CommandContext(ctx, "git", append(options, args...)...)
 	cmd.Env = append(os.Environ(), "GIT_ALLOW_PROTOCOL="+allowed, "GIT_TERMINAL_PROMPT=0")
 	cmd.Stdout, cmd.Stderr = stdout, &stderr
-	if c.protocol != "ssh" { // git's HTTP helper would outlive it. ssh needs the terminal, for its questions.
-		cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-		cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
-	}
 	cmd.WaitDelay = time.Second
-	if err := cmd.Run(); err != nil {
+	run := runGroup          // git's HTTP helper would outlive it.
+	if c.protocol == "ssh" { // It needs the terminal, for its questions.
+		run = (*exec.Cmd).Run
+	}
+	if err := run(cmd); err != nil {
 		return fmt.Errorf("git can't fetch %s: %s", c.public, c.explain(cmp.Or(stderr.String(), err.Error())))
 	}
 	return nil
@@ -193,4 +193,13 @@ func (r *repository) explain(message string) string {
 		return "it is private or doesn't exist; check the address, or set up a git credential helper"
 	}
 	return console.Brief(strings.ReplaceAll(message, "fatal: ", ""), 400)
+}
+
+func runGroup(cmd *exec.Cmd) error {
+	release, err := system.StartGroup(cmd)
+	if err != nil {
+		return err
+	}
+	defer release()
+	return cmd.Wait()
 }

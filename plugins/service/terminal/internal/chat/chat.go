@@ -56,7 +56,7 @@ func Run(ctx context.Context, control reefv1.ControlClient, model *reefv1.ModelC
 		return err
 	}
 	signals := make(chan os.Signal, 4)
-	signal.Notify(signals, syscall.SIGWINCH, syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)
+	uv.NotifyWinch(signals, syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)
 	defer signal.Stop(signals)
 	term, err := screen.Open()
 	if err != nil {
@@ -130,11 +130,11 @@ func (c *chat) handleNext(ctx context.Context, signals <-chan os.Signal) error {
 
 func (c *chat) onSignal(sig os.Signal) error {
 	switch sig {
-	case syscall.SIGWINCH: // Drawing measures the terminal.
 	case syscall.SIGINT:
 		c.onCtrlC()
-	default:
+	case syscall.SIGTERM, syscall.SIGHUP:
 		return fmt.Errorf("the chat was ended by a signal: %v", sig)
+	default: // The window has a new size, which drawing measures.
 	}
 	return nil
 }

@@ -12,10 +12,10 @@ import (
 	"path/filepath"
 	"runtime"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/reef/reef/plugins/skill/browser/internal/proxy"
+	"github.com/reef/reef/proto/system"
 )
 
 // Flags have Chromium use a proxy for everything, and make no requests of its own.
@@ -130,7 +130,7 @@ func claimProfile() (dir string, release func(), err error) {
 	if err != nil {
 		return "", nil, err
 	}
-	if syscall.Flock(int(lock.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) != nil {
+	if system.Lock(lock, system.Try) != nil {
 		_ = lock.Close()
 		dir, err = os.MkdirTemp("", "profile")
 		return dir, func() { _ = os.RemoveAll(dir) }, err
@@ -142,6 +142,9 @@ func claimProfile() (dir string, release func(), err error) {
 }
 
 func (s *sandbox) launch(profile string) (*exec.Cmd, io.ReadWriteCloser, error) {
+	if runtime.GOOS == "windows" { // Go can't hand Chromium its two pipes there.
+		return nil, nil, errors.New("on Windows Reef can't start Chromium; run Reef under WSL")
+	}
 	argv, err := s.command()
 	if err != nil {
 		return nil, nil, err
