@@ -4,6 +4,9 @@ RACE ?= $(firstword $(wildcard ../race ../*/race))
 GOLANGCI_LINT ?= golangci-lint
 BUF ?= buf
 PACKAGES ?= ./...
+FUZZTIME ?= 10s
+SOAK_MESSAGES ?= 100000
+SOAK_CONVERSATIONS ?= 1000
 VERSION ?= $(shell scripts/release/version.sh)
 
 # For make dist. An empty NFPM leaves out deb and rpm.
@@ -31,7 +34,7 @@ PLUGINS = $(BUNDLES) $(SINGLES)
 unexport MSG
 run: export REEF_MESSAGE := $(value MSG)
 
-.PHONY: build run install uninstall dist portable test lint generate bench clean $(BUNDLES) $(SINGLES)
+.PHONY: build run install uninstall dist portable test soak fuzz lint generate bench clean $(BUNDLES) $(SINGLES)
 
 build: core $(PLUGINS)
 	@$(BUILD) -ldflags='$(HOST_LDFLAGS)' -o $(BIN)/host ./host
@@ -69,6 +72,14 @@ portable:
 
 test:
 	CGO_ENABLED=$(if $(filter -race,$(TESTFLAGS)),1,0) RAPID_SEED=$${RAPID_SEED:-1} RAPID_NOFAILFILE=true go test $(TAGS) -count=1 $(TESTFLAGS) $(PACKAGES)
+
+soak:
+	@$(MAKE) --no-print-directory build PLUGINS=service/acp
+	CGO_ENABLED=0 REEF_TEST_BIN=$(abspath $(BIN)) SOAK_MESSAGES=$(SOAK_MESSAGES) SOAK_CONVERSATIONS=$(SOAK_CONVERSATIONS) \
+		go test $(TAGS) -count=1 -v -timeout 0 -parallel 1 -run '^(TestSoak|TestLimitsThroughEachWayIn)$$' ./host/e2e
+
+fuzz:
+	@scripts/fuzz.sh $(FUZZTIME) '$(TAGS) $(TESTFLAGS)' $(PACKAGES)
 
 lint:
 	CGO_ENABLED=0 $(GOLANGCI_LINT) run --build-tags grpcnotrace,goolm
