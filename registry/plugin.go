@@ -38,6 +38,8 @@ type Plugin struct {
 	// Driver and Board are set in a copy that [Plugin.ForBoard] made.
 	Driver *Plugin
 	Board  manifest.Peripheral
+	// Offered is set in a dynamic plugin's copy that serves a client's servers. It is their JSON.
+	Offered string
 	// Err is why the plugin can't be used, or nil.
 	Err error
 

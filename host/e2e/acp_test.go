@@ -146,7 +146,7 @@ func TestACPTakesAttachmentsAndAFolder(t *testing.T) {
 		project := filepath.Join(c.home, "project")
 		c.write(filepath.Join(project, "my notes.txt"), "kept")
 		c.model.Add(calls("file_read", "path", "my notes.txt"), says("Seen."), says("Again."))
-		session := c.call("session/new", fmt.Sprintf(`{"cwd": %q, "mcpServers": [{"name": "x", "command": "/bin/true", "args": [], "env": []}]}`, project)).Get("result.sessionId").Str
+		session := c.call("session/new", fmt.Sprintf(`{"cwd": %q, "mcpServers": []}`, project)).Get("result.sessionId").Str
 		prompt := c.request("session/prompt", fmt.Sprintf(`{"sessionId": %q, "prompt": [{"type": "text", "text": "compare "}, `+
 			`{"type": "resource_link", "name": "notes", "uri": "file://%s/my%%20notes.txt"}, {"type": "text", "text": " with "}, `+
 			`{"type": "resource", "resource": {"uri": "https://example.com/b", "text": "embedded words"}}, `+
@@ -155,7 +155,7 @@ func TestACPTakesAttachmentsAndAFolder(t *testing.T) {
 		c.matches(question.Get("params.toolCall.[kind,title]").Raw, `^\["other","Let Reef read and change.*`+project)
 		c.choose(question, "conversation")
 		c.ends(prompt, "end_turn")
-		c.matches(c.reply(), `^> Reef doesn't start the MCP servers.*mcp.servers.*\n\nSeen.$`)
+		c.matches(c.reply(), `^Seen.$`)
 		c.matches(c.shown("tool_call", "locations.0.path"), "^"+project+"/my notes.txt$")
 		c.matches(c.lastMessage(), "kept")
 		sent := string(c.model.Requests()[0].Body)

@@ -129,6 +129,7 @@ func restBridge(c restClient) {
 	refused(403, "folder", "AuditSkill", fmt.Sprintf(`{"name": %q}`, c.daemon.workspace))
 	refused(404, "absent", "DeleteMemory", `{"key": "absent"}`)
 	refused(409, "", "SavePromptFile", `{"name": "SOUL.md", "content": "x", "version": "stale"}`)
+	refused(403, "over HTTP", "Send", `{"text": "hi", "servers": [{"name": "a", "argv": ["true"]}]}`)
 	refused(403, "terminal", "SetConfig", `{"key": "secrets.encrypt", "value": "false"}`)
 	refused(403, "terminal", "SetConfig", `{"key": "workbench.allow_any_github_user", "value": "true"}`)
 	c.refused(405, "takes POST", "GET /api/control/SetConfig", "")

@@ -104,6 +104,9 @@ type SendRequest struct {
 	Lasting bool `protobuf:"varint,12,opt,name=lasting,proto3" json:"lasting,omitempty"`
 	// Files that came with the text, each with its `data`. They are saved in the workspace, and the model is shown the images.
 	Files []*Attachment `protobuf:"bytes,13,rep,name=files,proto3" json:"files,omitempty"`
+	// Local MCP servers whose tools this turn also has. Only their name, argv and env count, and they aren't stored.
+	// Only a bundled plugin or the terminal may name any.
+	Servers []*Server `protobuf:"bytes,14,rep,name=servers,proto3" json:"servers,omitempty"`
 	// A person is chatting, and not asking once, so the agent may ask them about themselves.
 	Interactive bool `protobuf:"varint,20,opt,name=interactive,proto3" json:"interactive,omitempty"`
 	// The text was piped in and not typed, so image markers in it are plain text.
@@ -229,6 +232,13 @@ func (x *SendRequest) GetLasting() bool {
 func (x *SendRequest) GetFiles() []*Attachment {
 	if x != nil {
 		return x.Files
+	}
+	return nil
+}
+
+func (x *SendRequest) GetServers() []*Server {
+	if x != nil {
+		return x.Servers
 	}
 	return nil
 }
@@ -2608,7 +2618,7 @@ var File_reef_v1_control_proto protoreflect.FileDescriptor
 
 const file_reef_v1_control_proto_rawDesc = "" +
 	"\n" +
-	"\x15reef/v1/control.proto\x12\areef.v1\x1a\x14reef/v1/agents.proto\x1a\x12reef/v1/auth.proto\x1a\x15reef/v1/channel.proto\x1a\x14reef/v1/daemon.proto\x1a\x16reef/v1/memories.proto\x1a\x15reef/v1/message.proto\x1a\x14reef/v1/models.proto\x1a\x14reef/v1/plugin.proto\x1a\x16reef/v1/provider.proto\x1a\x16reef/v1/schedule.proto\x1a\x16reef/v1/security.proto\x1a\x16reef/v1/sessions.proto\x1a\x14reef/v1/skills.proto\x1a\x17reef/v1/telemetry.proto\x1a\x14reef/v1/tunnel.proto\x1a\x11reef/v1/web.proto\x1a\x17reef/v1/workspace.proto\"\xdb\x03\n" +
+	"\x15reef/v1/control.proto\x12\areef.v1\x1a\x14reef/v1/agents.proto\x1a\x12reef/v1/auth.proto\x1a\x15reef/v1/channel.proto\x1a\x14reef/v1/daemon.proto\x1a\x12reef/v1/host.proto\x1a\x16reef/v1/memories.proto\x1a\x15reef/v1/message.proto\x1a\x14reef/v1/models.proto\x1a\x14reef/v1/plugin.proto\x1a\x16reef/v1/provider.proto\x1a\x16reef/v1/schedule.proto\x1a\x16reef/v1/security.proto\x1a\x16reef/v1/sessions.proto\x1a\x14reef/v1/skills.proto\x1a\x17reef/v1/telemetry.proto\x1a\x14reef/v1/tunnel.proto\x1a\x11reef/v1/web.proto\x1a\x17reef/v1/workspace.proto\"\x86\x04\n" +
 	"\vSendRequest\x12\x12\n" +
 	"\x04text\x18\x01 \x01(\tR\x04text\x12\x18\n" +
 	"\asession\x18\x02 \x01(\tR\asession\x12\x18\n" +
@@ -2624,7 +2634,8 @@ const file_reef_v1_control_proto_rawDesc = "" +
 	" \x01(\tR\aagentId\x12\x18\n" +
 	"\acompact\x18\v \x01(\bR\acompact\x12\x18\n" +
 	"\alasting\x18\f \x01(\bR\alasting\x12)\n" +
-	"\x05files\x18\r \x03(\v2\x13.reef.v1.AttachmentR\x05files\x12 \n" +
+	"\x05files\x18\r \x03(\v2\x13.reef.v1.AttachmentR\x05files\x12)\n" +
+	"\aservers\x18\x0e \x03(\v2\x0f.reef.v1.ServerR\aservers\x12 \n" +
 	"\vinteractive\x18\x14 \x01(\bR\vinteractive\x12\x14\n" +
 	"\x05piped\x18\x15 \x01(\bR\x05piped\"H\n" +
 	"\bOverride\x12\x10\n" +
@@ -2964,290 +2975,292 @@ var file_reef_v1_control_proto_goTypes = []any{
 	(*SetConfigRequest)(nil),    // 31: reef.v1.SetConfigRequest
 	(*Message)(nil),             // 32: reef.v1.Message
 	(*Attachment)(nil),          // 33: reef.v1.Attachment
-	(*Grant)(nil),               // 34: reef.v1.Grant
-	(*Usage)(nil),               // 35: reef.v1.Usage
-	(*DaemonState)(nil),         // 36: reef.v1.DaemonState
-	(*Queues)(nil),              // 37: reef.v1.Queues
-	(*SessionQuery)(nil),        // 38: reef.v1.SessionQuery
-	(*Empty)(nil),               // 39: reef.v1.Empty
-	(*ToolCall)(nil),            // 40: reef.v1.ToolCall
-	(*SkillQuery)(nil),          // 41: reef.v1.SkillQuery
-	(*InstallSkillRequest)(nil), // 42: reef.v1.InstallSkillRequest
-	(*ModelQuery)(nil),          // 43: reef.v1.ModelQuery
-	(*SaveKeyRequest)(nil),      // 44: reef.v1.SaveKeyRequest
-	(*KeyProfileName)(nil),      // 45: reef.v1.KeyProfileName
-	(*GrantId)(nil),             // 46: reef.v1.GrantId
-	(*PolicyQuery)(nil),         // 47: reef.v1.PolicyQuery
-	(*AuditQuery)(nil),          // 48: reef.v1.AuditQuery
-	(*CostQuery)(nil),           // 49: reef.v1.CostQuery
-	(*Stop)(nil),                // 50: reef.v1.Stop
-	(*ResumeRequest)(nil),       // 51: reef.v1.ResumeRequest
-	(*ServiceRequest)(nil),      // 52: reef.v1.ServiceRequest
-	(*OpenTunnelRequest)(nil),   // 53: reef.v1.OpenTunnelRequest
-	(*TraceQuery)(nil),          // 54: reef.v1.TraceQuery
-	(*ChannelValues)(nil),       // 55: reef.v1.ChannelValues
-	(*ChannelName)(nil),         // 56: reef.v1.ChannelName
-	(*ChannelSender)(nil),       // 57: reef.v1.ChannelSender
-	(*ChannelMessage)(nil),      // 58: reef.v1.ChannelMessage
-	(*GatewayClient)(nil),       // 59: reef.v1.GatewayClient
-	(*Admission)(nil),           // 60: reef.v1.Admission
-	(*AgentInfo)(nil),           // 61: reef.v1.AgentInfo
-	(*Session)(nil),             // 62: reef.v1.Session
-	(*SessionImport)(nil),       // 63: reef.v1.SessionImport
-	(*PromptFile)(nil),          // 64: reef.v1.PromptFile
-	(*MemoryQuery)(nil),         // 65: reef.v1.MemoryQuery
-	(*MemorySearch)(nil),        // 66: reef.v1.MemorySearch
-	(*MemoryKey)(nil),           // 67: reef.v1.MemoryKey
-	(*MemoryRecords)(nil),       // 68: reef.v1.MemoryRecords
-	(*Job)(nil),                 // 69: reef.v1.Job
-	(*JobChange)(nil),           // 70: reef.v1.JobChange
-	(*JobQuery)(nil),            // 71: reef.v1.JobQuery
-	(*ModelChoice)(nil),         // 72: reef.v1.ModelChoice
-	(*SkillList)(nil),           // 73: reef.v1.SkillList
-	(*SkillInfo)(nil),           // 74: reef.v1.SkillInfo
-	(*ModelList)(nil),           // 75: reef.v1.ModelList
-	(*ModelCatalog)(nil),        // 76: reef.v1.ModelCatalog
-	(*ModelCatalogList)(nil),    // 77: reef.v1.ModelCatalogList
-	(*Routing)(nil),             // 78: reef.v1.Routing
-	(*KeyProfileList)(nil),      // 79: reef.v1.KeyProfileList
-	(*KeyProfile)(nil),          // 80: reef.v1.KeyProfile
-	(*SecretList)(nil),          // 81: reef.v1.SecretList
-	(*Decision)(nil),            // 82: reef.v1.Decision
-	(*AuditLog)(nil),            // 83: reef.v1.AuditLog
-	(*CostReport)(nil),          // 84: reef.v1.CostReport
-	(*OtpText)(nil),             // 85: reef.v1.OtpText
-	(*ServiceState)(nil),        // 86: reef.v1.ServiceState
-	(*TunnelAddress)(nil),       // 87: reef.v1.TunnelAddress
-	(*SpanBatch)(nil),           // 88: reef.v1.SpanBatch
-	(*ChannelList)(nil),         // 89: reef.v1.ChannelList
-	(*LinkStep)(nil),            // 90: reef.v1.LinkStep
-	(*PairingCode)(nil),         // 91: reef.v1.PairingCode
-	(*GatewayClientList)(nil),   // 92: reef.v1.GatewayClientList
-	(*AgentList)(nil),           // 93: reef.v1.AgentList
-	(*SessionList)(nil),         // 94: reef.v1.SessionList
-	(*Transcript)(nil),          // 95: reef.v1.Transcript
-	(*SessionImported)(nil),     // 96: reef.v1.SessionImported
-	(*PromptFileList)(nil),      // 97: reef.v1.PromptFileList
-	(*MemoryRecord)(nil),        // 98: reef.v1.MemoryRecord
-	(*MemoryStats)(nil),         // 99: reef.v1.MemoryStats
-	(*IndexProgress)(nil),       // 100: reef.v1.IndexProgress
-	(*JobList)(nil),             // 101: reef.v1.JobList
-	(*JobRun)(nil),              // 102: reef.v1.JobRun
-	(*JobRunList)(nil),          // 103: reef.v1.JobRunList
+	(*Server)(nil),              // 34: reef.v1.Server
+	(*Grant)(nil),               // 35: reef.v1.Grant
+	(*Usage)(nil),               // 36: reef.v1.Usage
+	(*DaemonState)(nil),         // 37: reef.v1.DaemonState
+	(*Queues)(nil),              // 38: reef.v1.Queues
+	(*SessionQuery)(nil),        // 39: reef.v1.SessionQuery
+	(*Empty)(nil),               // 40: reef.v1.Empty
+	(*ToolCall)(nil),            // 41: reef.v1.ToolCall
+	(*SkillQuery)(nil),          // 42: reef.v1.SkillQuery
+	(*InstallSkillRequest)(nil), // 43: reef.v1.InstallSkillRequest
+	(*ModelQuery)(nil),          // 44: reef.v1.ModelQuery
+	(*SaveKeyRequest)(nil),      // 45: reef.v1.SaveKeyRequest
+	(*KeyProfileName)(nil),      // 46: reef.v1.KeyProfileName
+	(*GrantId)(nil),             // 47: reef.v1.GrantId
+	(*PolicyQuery)(nil),         // 48: reef.v1.PolicyQuery
+	(*AuditQuery)(nil),          // 49: reef.v1.AuditQuery
+	(*CostQuery)(nil),           // 50: reef.v1.CostQuery
+	(*Stop)(nil),                // 51: reef.v1.Stop
+	(*ResumeRequest)(nil),       // 52: reef.v1.ResumeRequest
+	(*ServiceRequest)(nil),      // 53: reef.v1.ServiceRequest
+	(*OpenTunnelRequest)(nil),   // 54: reef.v1.OpenTunnelRequest
+	(*TraceQuery)(nil),          // 55: reef.v1.TraceQuery
+	(*ChannelValues)(nil),       // 56: reef.v1.ChannelValues
+	(*ChannelName)(nil),         // 57: reef.v1.ChannelName
+	(*ChannelSender)(nil),       // 58: reef.v1.ChannelSender
+	(*ChannelMessage)(nil),      // 59: reef.v1.ChannelMessage
+	(*GatewayClient)(nil),       // 60: reef.v1.GatewayClient
+	(*Admission)(nil),           // 61: reef.v1.Admission
+	(*AgentInfo)(nil),           // 62: reef.v1.AgentInfo
+	(*Session)(nil),             // 63: reef.v1.Session
+	(*SessionImport)(nil),       // 64: reef.v1.SessionImport
+	(*PromptFile)(nil),          // 65: reef.v1.PromptFile
+	(*MemoryQuery)(nil),         // 66: reef.v1.MemoryQuery
+	(*MemorySearch)(nil),        // 67: reef.v1.MemorySearch
+	(*MemoryKey)(nil),           // 68: reef.v1.MemoryKey
+	(*MemoryRecords)(nil),       // 69: reef.v1.MemoryRecords
+	(*Job)(nil),                 // 70: reef.v1.Job
+	(*JobChange)(nil),           // 71: reef.v1.JobChange
+	(*JobQuery)(nil),            // 72: reef.v1.JobQuery
+	(*ModelChoice)(nil),         // 73: reef.v1.ModelChoice
+	(*SkillList)(nil),           // 74: reef.v1.SkillList
+	(*SkillInfo)(nil),           // 75: reef.v1.SkillInfo
+	(*ModelList)(nil),           // 76: reef.v1.ModelList
+	(*ModelCatalog)(nil),        // 77: reef.v1.ModelCatalog
+	(*ModelCatalogList)(nil),    // 78: reef.v1.ModelCatalogList
+	(*Routing)(nil),             // 79: reef.v1.Routing
+	(*KeyProfileList)(nil),      // 80: reef.v1.KeyProfileList
+	(*KeyProfile)(nil),          // 81: reef.v1.KeyProfile
+	(*SecretList)(nil),          // 82: reef.v1.SecretList
+	(*Decision)(nil),            // 83: reef.v1.Decision
+	(*AuditLog)(nil),            // 84: reef.v1.AuditLog
+	(*CostReport)(nil),          // 85: reef.v1.CostReport
+	(*OtpText)(nil),             // 86: reef.v1.OtpText
+	(*ServiceState)(nil),        // 87: reef.v1.ServiceState
+	(*TunnelAddress)(nil),       // 88: reef.v1.TunnelAddress
+	(*SpanBatch)(nil),           // 89: reef.v1.SpanBatch
+	(*ChannelList)(nil),         // 90: reef.v1.ChannelList
+	(*LinkStep)(nil),            // 91: reef.v1.LinkStep
+	(*PairingCode)(nil),         // 92: reef.v1.PairingCode
+	(*GatewayClientList)(nil),   // 93: reef.v1.GatewayClientList
+	(*AgentList)(nil),           // 94: reef.v1.AgentList
+	(*SessionList)(nil),         // 95: reef.v1.SessionList
+	(*Transcript)(nil),          // 96: reef.v1.Transcript
+	(*SessionImported)(nil),     // 97: reef.v1.SessionImported
+	(*PromptFileList)(nil),      // 98: reef.v1.PromptFileList
+	(*MemoryRecord)(nil),        // 99: reef.v1.MemoryRecord
+	(*MemoryStats)(nil),         // 100: reef.v1.MemoryStats
+	(*IndexProgress)(nil),       // 101: reef.v1.IndexProgress
+	(*JobList)(nil),             // 102: reef.v1.JobList
+	(*JobRun)(nil),              // 103: reef.v1.JobRun
+	(*JobRunList)(nil),          // 104: reef.v1.JobRunList
 }
 var file_reef_v1_control_proto_depIdxs = []int32{
 	32,  // 0: reef.v1.SendRequest.earlier:type_name -> reef.v1.Message
 	2,   // 1: reef.v1.SendRequest.overrides:type_name -> reef.v1.Override
 	33,  // 2: reef.v1.SendRequest.files:type_name -> reef.v1.Attachment
-	5,   // 3: reef.v1.Event.retry:type_name -> reef.v1.Notice
-	5,   // 4: reef.v1.Event.notice:type_name -> reef.v1.Notice
-	6,   // 5: reef.v1.Event.tool_started:type_name -> reef.v1.ToolActivity
-	6,   // 6: reef.v1.Event.tool_finished:type_name -> reef.v1.ToolActivity
-	7,   // 7: reef.v1.Event.approval:type_name -> reef.v1.Approval
-	10,  // 8: reef.v1.Event.done:type_name -> reef.v1.Done
-	33,  // 9: reef.v1.Event.file:type_name -> reef.v1.Attachment
-	4,   // 10: reef.v1.Event.began:type_name -> reef.v1.Began
-	0,   // 11: reef.v1.Approval.choices:type_name -> reef.v1.Verdict
-	7,   // 12: reef.v1.ApprovalList.open:type_name -> reef.v1.Approval
-	34,  // 13: reef.v1.ApprovalList.grants:type_name -> reef.v1.Grant
-	0,   // 14: reef.v1.AnswerRequest.verdict:type_name -> reef.v1.Verdict
-	35,  // 15: reef.v1.Done.usage:type_name -> reef.v1.Usage
-	36,  // 16: reef.v1.Status.daemon:type_name -> reef.v1.DaemonState
-	37,  // 17: reef.v1.Status.queues:type_name -> reef.v1.Queues
-	13,  // 18: reef.v1.Diagnosis.findings:type_name -> reef.v1.Finding
-	15,  // 19: reef.v1.PluginList.plugins:type_name -> reef.v1.PluginInfo
-	22,  // 20: reef.v1.PluginInfo.tools:type_name -> reef.v1.ToolInfo
-	15,  // 21: reef.v1.Offer.plugin:type_name -> reef.v1.PluginInfo
-	15,  // 22: reef.v1.Offer.installed:type_name -> reef.v1.PluginInfo
-	16,  // 23: reef.v1.InstallRequest.candidate:type_name -> reef.v1.Candidate
-	24,  // 24: reef.v1.ProviderList.providers:type_name -> reef.v1.ProviderInfo
-	25,  // 25: reef.v1.OnboardRequest.setup:type_name -> reef.v1.Setup
-	29,  // 26: reef.v1.ConfigChanges.changes:type_name -> reef.v1.ConfigChange
-	1,   // 27: reef.v1.Control.Send:input_type -> reef.v1.SendRequest
-	38,  // 28: reef.v1.Control.Follow:input_type -> reef.v1.SessionQuery
-	38,  // 29: reef.v1.Control.StopTurn:input_type -> reef.v1.SessionQuery
-	9,   // 30: reef.v1.Control.Answer:input_type -> reef.v1.AnswerRequest
-	39,  // 31: reef.v1.Control.GetStatus:input_type -> reef.v1.Empty
-	39,  // 32: reef.v1.Control.ResolveModel:input_type -> reef.v1.Empty
-	39,  // 33: reef.v1.Control.Diagnose:input_type -> reef.v1.Empty
-	39,  // 34: reef.v1.Control.ListPlugins:input_type -> reef.v1.Empty
-	16,  // 35: reef.v1.Control.InspectPlugin:input_type -> reef.v1.Candidate
-	18,  // 36: reef.v1.Control.InstallPlugin:input_type -> reef.v1.InstallRequest
-	19,  // 37: reef.v1.Control.ManagePlugin:input_type -> reef.v1.ManageRequest
-	39,  // 38: reef.v1.Control.VerifyPlugins:input_type -> reef.v1.Empty
-	20,  // 39: reef.v1.Control.GetPluginLog:input_type -> reef.v1.PluginLogQuery
-	40,  // 40: reef.v1.Control.CallTool:input_type -> reef.v1.ToolCall
-	39,  // 41: reef.v1.Control.ListSkills:input_type -> reef.v1.Empty
-	41,  // 42: reef.v1.Control.AuditSkill:input_type -> reef.v1.SkillQuery
-	42,  // 43: reef.v1.Control.InstallSkill:input_type -> reef.v1.InstallSkillRequest
-	41,  // 44: reef.v1.Control.RemoveSkill:input_type -> reef.v1.SkillQuery
-	39,  // 45: reef.v1.Control.ListProviders:input_type -> reef.v1.Empty
-	25,  // 46: reef.v1.Control.ProbeProvider:input_type -> reef.v1.Setup
-	43,  // 47: reef.v1.Control.ListModels:input_type -> reef.v1.ModelQuery
-	43,  // 48: reef.v1.Control.RefreshModels:input_type -> reef.v1.ModelQuery
-	39,  // 49: reef.v1.Control.GetRouting:input_type -> reef.v1.Empty
-	26,  // 50: reef.v1.Control.Onboard:input_type -> reef.v1.OnboardRequest
-	39,  // 51: reef.v1.Control.ListKeyProfiles:input_type -> reef.v1.Empty
-	44,  // 52: reef.v1.Control.SaveKeyProfile:input_type -> reef.v1.SaveKeyRequest
-	45,  // 53: reef.v1.Control.UseKeyProfile:input_type -> reef.v1.KeyProfileName
-	45,  // 54: reef.v1.Control.RenewKeyProfile:input_type -> reef.v1.KeyProfileName
-	45,  // 55: reef.v1.Control.RemoveKeyProfile:input_type -> reef.v1.KeyProfileName
-	39,  // 56: reef.v1.Control.GetConfigSchema:input_type -> reef.v1.Empty
-	39,  // 57: reef.v1.Control.GetInitialConfig:input_type -> reef.v1.Empty
-	27,  // 58: reef.v1.Control.GetConfig:input_type -> reef.v1.ConfigKey
-	39,  // 59: reef.v1.Control.GetOwnSettings:input_type -> reef.v1.Empty
-	31,  // 60: reef.v1.Control.SetConfig:input_type -> reef.v1.SetConfigRequest
-	27,  // 61: reef.v1.Control.UnsetConfig:input_type -> reef.v1.ConfigKey
-	28,  // 62: reef.v1.Control.ChangeConfig:input_type -> reef.v1.ConfigChanges
-	39,  // 63: reef.v1.Control.ValidateConfig:input_type -> reef.v1.Empty
-	39,  // 64: reef.v1.Control.ListSecrets:input_type -> reef.v1.Empty
-	39,  // 65: reef.v1.Control.EncryptSecrets:input_type -> reef.v1.Empty
-	39,  // 66: reef.v1.Control.ListApprovals:input_type -> reef.v1.Empty
-	46,  // 67: reef.v1.Control.RevokeGrant:input_type -> reef.v1.GrantId
-	47,  // 68: reef.v1.Control.CheckPolicy:input_type -> reef.v1.PolicyQuery
-	48,  // 69: reef.v1.Control.ListAudit:input_type -> reef.v1.AuditQuery
-	49,  // 70: reef.v1.Control.GetCost:input_type -> reef.v1.CostQuery
-	39,  // 71: reef.v1.Control.GetStop:input_type -> reef.v1.Empty
-	50,  // 72: reef.v1.Control.EngageStop:input_type -> reef.v1.Stop
-	51,  // 73: reef.v1.Control.ResumeStop:input_type -> reef.v1.ResumeRequest
-	39,  // 74: reef.v1.Control.EnrollOtp:input_type -> reef.v1.Empty
-	39,  // 75: reef.v1.Control.IssueOtp:input_type -> reef.v1.Empty
-	39,  // 76: reef.v1.Control.GetDaemon:input_type -> reef.v1.Empty
-	52,  // 77: reef.v1.Control.ManageService:input_type -> reef.v1.ServiceRequest
-	53,  // 78: reef.v1.Control.OpenTunnel:input_type -> reef.v1.OpenTunnelRequest
-	54,  // 79: reef.v1.Control.ListTraces:input_type -> reef.v1.TraceQuery
-	39,  // 80: reef.v1.Control.ListChannels:input_type -> reef.v1.Empty
-	55,  // 81: reef.v1.Control.ConfigureChannel:input_type -> reef.v1.ChannelValues
-	56,  // 82: reef.v1.Control.LinkChannel:input_type -> reef.v1.ChannelName
-	56,  // 83: reef.v1.Control.DiagnoseChannels:input_type -> reef.v1.ChannelName
-	57,  // 84: reef.v1.Control.AllowSender:input_type -> reef.v1.ChannelSender
-	57,  // 85: reef.v1.Control.PairChannel:input_type -> reef.v1.ChannelSender
-	56,  // 86: reef.v1.Control.RemoveChannel:input_type -> reef.v1.ChannelName
-	58,  // 87: reef.v1.Control.SendToChannel:input_type -> reef.v1.ChannelMessage
-	39,  // 88: reef.v1.Control.ResendFailed:input_type -> reef.v1.Empty
-	39,  // 89: reef.v1.Control.PairGateway:input_type -> reef.v1.Empty
-	39,  // 90: reef.v1.Control.ListGatewayClients:input_type -> reef.v1.Empty
-	59,  // 91: reef.v1.Control.RevokeGatewayClient:input_type -> reef.v1.GatewayClient
-	60,  // 92: reef.v1.Control.AdmitClient:input_type -> reef.v1.Admission
-	39,  // 93: reef.v1.Control.ListAgents:input_type -> reef.v1.Empty
-	61,  // 94: reef.v1.Control.AddAgent:input_type -> reef.v1.AgentInfo
-	61,  // 95: reef.v1.Control.RemoveAgent:input_type -> reef.v1.AgentInfo
-	38,  // 96: reef.v1.Control.ListSessions:input_type -> reef.v1.SessionQuery
-	38,  // 97: reef.v1.Control.ReadSession:input_type -> reef.v1.SessionQuery
-	62,  // 98: reef.v1.Control.SaveSession:input_type -> reef.v1.Session
-	63,  // 99: reef.v1.Control.ImportSession:input_type -> reef.v1.SessionImport
-	38,  // 100: reef.v1.Control.DeleteSession:input_type -> reef.v1.SessionQuery
-	39,  // 101: reef.v1.Control.ListPromptFiles:input_type -> reef.v1.Empty
-	64,  // 102: reef.v1.Control.GetPromptFile:input_type -> reef.v1.PromptFile
-	64,  // 103: reef.v1.Control.SavePromptFile:input_type -> reef.v1.PromptFile
-	65,  // 104: reef.v1.Control.ListMemories:input_type -> reef.v1.MemoryQuery
-	66,  // 105: reef.v1.Control.SearchMemories:input_type -> reef.v1.MemorySearch
-	67,  // 106: reef.v1.Control.GetMemory:input_type -> reef.v1.MemoryKey
-	39,  // 107: reef.v1.Control.GetMemoryStats:input_type -> reef.v1.Empty
-	67,  // 108: reef.v1.Control.DeleteMemory:input_type -> reef.v1.MemoryKey
-	68,  // 109: reef.v1.Control.ImportMemories:input_type -> reef.v1.MemoryRecords
-	39,  // 110: reef.v1.Control.IndexMemories:input_type -> reef.v1.Empty
-	39,  // 111: reef.v1.Control.ListJobs:input_type -> reef.v1.Empty
-	69,  // 112: reef.v1.Control.AddJob:input_type -> reef.v1.Job
-	70,  // 113: reef.v1.Control.UpdateJob:input_type -> reef.v1.JobChange
-	71,  // 114: reef.v1.Control.RemoveJob:input_type -> reef.v1.JobQuery
-	71,  // 115: reef.v1.Control.RunJob:input_type -> reef.v1.JobQuery
-	71,  // 116: reef.v1.Control.ListJobRuns:input_type -> reef.v1.JobQuery
-	3,   // 117: reef.v1.Control.Send:output_type -> reef.v1.Event
-	3,   // 118: reef.v1.Control.Follow:output_type -> reef.v1.Event
-	39,  // 119: reef.v1.Control.StopTurn:output_type -> reef.v1.Empty
-	39,  // 120: reef.v1.Control.Answer:output_type -> reef.v1.Empty
-	11,  // 121: reef.v1.Control.GetStatus:output_type -> reef.v1.Status
-	72,  // 122: reef.v1.Control.ResolveModel:output_type -> reef.v1.ModelChoice
-	12,  // 123: reef.v1.Control.Diagnose:output_type -> reef.v1.Diagnosis
-	14,  // 124: reef.v1.Control.ListPlugins:output_type -> reef.v1.PluginList
-	17,  // 125: reef.v1.Control.InspectPlugin:output_type -> reef.v1.Offer
-	15,  // 126: reef.v1.Control.InstallPlugin:output_type -> reef.v1.PluginInfo
-	39,  // 127: reef.v1.Control.ManagePlugin:output_type -> reef.v1.Empty
-	12,  // 128: reef.v1.Control.VerifyPlugins:output_type -> reef.v1.Diagnosis
-	21,  // 129: reef.v1.Control.GetPluginLog:output_type -> reef.v1.PluginLog
-	6,   // 130: reef.v1.Control.CallTool:output_type -> reef.v1.ToolActivity
-	73,  // 131: reef.v1.Control.ListSkills:output_type -> reef.v1.SkillList
-	74,  // 132: reef.v1.Control.AuditSkill:output_type -> reef.v1.SkillInfo
-	74,  // 133: reef.v1.Control.InstallSkill:output_type -> reef.v1.SkillInfo
-	39,  // 134: reef.v1.Control.RemoveSkill:output_type -> reef.v1.Empty
-	23,  // 135: reef.v1.Control.ListProviders:output_type -> reef.v1.ProviderList
-	75,  // 136: reef.v1.Control.ProbeProvider:output_type -> reef.v1.ModelList
-	76,  // 137: reef.v1.Control.ListModels:output_type -> reef.v1.ModelCatalog
-	77,  // 138: reef.v1.Control.RefreshModels:output_type -> reef.v1.ModelCatalogList
-	78,  // 139: reef.v1.Control.GetRouting:output_type -> reef.v1.Routing
-	11,  // 140: reef.v1.Control.Onboard:output_type -> reef.v1.Status
-	79,  // 141: reef.v1.Control.ListKeyProfiles:output_type -> reef.v1.KeyProfileList
-	80,  // 142: reef.v1.Control.SaveKeyProfile:output_type -> reef.v1.KeyProfile
-	80,  // 143: reef.v1.Control.UseKeyProfile:output_type -> reef.v1.KeyProfile
-	80,  // 144: reef.v1.Control.RenewKeyProfile:output_type -> reef.v1.KeyProfile
-	80,  // 145: reef.v1.Control.RemoveKeyProfile:output_type -> reef.v1.KeyProfile
-	30,  // 146: reef.v1.Control.GetConfigSchema:output_type -> reef.v1.ConfigValue
-	30,  // 147: reef.v1.Control.GetInitialConfig:output_type -> reef.v1.ConfigValue
-	30,  // 148: reef.v1.Control.GetConfig:output_type -> reef.v1.ConfigValue
-	30,  // 149: reef.v1.Control.GetOwnSettings:output_type -> reef.v1.ConfigValue
-	39,  // 150: reef.v1.Control.SetConfig:output_type -> reef.v1.Empty
-	39,  // 151: reef.v1.Control.UnsetConfig:output_type -> reef.v1.Empty
-	39,  // 152: reef.v1.Control.ChangeConfig:output_type -> reef.v1.Empty
-	12,  // 153: reef.v1.Control.ValidateConfig:output_type -> reef.v1.Diagnosis
-	81,  // 154: reef.v1.Control.ListSecrets:output_type -> reef.v1.SecretList
-	81,  // 155: reef.v1.Control.EncryptSecrets:output_type -> reef.v1.SecretList
-	8,   // 156: reef.v1.Control.ListApprovals:output_type -> reef.v1.ApprovalList
-	39,  // 157: reef.v1.Control.RevokeGrant:output_type -> reef.v1.Empty
-	82,  // 158: reef.v1.Control.CheckPolicy:output_type -> reef.v1.Decision
-	83,  // 159: reef.v1.Control.ListAudit:output_type -> reef.v1.AuditLog
-	84,  // 160: reef.v1.Control.GetCost:output_type -> reef.v1.CostReport
-	50,  // 161: reef.v1.Control.GetStop:output_type -> reef.v1.Stop
-	50,  // 162: reef.v1.Control.EngageStop:output_type -> reef.v1.Stop
-	50,  // 163: reef.v1.Control.ResumeStop:output_type -> reef.v1.Stop
-	85,  // 164: reef.v1.Control.EnrollOtp:output_type -> reef.v1.OtpText
-	85,  // 165: reef.v1.Control.IssueOtp:output_type -> reef.v1.OtpText
-	36,  // 166: reef.v1.Control.GetDaemon:output_type -> reef.v1.DaemonState
-	86,  // 167: reef.v1.Control.ManageService:output_type -> reef.v1.ServiceState
-	87,  // 168: reef.v1.Control.OpenTunnel:output_type -> reef.v1.TunnelAddress
-	88,  // 169: reef.v1.Control.ListTraces:output_type -> reef.v1.SpanBatch
-	89,  // 170: reef.v1.Control.ListChannels:output_type -> reef.v1.ChannelList
-	39,  // 171: reef.v1.Control.ConfigureChannel:output_type -> reef.v1.Empty
-	90,  // 172: reef.v1.Control.LinkChannel:output_type -> reef.v1.LinkStep
-	12,  // 173: reef.v1.Control.DiagnoseChannels:output_type -> reef.v1.Diagnosis
-	39,  // 174: reef.v1.Control.AllowSender:output_type -> reef.v1.Empty
-	91,  // 175: reef.v1.Control.PairChannel:output_type -> reef.v1.PairingCode
-	39,  // 176: reef.v1.Control.RemoveChannel:output_type -> reef.v1.Empty
-	39,  // 177: reef.v1.Control.SendToChannel:output_type -> reef.v1.Empty
-	37,  // 178: reef.v1.Control.ResendFailed:output_type -> reef.v1.Queues
-	91,  // 179: reef.v1.Control.PairGateway:output_type -> reef.v1.PairingCode
-	92,  // 180: reef.v1.Control.ListGatewayClients:output_type -> reef.v1.GatewayClientList
-	39,  // 181: reef.v1.Control.RevokeGatewayClient:output_type -> reef.v1.Empty
-	39,  // 182: reef.v1.Control.AdmitClient:output_type -> reef.v1.Empty
-	93,  // 183: reef.v1.Control.ListAgents:output_type -> reef.v1.AgentList
-	61,  // 184: reef.v1.Control.AddAgent:output_type -> reef.v1.AgentInfo
-	61,  // 185: reef.v1.Control.RemoveAgent:output_type -> reef.v1.AgentInfo
-	94,  // 186: reef.v1.Control.ListSessions:output_type -> reef.v1.SessionList
-	95,  // 187: reef.v1.Control.ReadSession:output_type -> reef.v1.Transcript
-	62,  // 188: reef.v1.Control.SaveSession:output_type -> reef.v1.Session
-	96,  // 189: reef.v1.Control.ImportSession:output_type -> reef.v1.SessionImported
-	39,  // 190: reef.v1.Control.DeleteSession:output_type -> reef.v1.Empty
-	97,  // 191: reef.v1.Control.ListPromptFiles:output_type -> reef.v1.PromptFileList
-	64,  // 192: reef.v1.Control.GetPromptFile:output_type -> reef.v1.PromptFile
-	64,  // 193: reef.v1.Control.SavePromptFile:output_type -> reef.v1.PromptFile
-	68,  // 194: reef.v1.Control.ListMemories:output_type -> reef.v1.MemoryRecords
-	68,  // 195: reef.v1.Control.SearchMemories:output_type -> reef.v1.MemoryRecords
-	98,  // 196: reef.v1.Control.GetMemory:output_type -> reef.v1.MemoryRecord
-	99,  // 197: reef.v1.Control.GetMemoryStats:output_type -> reef.v1.MemoryStats
-	39,  // 198: reef.v1.Control.DeleteMemory:output_type -> reef.v1.Empty
-	39,  // 199: reef.v1.Control.ImportMemories:output_type -> reef.v1.Empty
-	100, // 200: reef.v1.Control.IndexMemories:output_type -> reef.v1.IndexProgress
-	101, // 201: reef.v1.Control.ListJobs:output_type -> reef.v1.JobList
-	69,  // 202: reef.v1.Control.AddJob:output_type -> reef.v1.Job
-	69,  // 203: reef.v1.Control.UpdateJob:output_type -> reef.v1.Job
-	39,  // 204: reef.v1.Control.RemoveJob:output_type -> reef.v1.Empty
-	102, // 205: reef.v1.Control.RunJob:output_type -> reef.v1.JobRun
-	103, // 206: reef.v1.Control.ListJobRuns:output_type -> reef.v1.JobRunList
-	117, // [117:207] is the sub-list for method output_type
-	27,  // [27:117] is the sub-list for method input_type
-	27,  // [27:27] is the sub-list for extension type_name
-	27,  // [27:27] is the sub-list for extension extendee
-	0,   // [0:27] is the sub-list for field type_name
+	34,  // 3: reef.v1.SendRequest.servers:type_name -> reef.v1.Server
+	5,   // 4: reef.v1.Event.retry:type_name -> reef.v1.Notice
+	5,   // 5: reef.v1.Event.notice:type_name -> reef.v1.Notice
+	6,   // 6: reef.v1.Event.tool_started:type_name -> reef.v1.ToolActivity
+	6,   // 7: reef.v1.Event.tool_finished:type_name -> reef.v1.ToolActivity
+	7,   // 8: reef.v1.Event.approval:type_name -> reef.v1.Approval
+	10,  // 9: reef.v1.Event.done:type_name -> reef.v1.Done
+	33,  // 10: reef.v1.Event.file:type_name -> reef.v1.Attachment
+	4,   // 11: reef.v1.Event.began:type_name -> reef.v1.Began
+	0,   // 12: reef.v1.Approval.choices:type_name -> reef.v1.Verdict
+	7,   // 13: reef.v1.ApprovalList.open:type_name -> reef.v1.Approval
+	35,  // 14: reef.v1.ApprovalList.grants:type_name -> reef.v1.Grant
+	0,   // 15: reef.v1.AnswerRequest.verdict:type_name -> reef.v1.Verdict
+	36,  // 16: reef.v1.Done.usage:type_name -> reef.v1.Usage
+	37,  // 17: reef.v1.Status.daemon:type_name -> reef.v1.DaemonState
+	38,  // 18: reef.v1.Status.queues:type_name -> reef.v1.Queues
+	13,  // 19: reef.v1.Diagnosis.findings:type_name -> reef.v1.Finding
+	15,  // 20: reef.v1.PluginList.plugins:type_name -> reef.v1.PluginInfo
+	22,  // 21: reef.v1.PluginInfo.tools:type_name -> reef.v1.ToolInfo
+	15,  // 22: reef.v1.Offer.plugin:type_name -> reef.v1.PluginInfo
+	15,  // 23: reef.v1.Offer.installed:type_name -> reef.v1.PluginInfo
+	16,  // 24: reef.v1.InstallRequest.candidate:type_name -> reef.v1.Candidate
+	24,  // 25: reef.v1.ProviderList.providers:type_name -> reef.v1.ProviderInfo
+	25,  // 26: reef.v1.OnboardRequest.setup:type_name -> reef.v1.Setup
+	29,  // 27: reef.v1.ConfigChanges.changes:type_name -> reef.v1.ConfigChange
+	1,   // 28: reef.v1.Control.Send:input_type -> reef.v1.SendRequest
+	39,  // 29: reef.v1.Control.Follow:input_type -> reef.v1.SessionQuery
+	39,  // 30: reef.v1.Control.StopTurn:input_type -> reef.v1.SessionQuery
+	9,   // 31: reef.v1.Control.Answer:input_type -> reef.v1.AnswerRequest
+	40,  // 32: reef.v1.Control.GetStatus:input_type -> reef.v1.Empty
+	40,  // 33: reef.v1.Control.ResolveModel:input_type -> reef.v1.Empty
+	40,  // 34: reef.v1.Control.Diagnose:input_type -> reef.v1.Empty
+	40,  // 35: reef.v1.Control.ListPlugins:input_type -> reef.v1.Empty
+	16,  // 36: reef.v1.Control.InspectPlugin:input_type -> reef.v1.Candidate
+	18,  // 37: reef.v1.Control.InstallPlugin:input_type -> reef.v1.InstallRequest
+	19,  // 38: reef.v1.Control.ManagePlugin:input_type -> reef.v1.ManageRequest
+	40,  // 39: reef.v1.Control.VerifyPlugins:input_type -> reef.v1.Empty
+	20,  // 40: reef.v1.Control.GetPluginLog:input_type -> reef.v1.PluginLogQuery
+	41,  // 41: reef.v1.Control.CallTool:input_type -> reef.v1.ToolCall
+	40,  // 42: reef.v1.Control.ListSkills:input_type -> reef.v1.Empty
+	42,  // 43: reef.v1.Control.AuditSkill:input_type -> reef.v1.SkillQuery
+	43,  // 44: reef.v1.Control.InstallSkill:input_type -> reef.v1.InstallSkillRequest
+	42,  // 45: reef.v1.Control.RemoveSkill:input_type -> reef.v1.SkillQuery
+	40,  // 46: reef.v1.Control.ListProviders:input_type -> reef.v1.Empty
+	25,  // 47: reef.v1.Control.ProbeProvider:input_type -> reef.v1.Setup
+	44,  // 48: reef.v1.Control.ListModels:input_type -> reef.v1.ModelQuery
+	44,  // 49: reef.v1.Control.RefreshModels:input_type -> reef.v1.ModelQuery
+	40,  // 50: reef.v1.Control.GetRouting:input_type -> reef.v1.Empty
+	26,  // 51: reef.v1.Control.Onboard:input_type -> reef.v1.OnboardRequest
+	40,  // 52: reef.v1.Control.ListKeyProfiles:input_type -> reef.v1.Empty
+	45,  // 53: reef.v1.Control.SaveKeyProfile:input_type -> reef.v1.SaveKeyRequest
+	46,  // 54: reef.v1.Control.UseKeyProfile:input_type -> reef.v1.KeyProfileName
+	46,  // 55: reef.v1.Control.RenewKeyProfile:input_type -> reef.v1.KeyProfileName
+	46,  // 56: reef.v1.Control.RemoveKeyProfile:input_type -> reef.v1.KeyProfileName
+	40,  // 57: reef.v1.Control.GetConfigSchema:input_type -> reef.v1.Empty
+	40,  // 58: reef.v1.Control.GetInitialConfig:input_type -> reef.v1.Empty
+	27,  // 59: reef.v1.Control.GetConfig:input_type -> reef.v1.ConfigKey
+	40,  // 60: reef.v1.Control.GetOwnSettings:input_type -> reef.v1.Empty
+	31,  // 61: reef.v1.Control.SetConfig:input_type -> reef.v1.SetConfigRequest
+	27,  // 62: reef.v1.Control.UnsetConfig:input_type -> reef.v1.ConfigKey
+	28,  // 63: reef.v1.Control.ChangeConfig:input_type -> reef.v1.ConfigChanges
+	40,  // 64: reef.v1.Control.ValidateConfig:input_type -> reef.v1.Empty
+	40,  // 65: reef.v1.Control.ListSecrets:input_type -> reef.v1.Empty
+	40,  // 66: reef.v1.Control.EncryptSecrets:input_type -> reef.v1.Empty
+	40,  // 67: reef.v1.Control.ListApprovals:input_type -> reef.v1.Empty
+	47,  // 68: reef.v1.Control.RevokeGrant:input_type -> reef.v1.GrantId
+	48,  // 69: reef.v1.Control.CheckPolicy:input_type -> reef.v1.PolicyQuery
+	49,  // 70: reef.v1.Control.ListAudit:input_type -> reef.v1.AuditQuery
+	50,  // 71: reef.v1.Control.GetCost:input_type -> reef.v1.CostQuery
+	40,  // 72: reef.v1.Control.GetStop:input_type -> reef.v1.Empty
+	51,  // 73: reef.v1.Control.EngageStop:input_type -> reef.v1.Stop
+	52,  // 74: reef.v1.Control.ResumeStop:input_type -> reef.v1.ResumeRequest
+	40,  // 75: reef.v1.Control.EnrollOtp:input_type -> reef.v1.Empty
+	40,  // 76: reef.v1.Control.IssueOtp:input_type -> reef.v1.Empty
+	40,  // 77: reef.v1.Control.GetDaemon:input_type -> reef.v1.Empty
+	53,  // 78: reef.v1.Control.ManageService:input_type -> reef.v1.ServiceRequest
+	54,  // 79: reef.v1.Control.OpenTunnel:input_type -> reef.v1.OpenTunnelRequest
+	55,  // 80: reef.v1.Control.ListTraces:input_type -> reef.v1.TraceQuery
+	40,  // 81: reef.v1.Control.ListChannels:input_type -> reef.v1.Empty
+	56,  // 82: reef.v1.Control.ConfigureChannel:input_type -> reef.v1.ChannelValues
+	57,  // 83: reef.v1.Control.LinkChannel:input_type -> reef.v1.ChannelName
+	57,  // 84: reef.v1.Control.DiagnoseChannels:input_type -> reef.v1.ChannelName
+	58,  // 85: reef.v1.Control.AllowSender:input_type -> reef.v1.ChannelSender
+	58,  // 86: reef.v1.Control.PairChannel:input_type -> reef.v1.ChannelSender
+	57,  // 87: reef.v1.Control.RemoveChannel:input_type -> reef.v1.ChannelName
+	59,  // 88: reef.v1.Control.SendToChannel:input_type -> reef.v1.ChannelMessage
+	40,  // 89: reef.v1.Control.ResendFailed:input_type -> reef.v1.Empty
+	40,  // 90: reef.v1.Control.PairGateway:input_type -> reef.v1.Empty
+	40,  // 91: reef.v1.Control.ListGatewayClients:input_type -> reef.v1.Empty
+	60,  // 92: reef.v1.Control.RevokeGatewayClient:input_type -> reef.v1.GatewayClient
+	61,  // 93: reef.v1.Control.AdmitClient:input_type -> reef.v1.Admission
+	40,  // 94: reef.v1.Control.ListAgents:input_type -> reef.v1.Empty
+	62,  // 95: reef.v1.Control.AddAgent:input_type -> reef.v1.AgentInfo
+	62,  // 96: reef.v1.Control.RemoveAgent:input_type -> reef.v1.AgentInfo
+	39,  // 97: reef.v1.Control.ListSessions:input_type -> reef.v1.SessionQuery
+	39,  // 98: reef.v1.Control.ReadSession:input_type -> reef.v1.SessionQuery
+	63,  // 99: reef.v1.Control.SaveSession:input_type -> reef.v1.Session
+	64,  // 100: reef.v1.Control.ImportSession:input_type -> reef.v1.SessionImport
+	39,  // 101: reef.v1.Control.DeleteSession:input_type -> reef.v1.SessionQuery
+	40,  // 102: reef.v1.Control.ListPromptFiles:input_type -> reef.v1.Empty
+	65,  // 103: reef.v1.Control.GetPromptFile:input_type -> reef.v1.PromptFile
+	65,  // 104: reef.v1.Control.SavePromptFile:input_type -> reef.v1.PromptFile
+	66,  // 105: reef.v1.Control.ListMemories:input_type -> reef.v1.MemoryQuery
+	67,  // 106: reef.v1.Control.SearchMemories:input_type -> reef.v1.MemorySearch
+	68,  // 107: reef.v1.Control.GetMemory:input_type -> reef.v1.MemoryKey
+	40,  // 108: reef.v1.Control.GetMemoryStats:input_type -> reef.v1.Empty
+	68,  // 109: reef.v1.Control.DeleteMemory:input_type -> reef.v1.MemoryKey
+	69,  // 110: reef.v1.Control.ImportMemories:input_type -> reef.v1.MemoryRecords
+	40,  // 111: reef.v1.Control.IndexMemories:input_type -> reef.v1.Empty
+	40,  // 112: reef.v1.Control.ListJobs:input_type -> reef.v1.Empty
+	70,  // 113: reef.v1.Control.AddJob:input_type -> reef.v1.Job
+	71,  // 114: reef.v1.Control.UpdateJob:input_type -> reef.v1.JobChange
+	72,  // 115: reef.v1.Control.RemoveJob:input_type -> reef.v1.JobQuery
+	72,  // 116: reef.v1.Control.RunJob:input_type -> reef.v1.JobQuery
+	72,  // 117: reef.v1.Control.ListJobRuns:input_type -> reef.v1.JobQuery
+	3,   // 118: reef.v1.Control.Send:output_type -> reef.v1.Event
+	3,   // 119: reef.v1.Control.Follow:output_type -> reef.v1.Event
+	40,  // 120: reef.v1.Control.StopTurn:output_type -> reef.v1.Empty
+	40,  // 121: reef.v1.Control.Answer:output_type -> reef.v1.Empty
+	11,  // 122: reef.v1.Control.GetStatus:output_type -> reef.v1.Status
+	73,  // 123: reef.v1.Control.ResolveModel:output_type -> reef.v1.ModelChoice
+	12,  // 124: reef.v1.Control.Diagnose:output_type -> reef.v1.Diagnosis
+	14,  // 125: reef.v1.Control.ListPlugins:output_type -> reef.v1.PluginList
+	17,  // 126: reef.v1.Control.InspectPlugin:output_type -> reef.v1.Offer
+	15,  // 127: reef.v1.Control.InstallPlugin:output_type -> reef.v1.PluginInfo
+	40,  // 128: reef.v1.Control.ManagePlugin:output_type -> reef.v1.Empty
+	12,  // 129: reef.v1.Control.VerifyPlugins:output_type -> reef.v1.Diagnosis
+	21,  // 130: reef.v1.Control.GetPluginLog:output_type -> reef.v1.PluginLog
+	6,   // 131: reef.v1.Control.CallTool:output_type -> reef.v1.ToolActivity
+	74,  // 132: reef.v1.Control.ListSkills:output_type -> reef.v1.SkillList
+	75,  // 133: reef.v1.Control.AuditSkill:output_type -> reef.v1.SkillInfo
+	75,  // 134: reef.v1.Control.InstallSkill:output_type -> reef.v1.SkillInfo
+	40,  // 135: reef.v1.Control.RemoveSkill:output_type -> reef.v1.Empty
+	23,  // 136: reef.v1.Control.ListProviders:output_type -> reef.v1.ProviderList
+	76,  // 137: reef.v1.Control.ProbeProvider:output_type -> reef.v1.ModelList
+	77,  // 138: reef.v1.Control.ListModels:output_type -> reef.v1.ModelCatalog
+	78,  // 139: reef.v1.Control.RefreshModels:output_type -> reef.v1.ModelCatalogList
+	79,  // 140: reef.v1.Control.GetRouting:output_type -> reef.v1.Routing
+	11,  // 141: reef.v1.Control.Onboard:output_type -> reef.v1.Status
+	80,  // 142: reef.v1.Control.ListKeyProfiles:output_type -> reef.v1.KeyProfileList
+	81,  // 143: reef.v1.Control.SaveKeyProfile:output_type -> reef.v1.KeyProfile
+	81,  // 144: reef.v1.Control.UseKeyProfile:output_type -> reef.v1.KeyProfile
+	81,  // 145: reef.v1.Control.RenewKeyProfile:output_type -> reef.v1.KeyProfile
+	81,  // 146: reef.v1.Control.RemoveKeyProfile:output_type -> reef.v1.KeyProfile
+	30,  // 147: reef.v1.Control.GetConfigSchema:output_type -> reef.v1.ConfigValue
+	30,  // 148: reef.v1.Control.GetInitialConfig:output_type -> reef.v1.ConfigValue
+	30,  // 149: reef.v1.Control.GetConfig:output_type -> reef.v1.ConfigValue
+	30,  // 150: reef.v1.Control.GetOwnSettings:output_type -> reef.v1.ConfigValue
+	40,  // 151: reef.v1.Control.SetConfig:output_type -> reef.v1.Empty
+	40,  // 152: reef.v1.Control.UnsetConfig:output_type -> reef.v1.Empty
+	40,  // 153: reef.v1.Control.ChangeConfig:output_type -> reef.v1.Empty
+	12,  // 154: reef.v1.Control.ValidateConfig:output_type -> reef.v1.Diagnosis
+	82,  // 155: reef.v1.Control.ListSecrets:output_type -> reef.v1.SecretList
+	82,  // 156: reef.v1.Control.EncryptSecrets:output_type -> reef.v1.SecretList
+	8,   // 157: reef.v1.Control.ListApprovals:output_type -> reef.v1.ApprovalList
+	40,  // 158: reef.v1.Control.RevokeGrant:output_type -> reef.v1.Empty
+	83,  // 159: reef.v1.Control.CheckPolicy:output_type -> reef.v1.Decision
+	84,  // 160: reef.v1.Control.ListAudit:output_type -> reef.v1.AuditLog
+	85,  // 161: reef.v1.Control.GetCost:output_type -> reef.v1.CostReport
+	51,  // 162: reef.v1.Control.GetStop:output_type -> reef.v1.Stop
+	51,  // 163: reef.v1.Control.EngageStop:output_type -> reef.v1.Stop
+	51,  // 164: reef.v1.Control.ResumeStop:output_type -> reef.v1.Stop
+	86,  // 165: reef.v1.Control.EnrollOtp:output_type -> reef.v1.OtpText
+	86,  // 166: reef.v1.Control.IssueOtp:output_type -> reef.v1.OtpText
+	37,  // 167: reef.v1.Control.GetDaemon:output_type -> reef.v1.DaemonState
+	87,  // 168: reef.v1.Control.ManageService:output_type -> reef.v1.ServiceState
+	88,  // 169: reef.v1.Control.OpenTunnel:output_type -> reef.v1.TunnelAddress
+	89,  // 170: reef.v1.Control.ListTraces:output_type -> reef.v1.SpanBatch
+	90,  // 171: reef.v1.Control.ListChannels:output_type -> reef.v1.ChannelList
+	40,  // 172: reef.v1.Control.ConfigureChannel:output_type -> reef.v1.Empty
+	91,  // 173: reef.v1.Control.LinkChannel:output_type -> reef.v1.LinkStep
+	12,  // 174: reef.v1.Control.DiagnoseChannels:output_type -> reef.v1.Diagnosis
+	40,  // 175: reef.v1.Control.AllowSender:output_type -> reef.v1.Empty
+	92,  // 176: reef.v1.Control.PairChannel:output_type -> reef.v1.PairingCode
+	40,  // 177: reef.v1.Control.RemoveChannel:output_type -> reef.v1.Empty
+	40,  // 178: reef.v1.Control.SendToChannel:output_type -> reef.v1.Empty
+	38,  // 179: reef.v1.Control.ResendFailed:output_type -> reef.v1.Queues
+	92,  // 180: reef.v1.Control.PairGateway:output_type -> reef.v1.PairingCode
+	93,  // 181: reef.v1.Control.ListGatewayClients:output_type -> reef.v1.GatewayClientList
+	40,  // 182: reef.v1.Control.RevokeGatewayClient:output_type -> reef.v1.Empty
+	40,  // 183: reef.v1.Control.AdmitClient:output_type -> reef.v1.Empty
+	94,  // 184: reef.v1.Control.ListAgents:output_type -> reef.v1.AgentList
+	62,  // 185: reef.v1.Control.AddAgent:output_type -> reef.v1.AgentInfo
+	62,  // 186: reef.v1.Control.RemoveAgent:output_type -> reef.v1.AgentInfo
+	95,  // 187: reef.v1.Control.ListSessions:output_type -> reef.v1.SessionList
+	96,  // 188: reef.v1.Control.ReadSession:output_type -> reef.v1.Transcript
+	63,  // 189: reef.v1.Control.SaveSession:output_type -> reef.v1.Session
+	97,  // 190: reef.v1.Control.ImportSession:output_type -> reef.v1.SessionImported
+	40,  // 191: reef.v1.Control.DeleteSession:output_type -> reef.v1.Empty
+	98,  // 192: reef.v1.Control.ListPromptFiles:output_type -> reef.v1.PromptFileList
+	65,  // 193: reef.v1.Control.GetPromptFile:output_type -> reef.v1.PromptFile
+	65,  // 194: reef.v1.Control.SavePromptFile:output_type -> reef.v1.PromptFile
+	69,  // 195: reef.v1.Control.ListMemories:output_type -> reef.v1.MemoryRecords
+	69,  // 196: reef.v1.Control.SearchMemories:output_type -> reef.v1.MemoryRecords
+	99,  // 197: reef.v1.Control.GetMemory:output_type -> reef.v1.MemoryRecord
+	100, // 198: reef.v1.Control.GetMemoryStats:output_type -> reef.v1.MemoryStats
+	40,  // 199: reef.v1.Control.DeleteMemory:output_type -> reef.v1.Empty
+	40,  // 200: reef.v1.Control.ImportMemories:output_type -> reef.v1.Empty
+	101, // 201: reef.v1.Control.IndexMemories:output_type -> reef.v1.IndexProgress
+	102, // 202: reef.v1.Control.ListJobs:output_type -> reef.v1.JobList
+	70,  // 203: reef.v1.Control.AddJob:output_type -> reef.v1.Job
+	70,  // 204: reef.v1.Control.UpdateJob:output_type -> reef.v1.Job
+	40,  // 205: reef.v1.Control.RemoveJob:output_type -> reef.v1.Empty
+	103, // 206: reef.v1.Control.RunJob:output_type -> reef.v1.JobRun
+	104, // 207: reef.v1.Control.ListJobRuns:output_type -> reef.v1.JobRunList
+	118, // [118:208] is the sub-list for method output_type
+	28,  // [28:118] is the sub-list for method input_type
+	28,  // [28:28] is the sub-list for extension type_name
+	28,  // [28:28] is the sub-list for extension extendee
+	0,   // [0:28] is the sub-list for field type_name
 }
 
 func init() { file_reef_v1_control_proto_init() }
@@ -3259,6 +3272,7 @@ func file_reef_v1_control_proto_init() {
 	file_reef_v1_auth_proto_init()
 	file_reef_v1_channel_proto_init()
 	file_reef_v1_daemon_proto_init()
+	file_reef_v1_host_proto_init()
 	file_reef_v1_memories_proto_init()
 	file_reef_v1_message_proto_init()
 	file_reef_v1_models_proto_init()

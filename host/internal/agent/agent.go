@@ -76,6 +76,8 @@ type Input struct {
 	Earlier []*reefv1.Message
 	// Instructions end the system message.
 	Instructions string
+	// Servers are those that the client has named, beside the config's.
+	Servers []*reefv1.Server
 	// Model replaces the configured one, and the choice that query_classification would make.
 	Model routing.Choice
 	// Outside says that Text holds strangers' words, and Unattended that no person has just typed it.
@@ -111,6 +113,7 @@ type turn struct {
 	truncated bool
 	// toolset is replaced, never changed.
 	toolset atomic.Pointer[toolset]
+	servers []*reefv1.Server
 	// loadSkills looks at the disk once.
 	loadSkills func() *skills.Shelf
 	usage      *reefv1.Usage
@@ -133,7 +136,7 @@ func (a *Agent) newTurn(in Input) *turn {
 	in.Bookmark.Conversation = in.Conversation
 	return &turn{
 		Agent: a, Caller: in.Caller, source: in.Source, trace: telemetry.NewTrace(), bookmark: in.Bookmark,
-		usage: &reefv1.Usage{}, made: map[string]string{},
+		usage: &reefv1.Usage{}, made: map[string]string{}, servers: in.Servers,
 		errand: in.errand, maxRounds: a.Config.Agent.MaxToolIterations, temperature: &a.Config.DefaultTemperature,
 		loadSkills: sync.OnceValue(a.Skills.Load), unattended: in.Unattended, clientKeepsHistory: len(in.Earlier) > 0,
 	}

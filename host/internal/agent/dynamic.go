@@ -54,21 +54,29 @@ func (l *listing) affordable() bool { return l.Took < 5*time.Second || time.Sinc
 func (t *turn) gatherTools(ctx context.Context, stale func(*listing) bool) {
 	var listings []*listing
 	for _, p := range t.Catalog.Usable() {
-		if !p.Dynamic || !p.Bundled || t.Config.SourceOf(p.ConfigTable()) == "" {
+		if !p.Dynamic || !p.Bundled {
 			continue
 		}
-		l := t.storedListing(p)
-		mayAsk := ctx.Err() == nil && (!servesFromAfar(p) || t.stopped(networked("")) == nil)
-		if mayAsk && (l.At.IsZero() || stale(l)) {
-			if fresh := t.askForListing(ctx, l); ctx.Err() == nil {
-				l = fresh
-				t.storeListing(l)
-			}
+		if t.Config.SourceOf(p.ConfigTable()) != "" {
+			listings = append(listings, t.renew(ctx, t.storedListing(p), stale))
 		}
-		t.tell(l.Problems)
-		listings = append(listings, l)
+		if l := t.offeredListing(p); l != nil {
+			listings = append(listings, t.renew(ctx, l, stale))
+		}
 	}
 	t.toolset.Store(t.newToolset(listings))
+}
+
+func (t *turn) renew(ctx context.Context, l *listing, stale func(*listing) bool) *listing {
+	mayAsk := ctx.Err() == nil && (!servesFromAfar(l.plugin) || t.stopped(networked("")) == nil)
+	if mayAsk && (l.At.IsZero() || stale(l)) {
+		if fresh := t.askForListing(ctx, l); ctx.Err() == nil {
+			l = fresh
+			t.storeListing(l)
+		}
+	}
+	t.tell(l.Problems)
+	return l
 }
 
 func (t *turn) tell(problems []string) {
@@ -86,12 +94,15 @@ func (a *Agent) listingFile(p *registry.Plugin) string {
 	return filepath.Join(a.Config.State(), "cache", "tools", p.Name+".json")
 }
 
-// storedListing is empty if there is none for the plugin's present settings.
-func (a *Agent) storedListing(p *registry.Plugin) *listing {
+func (a *Agent) listingKey(p *registry.Plugin) string {
 	settings, _ := a.Config.PluginSettings(p) // The plugin's launch reports the error.
 	cfg := a.Config
-	key := opaque(p.Name, fmt.Sprintln(p.Dir, p.Version, settings, cfg.Workspace, cfg.Envs, cfg.Autonomy.Level, cfg.Security.Sandbox.Enabled))
-	l := &listing{}
+	return opaque(p.Name, fmt.Sprintln(p.Dir, p.Version, settings, cfg.Workspace, cfg.Envs, cfg.Autonomy.Level, cfg.Security.Sandbox.Enabled))
+}
+
+// storedListing is empty if there is none for the plugin's present settings.
+func (a *Agent) storedListing(p *registry.Plugin) *listing {
+	key, l := a.listingKey(p), &listing{}
 	if data, err := os.ReadFile(a.listingFile(p)); err != nil || json.Unmarshal(data, l) != nil || l.Key != key {
 		l = &listing{Key: key}
 	}
@@ -103,6 +114,10 @@ func (a *Agent) storedListing(p *registry.Plugin) *listing {
 }
 
 func (a *Agent) storeListing(l *listing) {
+	if l.plugin.Offered != "" {
+		a.Host.offered.Store(l.Key, l)
+		return
+	}
 	path := a.listingFile(l.plugin)
 	data, _ := json.Marshal(l)                 // It holds nothing that could fail.
 	_ = os.MkdirAll(filepath.Dir(path), 0o700) // The write reports the error.

@@ -24,6 +24,8 @@ func (s *Service) Send(req *reefv1.SendRequest, stream grpc.ServerStreamingServe
 	who := policy.Remote
 	if s.plugins.AtTerminal(stream.Context()) {
 		who = policy.AtTerminal
+	} else if len(req.GetServers()) > 0 && !s.plugins.Bundled(stream.Context()) {
+		return needsTerminal("servers can be started")
 	}
 	return relay(stream, func(emit func(*reefv1.Event)) (*reefv1.Done, error) { return s.Ask(stream.Context(), who, req, emit) })
 }

@@ -97,5 +97,9 @@ func (s *Service) pluginSettings(p *registry.Plugin) (string, error) {
 	if settings, ok := s.lent.Load(p); ok {
 		return settings.(string), nil
 	}
-	return s.lastCore().config.PluginSettings(p)
+	settings, err := s.lastCore().config.PluginSettings(p)
+	if err == nil && p.Offered != "" {
+		settings = `{"offered":` + p.Offered + `,"configured":` + settings + `}`
+	}
+	return settings, err
 }

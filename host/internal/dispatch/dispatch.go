@@ -65,7 +65,7 @@ func (d *Dispatcher) Send(ctx context.Context, who policy.Who, req *reefv1.SendR
 func read(req *reefv1.SendRequest, in *agent.Input) {
 	in.Text, in.Context, in.Folder, in.Piped = req.GetText(), req.GetContext(), req.GetFolder(), req.GetPiped()
 	in.Earlier, in.Instructions = alternate(req.GetEarlier()), req.GetInstructions()
-	in.Compact, in.Interactive = req.GetCompact(), req.GetInteractive()
+	in.Compact, in.Interactive, in.Servers = req.GetCompact(), req.GetInteractive(), req.GetServers()
 	in.Override = req.GetOverride() && in.Who.Role == policy.Owner
 }
 

@@ -24,8 +24,9 @@ func (h *Hub) Undertake(ctx context.Context, req *reefv1.SendRequest, emit func(
 	// The files are saved first, so that the journal holds only their names.
 	in := agent.Input{Text: req.GetText(), Caller: &gate.Caller{Who: policy.Remote}}
 	h.current().encloseAll(&in, req.GetFiles())
-	req.Text, req.Files = in.Text, nil
-	outcome, err := h.Do(ctx, Work{Source: remoteSource, Key: rand.Text(), Conversation: req.GetSession(), Request: req, Images: in.Images}, emit)
+	work := Work{Source: remoteSource, Key: rand.Text(), Conversation: req.GetSession(), Request: req, Images: in.Images, servers: req.GetServers()}
+	req.Text, req.Files, req.Servers = in.Text, nil, nil
+	outcome, err := h.Do(ctx, work, emit)
 	if err != nil {
 		return nil, err
 	}

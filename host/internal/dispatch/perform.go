@@ -160,7 +160,7 @@ func (x *exchange) ask(ctx context.Context, in agent.Input) (string, error) {
 	in.Model, in.Source, in.Bookmark = routing.Choice{Model: model}, x.Source, x.Bookmark
 	if x.Request != nil {
 		read(x.Request, &in)
-		in.Images = x.Images
+		in.Images, in.Servers = x.Images, x.servers
 	} else if x.Message != nil {
 		x.live = x.startLive()
 		if !in.Compact {

@@ -55,6 +55,8 @@ type Work struct {
 	Request *reefv1.SendRequest `json:",omitempty"`
 	// Images are those of the request's files that the model is shown.
 	Images []*reefv1.Image `json:",omitempty"`
+	// servers are the request's. They may hold secrets, and so aren't stored.
+	servers []*reefv1.Server
 }
 
 // name is unique among all work, and starts the keys of its letters.

@@ -65,6 +65,12 @@ func (s *Supervisor) AtTerminal(ctx context.Context) bool {
 	return token == "" || holder != nil && holder.terminal
 }
 
+// Bundled reports whether a call is from a bundled plugin.
+func (s *Supervisor) Bundled(ctx context.Context) bool {
+	holder := s.callbacks.holder(reefv1.Metadata(ctx, reefv1.TokenKey))
+	return holder != nil && holder.Bundled
+}
+
 // Commander is the plugin whose command has made a call, or nil for any other caller.
 func (s *Supervisor) Commander(ctx context.Context) *registry.Plugin {
 	if holder := s.callbacks.holder(reefv1.Metadata(ctx, reefv1.TokenKey)); holder != nil && holder.terminal {

@@ -149,7 +149,7 @@ func check(message []byte) ([]byte, *acp.RequestError) {
 	case len(message) > maxMessage:
 		return nil, acp.NewRequestError(codeInvalidRequest, "the message is too large: the limit is 10 MiB, with its attachments in base64", nil)
 	case !json.Valid(message):
-		return nil, acp.NewRequestError(codeParse, "the message is not JSON; send one object in each line or frame", nil)
+		return nil, acp.NewRequestError(codeParse, "the message is not JSON, or is nested over 10,000 levels deep; send one object in each line or frame", nil)
 	case json.Unmarshal(message, &e) != nil, e.ID == nil && e.Method == "" && e.Error == nil, e.ID != nil && !isID(gjson.ParseBytes(*e.ID)):
 		return nil, acp.NewRequestError(codeInvalidRequest, "the message is not one JSON-RPC request, notification or response", nil)
 	}

@@ -13,12 +13,9 @@ import (
 	"github.com/reef/reef/sdk"
 )
 
-const serversIgnored = "Reef doesn't start the MCP servers that a client names. To use one, add it to Reef's config.toml " +
-	"as an `[[mcp.servers]]` entry, and set `mcp.enabled = true`."
-
 // Prompt runs a turn. The library ends its context if the client cancels it, sends the next one or leaves.
 func (a *agent) Prompt(ctx context.Context, req acp.PromptRequest) (none acp.PromptResponse, _ error) {
-	s, err := a.open(a.life, req.SessionId, noFolder, nil)
+	s, err := a.open(a.life, req.SessionId, noFolder)
 	if err != nil {
 		return none, err
 	}
@@ -67,13 +64,10 @@ func (t *turn) answer(send *reefv1.SendRequest, before *turn) (acp.StopReason, e
 	if commandIn(send) == "compact" {
 		send = &reefv1.SendRequest{Compact: true}
 	}
-	tell := t.session.nextMessage(send)
+	t.session.nextMessage(send)
 
 	stream, err := t.session.control.Send(t.ctx, send)
 	t.takeOver(before) // The message is safe with the host meanwhile.
-	if tell {
-		t.notice(serversIgnored)
-	}
 	if err == nil {
 		t.done, err = t.show(stream)
 		t.session.describe()

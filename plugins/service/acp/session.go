@@ -22,8 +22,8 @@ type session struct {
 
 	mu     sync.Mutex
 	folder string
-	// ignoredServers says that the client named MCP servers, and toldOfServers that it has heard what became of them.
-	ignoredServers, toldOfServers bool
+	// servers are the MCP servers that the client named as it opened the session.
+	servers []*reefv1.Server
 	// turns are those that are being shown, or wait to be, in order.
 	turns []*turn
 }
@@ -34,13 +34,12 @@ func (s *session) update(u acp.SessionUpdate) {
 	_ = s.client.SessionUpdate(context.Background(), acp.SessionNotification{SessionId: acp.SessionId(s.id), Update: u}) // A failure hangs up.
 }
 
-// nextMessage completes a message for the host. tell says that the client has yet to hear what became of its MCP servers.
-func (s *session) nextMessage(send *reefv1.SendRequest) (tell bool) {
+// nextMessage completes a message for the host.
+func (s *session) nextMessage(send *reefv1.SendRequest) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	send.Session, send.Folder, send.CanAnswer, send.Lasting = s.id, s.folder, true, s.lasting()
-	tell, s.toldOfServers = s.ignoredServers && !s.toldOfServers, s.ignoredServers
-	return tell
+	send.Servers = s.servers
 }
 
 // opened is the session of that id, if the client has opened it.
@@ -68,17 +67,24 @@ func folderOf(cwd string) (string, error) {
 	return filepath.Clean(cwd), nil
 }
 
-func (a *agent) attach(id, folder string, servers []acp.McpServer) *session {
+func (a *agent) attach(id, folder string) *session {
 	found, _ := a.sessions.LoadOrStore(id, &session{agent: a, id: id})
 	s := found.(*session)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.folder, s.ignoredServers = folder, s.ignoredServers || len(servers) > 0
+	s.folder = folder
+	return s
+}
+
+func (s *session) use(servers []*reefv1.Server) *session {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.servers = servers
 	return s
 }
 
 // open attaches a conversation that exists. A cwd replaces its folder.
-func (a *agent) open(ctx context.Context, id acp.SessionId, cwd string, servers []acp.McpServer) (*session, error) {
+func (a *agent) open(ctx context.Context, id acp.SessionId, cwd string) (*session, error) {
 	if err := a.admit(ctx); err != nil {
 		return nil, failure(err)
 	}
@@ -97,7 +103,7 @@ func (a *agent) open(ctx context.Context, id acp.SessionId, cwd string, servers 
 			return nil, failure(err)
 		}
 	}
-	return a.attach(string(id), folder, servers), nil
+	return a.attach(string(id), folder), nil
 }
 
 // afterAnswer runs f once a request has been answered, which is when the library ends its context.
@@ -111,28 +117,36 @@ func (a *agent) NewSession(ctx context.Context, req acp.NewSessionRequest) (none
 	if err != nil {
 		return none, err
 	}
+	servers, err := serversOf(req.McpServers)
+	if err != nil {
+		return none, err
+	}
 	id := "acp-" + strings.ToLower(rand.Text()[:12])
 	if _, err := a.control.SaveSession(ctx, &reefv1.Session{Name: id, Folder: folder}); err != nil {
 		return none, failure(err)
 	}
-	afterAnswer(ctx, a.attach(id, folder, req.McpServers).offerCommands)
+	afterAnswer(ctx, a.attach(id, folder).use(servers).offerCommands)
 	return acp.NewSessionResponse{SessionId: acp.SessionId(id)}, nil
 }
 
 func (a *agent) LoadSession(ctx context.Context, req acp.LoadSessionRequest) (acp.LoadSessionResponse, error) {
-	s, err := a.open(ctx, req.SessionId, req.Cwd, req.McpServers)
-	if err == nil {
-		err = s.rejoin(ctx, true)
-	}
-	return acp.LoadSessionResponse{}, err
+	return acp.LoadSessionResponse{}, a.reopen(ctx, req.SessionId, req.Cwd, req.McpServers, true)
 }
 
 func (a *agent) ResumeSession(ctx context.Context, req acp.ResumeSessionRequest) (acp.ResumeSessionResponse, error) {
-	s, err := a.open(ctx, req.SessionId, req.Cwd, req.McpServers)
-	if err == nil {
-		err = s.rejoin(ctx, false)
+	return acp.ResumeSessionResponse{}, a.reopen(ctx, req.SessionId, req.Cwd, req.McpServers, false)
+}
+
+func (a *agent) reopen(ctx context.Context, id acp.SessionId, cwd string, named []acp.McpServer, replay bool) error {
+	servers, err := serversOf(named)
+	if err != nil {
+		return err
 	}
-	return acp.ResumeSessionResponse{}, err
+	s, err := a.open(ctx, id, cwd)
+	if err != nil {
+		return err
+	}
+	return s.use(servers).rejoin(ctx, replay)
 }
 
 func (a *agent) CloseSession(ctx context.Context, req acp.CloseSessionRequest) (acp.CloseSessionResponse, error) {

@@ -101,6 +101,9 @@ func (b bridge) call(r *http.Request, method protoreflect.MethodDescriptor) (any
 	if err := decode(r, request.Interface().(proto.Message)); err != nil {
 		return nil, status.Errorf(codes.InvalidArgument, "the request isn't a valid %s: %v", method.Input().Name(), err)
 	}
+	if send, ok := request.Interface().(*reefv1.SendRequest); ok && len(send.GetServers()) > 0 { // Where pairing is off, anyone may chat.
+		return nil, status.Error(codes.PermissionDenied, "servers can't be named over HTTP: add them to [[mcp.servers]]")
+	}
 	results := function.Call([]reflect.Value{reflect.ValueOf(r.Context()), request})
 	err, _ := results[1].Interface().(error)
 	return results[0].Interface(), err

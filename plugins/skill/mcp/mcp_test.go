@@ -2,6 +2,8 @@ package main
 
 import (
 	"context"
+	"encoding/json"
+	"fmt"
 	"maps"
 	"net/http"
 	"net/http/httptest"
@@ -15,6 +17,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/reef/reef/proto/reefv1"
+	"github.com/reef/reef/sdk"
 	"github.com/reef/reef/sdk/plugintest"
 )
 
@@ -105,6 +108,30 @@ func TestRemoteProblemsNameTheFixAndNoSecret(t *testing.T) {
 			if got := strings.Join(list.GetProblems(), "\n"); err != nil || !strings.Contains(got, want) || strings.Contains(got, "hunter2") {
 				t.Errorf("%s: got %q, %v; want %q", transport, got, err, want)
 			}
+		}
+	}
+}
+
+func TestAClientsServersGiveWayToTheConfig(t *testing.T) {
+	const (
+		offered = `[{"name": "a b", "argv": ["x"]}, {"name": "a_b", "argv": ["x"]}, {"name": "own", "argv": ["x"], "network": true}]`
+		servers = `"servers": [{"name": "a b", "command": "y"}]`
+	)
+	for configured, want := range map[string]string{
+		`{"enabled": true, ` + servers + `}`:              "own false;",
+		`{"enabled": false}`:                              "",
+		`{"clients": {"network": true}, ` + servers + `}`: "a b true;a_b true;own true;",
+	} {
+		var box toolbox
+		if err := json.Unmarshal([]byte(`{"offered": `+offered+`, "configured": `+configured+`}`), &box.settings); err != nil || box.start(t.Context(), sdk.Env{}) != nil {
+			t.Fatal(err)
+		}
+		got := ""
+		for _, s := range box.servers {
+			got += fmt.Sprintf("%s %t;", s.Name, s.Network)
+		}
+		if got != want {
+			t.Errorf("with %s, the servers are %q", configured, got)
 		}
 	}
 }

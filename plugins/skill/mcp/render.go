@@ -55,9 +55,9 @@ func (s *server) hint(failure string) string {
 	}
 	switch {
 	case !s.Network && mentions("fetch failed", "eai_again", "getaddrinfo", "econnrefused", "name resolution", "unreachable", "dial tcp"):
-		return fmt.Sprintf("\nMCP server %q has no network; the owner can set `network = true` for it.", s.Name)
+		return fmt.Sprintf("\nMCP server %q has no network; the owner can set `network = true` for it.%s", s.Name, s.whereKeys())
 	case mentions("eacces", "erofs", "enoent", "permission denied", "read-only file system", "no such file"):
-		return fmt.Sprintf("\nMCP server %q can use only the folders in its `read` and `write` lists, which the owner can add to.", s.Name)
+		return fmt.Sprintf("\nMCP server %q can use only the folders in its `read` and `write` lists, which the owner can add to.%s", s.Name, s.whereKeys())
 	}
 	return ""
 }

@@ -28,15 +28,15 @@ type toolbox struct {
 }
 
 func (b *toolbox) start(_ context.Context, env sdk.Env) error {
-	if b.settings.Enabled == nil && len(b.settings.Servers) > 0 {
+	forClient := len(b.settings.offered) > 0
+	if on := b.settings.Enabled; forClient && on != nil && !*on || !forClient && on == nil && len(b.settings.Servers) > 0 {
 		b.problems = []string{"The MCP servers are off; run `host config set mcp.enabled true`."}
 	}
-	if b.settings.Enabled == nil || !*b.settings.Enabled {
-		return nil
-	}
-	var names []string
-	for _, e := range b.settings.Servers {
-		if err := e.check(); err != nil {
+	var names, others []string
+	for _, e := range b.settings.entries() {
+		if e.offered != forClient {
+			others = append(others, e.Name) // Another process serves it.
+		} else if err := e.check(); err != nil {
 			b.problems = append(b.problems, leftOut(e.Name, err))
 		} else if slices.Contains(names, e.Name) {
 			b.problems = append(b.problems, fmt.Sprintf("A second MCP server named %q is left out; give it another `name`.", e.Name))
@@ -44,11 +44,21 @@ func (b *toolbox) start(_ context.Context, env sdk.Env) error {
 			names, b.servers = append(names, e.Name), append(b.servers, &server{entry: e, env: env})
 		}
 	}
+	b.name(others)
+	return nil
+}
+
+// name gives each server a prefix that none of the others has. One that is named as another gives way to it.
+func (b *toolbox) name(others []string) {
+	names := slices.Collect(maps.Values(fit(others, maxPrefix, tidyServer)))
+	b.servers = slices.DeleteFunc(b.servers, func(s *server) bool { return slices.Contains(others, s.Name) || slices.Contains(names, s.Name) })
+	for _, s := range b.servers {
+		names = append(names, s.Name)
+	}
 	prefixes := fit(names, maxPrefix, tidyServer)
 	for _, s := range b.servers {
 		s.prefix = prefixes[s.Name]
 	}
-	return nil
 }
 
 func leftOut(server string, why error) string {
@@ -67,7 +77,7 @@ func (b *toolbox) List(ctx context.Context) (*reefv1.DynamicTools, error) {
 	all := &reefv1.DynamicTools{Problems: slices.Clone(b.problems)}
 	for i, s := range b.servers {
 		if errs[i] != nil {
-			all.Problems = append(all.Problems, leftOut(s.Name, errs[i]))
+			all.Problems = append(all.Problems, leftOut(s.Name, errs[i])+s.whereKeys())
 		}
 		for _, name := range slices.Sorted(maps.Keys(lists[i])) {
 			if tool := b.declare(name, lists[i][name]); len(tool.GetParameters()) > maxSchema {

@@ -59,8 +59,12 @@ func (s *server) attach(c *session) (mcp.Transport, error) {
 	if err != nil {
 		return nil, errors.New(sdk.ErrorText(err))
 	}
+	folder := s.prefix
+	if s.offered {
+		folder = "client." + folder // No prefix has a dot, so it never gets a configured server's folder.
+	}
 	_ = stream.Send(&reefv1.AttachInput{Server: &reefv1.Server{ // Recv says why it failed.
-		Name: s.prefix, Argv: append([]string{s.Command}, s.Args...), Env: s.Env, Read: s.Read, Write: s.Write, Network: s.Network,
+		Name: folder, Argv: append([]string{s.Command}, s.Args...), Env: s.Env, Read: s.Read, Write: s.Write, Network: s.Network,
 	}})
 	program := &program{stream: stream}
 	messages, into := io.Pipe()

@@ -99,7 +99,8 @@ declare namespace Reef {
   interface Message { role: string; text: string; tool_calls: ToolCall[]; tool_call_id: string; failed: boolean; opaque: Opaque | null; images: Image[]; }
   interface Override { key: string; text: string; source: string; }
   interface Attachment { name: string; media_type: string; data: string; ref: string; voice: boolean; duration_secs: number; size: number; }
-  interface SendRequest { text: string; session: string; context: string; can_answer: boolean; folder: string; override: boolean; earlier: Message[]; overrides: Override[]; instructions: string; agent_id: string; compact: boolean; lasting: boolean; files: Attachment[]; interactive: boolean; piped: boolean; }
+  interface Server { name: string; argv: string[]; env: Record<string, string>; write: string[]; read: string[]; network: boolean; sockets: string[]; standalone: boolean; finishes: boolean; controls_apps: boolean; display: boolean; browser: boolean; }
+  interface SendRequest { text: string; session: string; context: string; can_answer: boolean; folder: string; override: boolean; earlier: Message[]; overrides: Override[]; instructions: string; agent_id: string; compact: boolean; lasting: boolean; files: Attachment[]; servers: Server[]; interactive: boolean; piped: boolean; }
   interface Notice { text: string; }
   interface ToolActivity { id: string; name: string; summary: string; output: string; failed: boolean; duration_ms: number; arguments: string; effect: string; folder: string; }
   interface Approval { id: string; question: string; detail: string; reason: string; choices: string[]; needs_code: boolean; expires_at: string; remembers: string[]; session: string; }
