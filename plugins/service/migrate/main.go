@@ -17,6 +17,8 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/reef/reef/plugins/service/migrate/internal/apply"
+	"github.com/reef/reef/plugins/service/migrate/internal/copaw"
+	"github.com/reef/reef/plugins/service/migrate/internal/openclaw"
 	"github.com/reef/reef/plugins/service/migrate/internal/plan"
 	"github.com/reef/reef/plugins/service/migrate/internal/report"
 	"github.com/reef/reef/plugins/service/migrate/internal/source"
@@ -26,7 +28,7 @@ import (
 )
 
 func products() []plan.Product {
-	return []plan.Product{}
+	return []plan.Product{copaw.Product(), openclaw.Product()}
 }
 
 func main() {

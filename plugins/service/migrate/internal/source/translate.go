@@ -2,6 +2,7 @@ package source
 
 import (
 	"cmp"
+	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -142,4 +143,23 @@ func Said(content any) string {
 		}
 	}
 	return strings.TrimSpace(strings.Join(parts, "\n"))
+}
+
+// Files are those in a folder whose names end so. A folder that isn't there has none.
+func Files(p *plan.Plan, dir, suffix string) (paths []string) {
+	entries, err := os.ReadDir(dir)
+	leave(p, dir, err)
+	for _, entry := range entries {
+		if strings.HasSuffix(entry.Name(), suffix) && !entry.IsDir() {
+			paths = append(paths, filepath.Join(dir, entry.Name()))
+		}
+	}
+	return paths
+}
+
+// LeaveIfThere reports a file, or a folder that isn't empty.
+func LeaveIfThere(p *plan.Plan, path, why string) {
+	if entries, err := os.ReadDir(path); len(entries) > 0 || err != nil && Exists(path) {
+		p.Leave(path, why)
+	}
 }

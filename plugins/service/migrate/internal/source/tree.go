@@ -55,6 +55,13 @@ func JSONTree(path string) (*Node, error) {
 	return Tree(object), nil
 }
 
+// OptionalTree reads a file that need not exist, and reports one that can't be read.
+func OptionalTree(p *plan.Plan, path string) *Node {
+	tree, err := JSONTree(path)
+	leave(p, path, err)
+	return tree
+}
+
 // At follows keys down.
 func (n *Node) At(keys ...string) *Node {
 	for _, key := range keys {
