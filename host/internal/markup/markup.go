@@ -23,8 +23,8 @@ type Part struct {
 }
 
 // Render gives the parts of a text, in order, each within a channel's terms. A blank text has no parts.
-func Render(markdown string, terms manifest.ChannelTerms) []Part {
-	source, to, limit, size := clean(markdown), terms.Markup, terms.MaxLength, measure(utf16.RuneLen)
+func Render(reply string, terms manifest.ChannelTerms) []Part {
+	source, to, limit, size := clean(reply), terms.Markup, terms.MaxLength, measure(utf16.RuneLen)
 	if terms.CountsBytes {
 		size = utf8.RuneLen
 	}

@@ -7,6 +7,8 @@ import (
 
 	"github.com/yuin/goldmark/v2/ast"
 	gfm "github.com/yuin/goldmark/v2/extension/ast"
+
+	"github.com/reef/reef/proto/markdown"
 )
 
 // transcriber lays out a document for a service that reads Markdown. It copies the source, but takes code
@@ -22,7 +24,7 @@ type transcriber struct {
 
 func transcribe(source string, chat bool) *page {
 	t := &transcriber{source: []byte(source), chat: chat}
-	t.visit(parse(t.source))
+	t.visit(markdown.Parse(t.source))
 	t.copyTo(len(source))
 	return &t.page
 }

@@ -6,6 +6,8 @@ import (
 
 	"github.com/yuin/goldmark/v2/ast"
 	gfm "github.com/yuin/goldmark/v2/extension/ast"
+
+	"github.com/reef/reef/proto/markdown"
 )
 
 // typesetter lays out a document for a service that doesn't read Markdown.
@@ -23,7 +25,7 @@ type typesetter struct {
 
 func typeset(source string, tagged bool, limit int) *page {
 	t := typesetter{page: &page{}, source: []byte(source), tagged: tagged, maxAddress: limit / 2}
-	t.blocks(parse(t.source), "\n\n")
+	t.blocks(markdown.Parse(t.source), "\n\n")
 	return t.page
 }
 

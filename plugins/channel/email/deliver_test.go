@@ -119,9 +119,9 @@ func TestFailedSends(t *testing.T) {
 
 func TestTheModelsHTMLStaysText(t *testing.T) {
 	t.Parallel()
-	page, err := htmlOf("Vec<T> ![map](https://example.net/a.png) [x](javascript:go())\n\n<script>go()</script>\n\n| a |\n|---|\n| 1 |")
+	page, err := htmlOf("Vec<T> 2*3*4 5~10 or 20~30 ~~gone~~ ![map](https://example.net/a.png) [x](javascript:go())\n\n<script>go()</script>\n\n| a |\n|---|\n| 1 |")
 	testkit.Must(t, err)
-	for _, want := range []string{"Vec&lt;T&gt;", "map (https://example.net/a.png)", "&lt;script&gt;go()", "<td>1</td>"} {
+	for _, want := range []string{"Vec&lt;T&gt; 2*3*4 5~10 or 20~30 <del>gone</del>", "map (https://example.net/a.png)", "&lt;script&gt;go()", "<td>1</td>"} {
 		if !strings.Contains(page, want) {
 			t.Errorf("%q is missing from %s", want, page)
 		}

@@ -10,6 +10,8 @@ import (
 	"github.com/yuin/goldmark/v2/ast"
 	"github.com/yuin/goldmark/v2/extension"
 	gfm "github.com/yuin/goldmark/v2/extension/ast"
+
+	"github.com/reef/reef/proto/markdown"
 )
 
 const (
@@ -17,7 +19,7 @@ const (
 	// maxText is the longest text that is parsed, in bytes. A longer one is shown as it was written.
 	maxText = 1 << 20
 	// maxNesting is the depth of the tree. What lies deeper loses its styles.
-	maxNesting = 2 * maxDepth
+	maxNesting = 2 * markdown.MaxDepth
 )
 
 // element is a node of the tree. Without a tag it is a piece of text.

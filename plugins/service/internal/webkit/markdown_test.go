@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/reef/reef/proto/markdown"
 )
 
 // outline writes a tree briefly, as tag(content).
@@ -26,6 +28,7 @@ func TestMarkdownBecomesATree(t *testing.T) {
 	for source, want := range map[string]string{
 		"# Hi\n\n**a** _b_ ~~c~~ `d`\ne &amp; \\*": "h1(Hi)p(strong(a) em(b) del(c) code(d)\ne & *)",
 		"```go\nx := `<b>`\n```":                   "pre:go(x := `<b>`)",
+		"2*3*4, 2**8 or 5~10 to 20~30":             "p(2*3*4, 2**8 or 5~10 to 20~30)",
 		"- [x] a\n- b":                             "ul(li:completed(p(a))li(p(b)))",
 		"|a|b|\n|-|-|\n|1|2|":                      "table(thead(th(a)th(b))tbody(tr(td(1)td(2))))",
 		"|a|b|\n|-|-|\n|`x|y`|kept|":               "pre(|a|b|\n|-|-|\n|`x|y`|kept|)",
@@ -85,7 +88,7 @@ func hostile(size int) map[string]string {
 		"nested emphasis": half("*a **a ") + half(" a** a*"),
 		"nested images":   half("![") + half("](b)"),
 		"nested brackets": half("[") + half("]"),
-		"short rows":      strings.Repeat("|a", maxColumns) + "\n" + strings.Repeat("|-", maxColumns) + "\n" + fill("x\n"),
+		"short rows":      strings.Repeat("|a", markdown.MaxColumns) + "\n" + strings.Repeat("|-", markdown.MaxColumns) + "\n" + fill("x\n"),
 		"wide table":      half("|a")[:size/4] + "\n" + half("|-")[:size/4] + "\n" + half("a\n"),
 	}
 	for _, piece := range []string{">", "- ", "*a_ ", "a* _", "~a*", "[a](", "[a](<b", "[a](b \"", "[ (](", "[a]", "[a\n", "`a``", "<a", "<a:", "a@", "a_", "(a", "www.", " http://a", "a|\n-|\n", "a\n"} {

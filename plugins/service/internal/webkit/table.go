@@ -7,9 +7,9 @@ import (
 	"github.com/yuin/goldmark/v2/ast"
 	"github.com/yuin/goldmark/v2/parser"
 	"github.com/yuin/goldmark/v2/text"
-)
 
-const maxColumns = 64
+	"github.com/reef/reef/proto/markdown"
+)
 
 // unevenTables shows a table as it was written if the table parser would do it harm.
 // That drops the end of a row with too many cells, and pads every row with too few.
@@ -36,7 +36,7 @@ func fitsTable(lines []text.Segment, source []byte) bool {
 		line := bytes.TrimSpace(segment.Bytes(source))
 		columns := countCells(line)
 		size += len(line)
-		if i > 0 && isRule(line) && (columns > maxColumns || columns < widest || columns*rows > size) {
+		if i > 0 && isRule(line) && (columns > markdown.MaxColumns || columns < widest || columns*rows > size) {
 			return false
 		}
 		rows, widest = rows+1, max(widest, columns)

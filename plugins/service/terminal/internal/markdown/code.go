@@ -1,13 +1,14 @@
 package markdown
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/alecthomas/chroma/v2"
 	"github.com/alecthomas/chroma/v2/lexers"
 	uv "github.com/charmbracelet/ultraviolet"
 	"github.com/charmbracelet/x/ansi"
-	"github.com/yuin/goldmark/ast"
+	"github.com/yuin/goldmark/v2/ast"
 
 	"github.com/reef/reef/plugins/service/internal/display"
 )
@@ -16,12 +17,10 @@ import (
 const maxHighlighted = 32 << 10
 
 // code leaves long lines for the terminal to wrap, so that they are copied whole.
-func (r renderer) code(node ast.Node, language string) []string {
-	var source strings.Builder
-	for _, line := range display.Tail(node.Lines().Sliced(0, node.Lines().Len()), r.keep) {
-		source.Write(line.Value(r.source))
-	}
-	code := highlight(display.Clean(source.String()), language)
+func (r renderer) code(node *ast.CodeBlock) []string {
+	lines := display.Tail(slices.Collect(strings.Lines(node.Value.Str(r.source))), r.keep)
+	language, _, _ := strings.Cut(node.Info.Str(r.source), " ")
+	code := highlight(display.Clean(strings.Join(lines, "")), language)
 	return display.Prefix(strings.Split(strings.TrimSuffix(code, "\n"), "\n"), "  ", "  ")
 }
 

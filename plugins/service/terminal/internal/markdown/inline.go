@@ -1,14 +1,11 @@
 package markdown
 
 import (
-	"bufio"
-	"html"
 	"strings"
 
 	uv "github.com/charmbracelet/ultraviolet"
-	"github.com/yuin/goldmark/ast"
-	gfm "github.com/yuin/goldmark/extension/ast"
-	goldhtml "github.com/yuin/goldmark/renderer/html"
+	"github.com/yuin/goldmark/v2/ast"
+	gfm "github.com/yuin/goldmark/v2/extension/ast"
 
 	"github.com/reef/reef/plugins/service/internal/display"
 )
@@ -20,59 +17,50 @@ func (r renderer) inline(parent ast.Node, style uv.Style) string {
 }
 
 func (r renderer) spans(out *strings.Builder, parent ast.Node, outer uv.Style) {
-	for node := parent.FirstChild(); node != nil; node = node.NextSibling() {
+	for node := range parent.Children() {
 		style := outer
 		switch node := node.(type) {
 		case *ast.Text:
 			out.WriteString(style.Styled(r.text(node)))
 		case *ast.CodeSpan:
 			style.Fg = display.Accent.Fg
-			r.spans(out, node, style)
+			out.WriteString(style.Styled(display.Clean(strings.ReplaceAll(node.Value.Value(r.source), "\n", " "))))
 		case *ast.Emphasis:
-			if node.Level == 1 {
-				style.Attrs |= uv.AttrItalic
-			} else {
-				style.Attrs |= uv.AttrBold
-			}
+			style.Attrs |= uv.AttrItalic
+			r.spans(out, node, style)
+		case *ast.Strong:
+			style.Attrs |= uv.AttrBold
 			r.spans(out, node, style)
 		case *gfm.Strikethrough:
 			style.Attrs |= uv.AttrStrikethrough
 			r.spans(out, node, style)
+		case *ast.AutoLink:
+			style.Underline = uv.UnderlineSingle
+			out.WriteString(style.Styled(display.Clean(node.Label.Value(r.source))))
 		case *ast.Link:
-			r.link(out, node, node.Destination, style)
+			r.link(out, node, node.Destination.Value(r.source), style)
 		case *ast.Image:
-			r.link(out, node, node.Destination, style)
+			r.link(out, node, node.Destination.Value(r.source), style)
 		}
 	}
 }
 
 // text keeps the model's line breaks, which in a chat are nearly always meant.
+// It cleans what is decoded, since an entity can spell any character.
 func (r renderer) text(node *ast.Text) string {
-	if node.IsRaw() {
-		return display.Clean(strings.ReplaceAll(string(node.Value(r.source)), "\n", " "))
-	}
+	text := display.Clean(node.Value.Value(r.source))
 	if node.SoftLineBreak() || node.HardLineBreak() {
-		return decode(node.Value(r.source)) + "\n"
+		return text + "\n"
 	}
-	return decode(node.Value(r.source))
+	return text
 }
 
 // link spells out where it leads, so that its label can't mislead.
-func (r renderer) link(out *strings.Builder, node ast.Node, destination []byte, style uv.Style) {
+func (r renderer) link(out *strings.Builder, node ast.Node, destination string, style uv.Style) {
 	style.Underline = uv.UnderlineSingle
-	label, address := r.inline(node, style), decode(destination)
+	label, address := r.inline(node, style), display.Clean(destination)
 	out.WriteString(label)
 	if label != style.Styled(address) {
 		out.WriteString(display.Dim.Styled(" (" + address + ")"))
 	}
-}
-
-// decode resolves backslashes and entities, which goldmark does only while writing HTML.
-// It cleans afterwards, since an entity can spell any character.
-func decode(source []byte) string {
-	var escaped strings.Builder
-	w := bufio.NewWriterSize(&escaped, len(source)+1)
-	goldhtml.DefaultWriter.Write(w, source)
-	_ = w.Flush() // A Builder can't fail.
-	return display.Clean(html.UnescapeString(escaped.String()))
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/reef/reef/plugins/service/internal/display"
+	"github.com/reef/reef/proto/markdown"
 )
 
 // An open block is looked at again once it has grown by this fraction of
@@ -18,7 +19,8 @@ const growth = 128
 // From the block that holds a longer one, a reply is shown as plain text.
 const maxLine = 16 << 10
 
-// Stream renders a reply block by block. The zero value is ready for use.
+// Stream renders a reply block by block: without link definitions, none depends on another that was printed long ago.
+// The zero value is ready for use.
 type Stream struct {
 	open    []byte // The source that no settled row shows yet.
 	seen    int    // How much of it the preview covers.
@@ -62,7 +64,7 @@ func (s *Stream) render(source []byte, width, keep int) []string {
 	source = bytes.ReplaceAll(source, []byte("\r\n"), []byte("\n"))
 	var rows []string
 	if parsable(source) {
-		rows = renderer{source: source, keep: keep}.children(parse(source), width, true)
+		rows = renderer{source: source, keep: keep}.children(markdown.Parse(source), width, true)
 	} else {
 		rows = strings.Split(display.Clean(string(source)), "\n")
 	}
@@ -78,7 +80,7 @@ func lastBoundary(source []byte) int {
 	if source = source[:lineStart(source, len(source))]; !parsable(source) {
 		return 0
 	}
-	for node := parse(source).LastChild(); node != nil && node.PreviousSibling() != nil; node = node.PreviousSibling() {
+	for node := markdown.Parse(source).LastChild(); node != nil && node.PreviousSibling() != nil; node = node.PreviousSibling() {
 		if node.Pos() <= node.PreviousSibling().Pos() {
 			continue // A table that was split off a paragraph has the paragraph's position.
 		}

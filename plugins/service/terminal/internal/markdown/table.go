@@ -6,8 +6,8 @@ import (
 	"charm.land/lipgloss/v2"
 	"charm.land/lipgloss/v2/table"
 	uv "github.com/charmbracelet/ultraviolet"
-	"github.com/yuin/goldmark/ast"
-	gfm "github.com/yuin/goldmark/extension/ast"
+	"github.com/yuin/goldmark/v2/ast"
+	gfm "github.com/yuin/goldmark/v2/extension/ast"
 
 	"github.com/reef/reef/plugins/service/internal/display"
 )
@@ -18,31 +18,37 @@ const minColumn = 16
 func (r renderer) table(node *gfm.Table, width int) []string {
 	header := r.cells(node.FirstChild(), display.Bold)
 	var body [][]string
-	for row := node.FirstChild().NextSibling(); row != nil; row = row.NextSibling() {
-		body = append(body, r.cells(row, uv.Style{}))
+	if rows := node.FirstChild().NextSibling(); rows != nil {
+		for row := range rows.Children() {
+			body = append(body, r.cells(row, uv.Style{}))
+		}
 	}
 	body = display.Tail(body, r.keep)
 
-	drawn := grid(node.Alignments).Headers(header...).Rows(body...).String()
+	drawn := grid(node).Headers(header...).Rows(body...).String()
 	if lipgloss.Width(drawn) > width {
 		if width < minColumn*len(header) {
 			return records(header, body, width)
 		}
 		// As an ordinary row the header is wrapped, and not cut short.
-		drawn = grid(node.Alignments).Row(header...).Rows(body...).BorderRow(true).Width(width).String()
+		drawn = grid(node).Row(header...).Rows(body...).BorderRow(true).Width(width).String()
 	}
 	return strings.Split(strings.TrimRight(drawn, "\n"), "\n")
 }
 
 func (r renderer) cells(row ast.Node, style uv.Style) []string {
 	var cells []string
-	for cell := row.FirstChild(); cell != nil; cell = cell.NextSibling() {
+	for cell := range row.Children() {
 		cells = append(cells, r.inline(cell, style))
 	}
 	return cells
 }
 
-func grid(alignments []gfm.Alignment) *table.Table {
+func grid(node *gfm.Table) *table.Table {
+	var alignments []gfm.Alignment
+	for cell := range node.FirstChild().Children() {
+		alignments = append(alignments, cell.(*gfm.TableCell).Alignment)
+	}
 	return table.New().
 		Border(lipgloss.RoundedBorder()).
 		BorderStyle(lipgloss.NewStyle().Faint(true)).
