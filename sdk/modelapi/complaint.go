@@ -109,6 +109,16 @@ func (c Complaint) Says(phrases ...string) bool {
 	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(c.Clues, phrase) })
 }
 
+// Figure is the number of three to nine digits that follows a regular expression in the complaint, or zero.
+func (c Complaint) Figure(after string) uint32 {
+	match := regexp.MustCompile("(?:" + after + ")[ `]*(\\d{3,9})\\b").FindStringSubmatch(c.Clues)
+	if match == nil {
+		return 0
+	}
+	number, _ := strconv.ParseUint(match[len(match)-1], 10, 32) // Nine digits fit.
+	return uint32(number)
+}
+
 // Kind trusts the words over the status: services report an empty account as 400, 403 or 429, and an overflow as 500.
 func (c Complaint) Kind() reefv1.FailureKind {
 	switch {

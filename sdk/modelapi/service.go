@@ -3,7 +3,9 @@
 package modelapi
 
 import (
+	"bytes"
 	"cmp"
+	"context"
 	"errors"
 	"io"
 	"math"
@@ -31,6 +33,21 @@ type Service struct {
 	Headers map[string]string
 	// Hidden lists any other secrets.
 	Hidden []string
+}
+
+// Send posts a body of JSON or, without one, gets. It adds to the header, and leaves the answer's status to the caller.
+func (s Service) Send(ctx context.Context, client *http.Client, to *url.URL, header http.Header, body []byte) (*http.Response, error) {
+	method := http.MethodGet
+	if body != nil {
+		method = http.MethodPost
+		header.Set("Content-Type", "application/json")
+	}
+	request, err := http.NewRequestWithContext(ctx, method, to.String(), bytes.NewReader(body))
+	if err != nil {
+		return nil, s.Fail(chatapi.Refused, "can't be asked", chatapi.Cause(err))
+	}
+	request.Header = header
+	return s.Do(client, request)
 }
 
 // Do sends a request, with the user's headers in place of any of the same name.

@@ -3,7 +3,6 @@ package anthropic
 import (
 	"context"
 	"math"
-	"net/http"
 
 	"github.com/tidwall/gjson"
 
@@ -48,7 +47,7 @@ func (t *target) page(ctx context.Context, after string) (gjson.Result, error) {
 		query.Set("after_id", after)
 	}
 	address.RawQuery = query.Encode()
-	response, err := t.send(ctx, http.MethodGet, &address, nil)
+	response, err := t.send(ctx, &address, nil)
 	if err != nil {
 		return gjson.Result{}, err
 	}

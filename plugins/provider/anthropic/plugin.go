@@ -64,7 +64,7 @@ func (p *provider) Chat(ctx context.Context, req *reefv1.ChatRequest, out *sdk.S
 		if err != nil {
 			return err
 		}
-		response, err = to.send(ctx, http.MethodPost, to.URL, body) //nolint:bodyclose // It is closed below.
+		response, err = to.send(ctx, to.URL, body) //nolint:bodyclose // It is closed below.
 		return err
 	})
 	if err != nil {

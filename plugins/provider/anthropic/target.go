@@ -1,7 +1,6 @@
 package anthropic
 
 import (
-	"bytes"
 	"context"
 	"net/http"
 	"net/url"
@@ -9,7 +8,6 @@ import (
 
 	"github.com/reef/reef/plugins/provider/internal/claude"
 	"github.com/reef/reef/proto/reefv1"
-	"github.com/reef/reef/sdk/chatapi"
 	"github.com/reef/reef/sdk/modelapi"
 )
 
@@ -60,16 +58,12 @@ func (t *target) setPaths(base *url.URL, customPath string) error {
 }
 
 // send returns a response only if it is a success.
-func (t *target) send(ctx context.Context, method string, to *url.URL, body []byte) (*http.Response, error) {
-	request, err := http.NewRequestWithContext(ctx, method, to.String(), bytes.NewReader(body))
-	if err != nil {
-		return nil, t.Fail(permanent, "can't be asked", chatapi.Cause(err))
-	}
-	request.Header = http.Header{"User-Agent": {"reef/" + version}, "Anthropic-Version": {"2023-06-01"}, "Content-Type": {"application/json"}}
+func (t *target) send(ctx context.Context, to *url.URL, body []byte) (*http.Response, error) {
+	header := http.Header{"User-Agent": {"reef/" + version}, "Anthropic-Version": {"2023-06-01"}}
 	if t.Key != "" {
-		request.Header.Set("X-Api-Key", t.Key)
+		header.Set("X-Api-Key", t.Key)
 	}
-	response, err := t.Do(t.client, request)
+	response, err := t.Send(ctx, t.client, to, header, body)
 	if err != nil || response.StatusCode == http.StatusOK {
 		return response, err
 	}

@@ -36,7 +36,7 @@ func (p *provider) Embed(ctx context.Context, req *reefv1.EmbedRequest) (*reefv1
 	}
 	for {
 		body, _ := modelapi.Marshal(&request) // It holds only plain values.
-		response, err := to.send(ctx, p.client(), to.embeddings, body)
+		response, err := to.Send(ctx, p.client(), to.embeddings, to.header(), body)
 		if err != nil {
 			return nil, err
 		}

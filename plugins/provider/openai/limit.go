@@ -1,16 +1,11 @@
 package openai
 
-import (
-	"regexp"
-	"strconv"
-)
-
 // leastGuess ends the search for an output limit that a service won't name.
 const leastGuess = 1024
 
 // namedLimit is a lower output limit that the complaint's own figures call for, or zero.
 func (c complaint) namedLimit(sent uint32) uint32 {
-	if ceiling := c.figure(`(?:at most|equal to|<=|>|\[\d, ?|between \d and|inclusive\) to|max_model_len=)`); c.blamesLimit() && 0 < ceiling && ceiling < sent {
+	if ceiling := c.Figure(`at most|equal to|<=|>|\[\d, ?|between \d and|inclusive\) to|max_model_len=`); c.blamesLimit() && 0 < ceiling && ceiling < sent {
 		if c.Says("(exclusive)") {
 			return ceiling - 1
 		}
@@ -18,7 +13,7 @@ func (c complaint) namedLimit(sent uint32) uint32 {
 	}
 	// Services count the limit against the context window, and Groq against a minute's tokens.
 	// Where it takes over half of that room, a shorter history is not the cure.
-	if room := c.figure(`(?:maximum context length is|\(tpm\): limit)`); c.Kind() == overflow && room/2 < sent {
+	if room := c.Figure(`maximum context length is|\(tpm\): limit`); c.Kind() == overflow && room/2 < sent {
 		return room / 4
 	}
 	return 0
@@ -35,14 +30,4 @@ func (c complaint) guessedLimit(sent uint32) uint32 {
 func (c complaint) blamesLimit() bool {
 	// Cohere words this as it does an overflow.
 	return c.Says("max tokens must be") || c.rewordable() && c.Says("max_tokens", "max_completion_tokens", "max_output_tokens", "maxoutputtokens")
-}
-
-// figure is the number that follows a pattern in the complaint, or zero.
-func (c complaint) figure(after string) uint32 {
-	match := regexp.MustCompile(after + "[ `]*(\\d{3,9})\\b").FindStringSubmatch(c.Clues)
-	if match == nil {
-		return 0
-	}
-	number, _ := strconv.ParseUint(match[1], 10, 32) // Nine digits fit.
-	return uint32(number)
 }

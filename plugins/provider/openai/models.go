@@ -17,7 +17,7 @@ func (p *provider) Models(ctx context.Context, endpoint *reefv1.Endpoint) ([]*re
 	if err != nil {
 		return nil, err
 	}
-	response, err := to.send(ctx, p.client(), to.models, nil)
+	response, err := to.Send(ctx, p.client(), to.models, to.header(), nil)
 	if err != nil {
 		return nil, err
 	}

@@ -82,7 +82,7 @@ func (p *provider) negotiate(ctx context.Context, to *target, req *reefv1.ChatRe
 		return nil, err
 	}
 	for round := 0; ; round++ {
-		response, err := to.send(ctx, p.client(), to.URL, body)
+		response, err := to.Send(ctx, p.client(), to.URL, to.header(), body)
 		if err != nil {
 			return nil, err
 		}

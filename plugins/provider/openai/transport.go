@@ -1,15 +1,11 @@
 package openai
 
 import (
-	"bytes"
-	"context"
 	"net/http"
-	"net/url"
 
 	"github.com/tidwall/gjson"
 
 	"github.com/reef/reef/proto/reefv1"
-	"github.com/reef/reef/sdk/chatapi"
 	"github.com/reef/reef/sdk/modelapi"
 )
 
@@ -19,21 +15,6 @@ const (
 	interrupted = reefv1.FailureKind_FAILURE_KIND_INTERRUPTED
 	notFound    = reefv1.FailureKind_FAILURE_KIND_NOT_FOUND
 )
-
-// send posts a body, or else gets.
-func (t *target) send(ctx context.Context, client *http.Client, to *url.URL, body []byte) (*http.Response, error) {
-	method, header := http.MethodGet, t.header()
-	if body != nil {
-		method = http.MethodPost
-		header.Set("Content-Type", "application/json")
-	}
-	request, err := http.NewRequestWithContext(ctx, method, to.String(), bytes.NewReader(body))
-	if err != nil {
-		return nil, t.Fail(permanent, "can't be asked", chatapi.Cause(err))
-	}
-	request.Header = header
-	return t.Do(client, request)
-}
 
 // readList reads a response that holds a list: under "data" or, at Together, bare.
 func (t *target) readList(response *http.Response, of string) (entries []gjson.Result, whole gjson.Result, err error) {

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"net/http"
-	"regexp"
-	"strconv"
 	"sync"
 
 	"github.com/reef/reef/proto/reefv1"
@@ -111,12 +109,7 @@ func (f form) after(c modelapi.Complaint, sent *Prompt) form {
 
 // namedCeiling is the most output that a complaint says the model allows, or zero.
 func namedCeiling(c modelapi.Complaint) uint32 {
-	match := regexp.MustCompile(`(?:max_tokens: \d+ >|exceeds the model limit of) (\d{3,9})\b`).FindStringSubmatch(c.Clues)
-	if match == nil {
-		return 0
-	}
-	ceiling, _ := strconv.ParseUint(match[1], 10, 32) // Nine digits fit.
-	return uint32(ceiling)
+	return c.Figure(`max_tokens: \d+ >|exceeds the model limit of`)
 }
 
 // Refusal is a service's answer to a request that it didn't begin on, as an error.
