@@ -6,8 +6,8 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/reef/reef/proto/lines"
 	"github.com/reef/reef/proto/manifest"
-	"github.com/reef/reef/proto/reefv1"
 	"github.com/reef/reef/proto/schema"
 	"github.com/reef/reef/registry"
 )
@@ -20,15 +20,8 @@ func CompiledDir(home, plugin string) string { return filepath.Join(home, "cache
 
 // planRunner makes the process the runner, and the plugin's own program its module.
 func (s *Supervisor) planRunner(l *launch, p *registry.Plugin) error {
-	l.request.Wasm = &reefv1.WasmGrant{
-		Module:      l.argv,
-		Kind:        string(p.Kind),
-		CacheDir:    CompiledDir(s.opts.Home, p.Name),
-		CompileOnly: p.Staged,
-		Roots:       string(p.Permissions.Roots),
-		MemoryMb:    uint32(cmp.Or(p.Permissions.MemoryMB, manifest.DefaultMemoryMB)),
-		HostMethods: p.Permissions.Host,
-	}
+	l.request.Wasm = lines.NewGrant(&p.Manifest, l.argv, CompiledDir(s.opts.Home, p.Name))
+	l.request.Wasm.CompileOnly = p.Staged
 	l.argv, l.patience = []string{s.opts.WasmRunner}, compilePatience
 	l.allow(manifest.Read, s.opts.WasmRunner)
 	return l.allowOwn(l.request.GetWasm().GetCacheDir())
@@ -37,12 +30,8 @@ func (s *Supervisor) planRunner(l *launch, p *registry.Plugin) error {
 // grantModule gives the runner the module's hosts and secrets, and takes every secret out of what the module is told.
 func (l *launch) grantModule(p *registry.Plugin, settings map[string]any, proxy []string) error {
 	wasm := l.request.GetWasm()
-	if wasm.Hosts = p.ResolveHosts(p.Permissions.Hosts, settings); len(wasm.GetHosts()) > 0 {
+	if lines.GrantHosts(wasm, &p.Manifest, settings); len(wasm.GetHosts()) > 0 {
 		l.allowNetwork(proxy)
-	}
-	for _, secret := range p.Permissions.Secrets {
-		value, _ := settings[secret.Name].(string)
-		wasm.Secrets = append(wasm.Secrets, &reefv1.WasmSecret{Name: secret.Name, Value: value, Hosts: p.ResolveHosts(secret.Hosts, settings)})
 	}
 	var described schema.Schema
 	if err := json.Unmarshal([]byte(cmp.Or(p.Config.Schema, "{}")), &described); err != nil {

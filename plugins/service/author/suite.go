@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -10,6 +9,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/reef/reef/proto/lines"
 	"github.com/reef/reef/proto/manifest"
 	"github.com/reef/reef/proto/reefv1"
 	"github.com/reef/reef/proto/schema"
@@ -71,21 +71,9 @@ func (s *suite) run(t *testing.T) {
 
 // grant is what the module asks for, but with an empty folder in place of each of the user's.
 func (s *suite) grant(t *testing.T, module []string) *reefv1.WasmGrant {
-	asked := s.Manifest.Permissions
-	grant := &reefv1.WasmGrant{
-		Module:      module,
-		Kind:        string(s.Manifest.Kind),
-		CacheDir:    t.TempDir(),
-		Hosts:       s.Manifest.ResolveHosts(asked.Hosts, s.Config),
-		Roots:       string(asked.Roots),
-		MemoryMb:    uint32(cmp.Or(asked.MemoryMB, manifest.DefaultMemoryMB)),
-		HostMethods: asked.Host,
-	}
-	for _, secret := range asked.Secrets {
-		value, _ := s.Config[secret.Name].(string)
-		grant.Secrets = append(grant.Secrets, &reefv1.WasmSecret{Name: secret.Name, Value: value, Hosts: s.Manifest.ResolveHosts(secret.Hosts, s.Config)})
-	}
-	for _, folder := range asked.Folders {
+	grant := lines.NewGrant(&s.Manifest, module, t.TempDir())
+	lines.GrantHosts(grant, &s.Manifest, s.Config)
+	for _, folder := range s.Manifest.Permissions.Folders {
 		path, err := resolve(t.TempDir())
 		if err != nil {
 			t.Fatal(err)
