@@ -18,3 +18,14 @@ func TestOnlyPublicAddressesArePublic(t *testing.T) {
 		}
 	}
 }
+
+func TestIsLoopback(t *testing.T) {
+	for host, want := range map[string]bool{
+		"localhost": true, "LocalHost": true, "127.0.0.2": true, "::1": true, "::ffff:127.0.0.1": true,
+		"": false, "0.0.0.0": false, "localhost.test": false, "127.0.0.1.test": false,
+	} {
+		if IsLoopback(host) != want {
+			t.Errorf("%q: got %t", host, !want)
+		}
+	}
+}

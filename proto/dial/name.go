@@ -24,6 +24,12 @@ func Canonical(host string) string {
 	return strings.TrimRight(host, ".")
 }
 
+// IsLoopback reports whether a host, without a port, is this machine by its very spelling.
+func IsLoopback(host string) bool {
+	address, _ := netip.ParseAddr(host)
+	return address.IsLoopback() || strings.EqualFold(host, "localhost")
+}
+
 // IsLocal reports whether a [Canonical] host is, by its name alone, not on the public internet.
 func IsLocal(host string) bool {
 	if address, err := netip.ParseAddr(host); err == nil {

@@ -28,6 +28,11 @@ func Head(text string, limit int) string {
 	return text
 }
 
+// Bytes keeps the first limit bytes of text, without a mark. It drops what isn't UTF-8.
+func Bytes(text string, limit int) string {
+	return strings.ToValidUTF8(text[:min(len(text), limit)], "")
+}
+
 // Line is Head for text that must show as one harmless line.
 func Line(text string, limit int) string {
 	words := strings.FieldsFunc(strings.ToValidUTF8(Head(text, limit), "?"), func(r rune) bool {

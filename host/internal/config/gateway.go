@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/reef/reef/host/internal/domain"
+	"github.com/reef/reef/proto/dial"
 )
 
 // Gateway is the [gateway] table.
@@ -33,12 +34,6 @@ type Gateway struct {
 	TrustForwardedHeaders     bool `json:"trust_forwarded_headers" jsonschema:"Take a client's address from the X-Forwarded-For or X-Real-IP of a proxy."`
 	IdempotencyTTLSecs        int  `json:"idempotency_ttl_secs" default:"300" min:"1" max:"31536000" jsonschema:"How long an X-Idempotency-Key is remembered."`
 	IdempotencyMaxKeys        int  `json:"idempotency_max_keys" default:"10000" min:"1" jsonschema:"New keys that are taken within that time."`
-}
-
-// IsLoopback reports whether a host, without a port, is this machine by its very spelling.
-func IsLoopback(host string) bool {
-	address, _ := netip.ParseAddr(host)
-	return address.IsLoopback() || strings.EqualFold(host, "localhost")
 }
 
 // PublicBindError refuses an address other than loopback.
@@ -100,7 +95,7 @@ func (c *Config) finishGateway(fail func(name, format string, args ...any)) {
 // adoptBareAddress reads HOST and PORT. Shells and other programs set them too, so they
 // never displace a choice, never stop the config from loading, and never lead off this machine.
 func (c *Config) adoptBareAddress() {
-	if name, host := FirstVariable([]string{"HOST"}); IsLoopback(host) && c.SourceOf("gateway.host") == "" {
+	if name, host := FirstVariable([]string{"HOST"}); dial.IsLoopback(host) && c.SourceOf("gateway.host") == "" {
 		c.Gateway.Host, c.overrides["gateway.host"] = host, name
 	}
 	name, text := FirstVariable([]string{"PORT"})

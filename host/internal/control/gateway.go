@@ -13,6 +13,7 @@ import (
 	"github.com/reef/reef/host/internal/dispatch"
 	"github.com/reef/reef/host/internal/gateway"
 	"github.com/reef/reef/host/internal/service"
+	"github.com/reef/reef/proto/pause"
 	"github.com/reef/reef/proto/reefv1"
 	"github.com/reef/reef/registry"
 )
@@ -59,7 +60,7 @@ func (r *resident) runGateway(ctx context.Context, ready func(string)) error {
 // awaitMove gives the first config that names another address which can be had, or nil once the context has ended.
 func (r *resident) awaitMove(ctx context.Context, from config.Gateway, bound net.Addr) *config.Config {
 	var complaint string
-	for pause(ctx, watchEvery) {
+	for pause.For(ctx, watchEvery) == nil {
 		cfg := r.lastCore().config
 		if cfg.Gateway.Host == from.Host && cfg.Gateway.Port == from.Port {
 			complaint = ""

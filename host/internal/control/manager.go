@@ -17,6 +17,7 @@ import (
 	"github.com/reef/reef/host/internal/daemon"
 	"github.com/reef/reef/host/internal/runner"
 	"github.com/reef/reef/host/internal/service"
+	"github.com/reef/reef/proto/dial"
 	"github.com/reef/reef/proto/reefv1"
 )
 
@@ -44,7 +45,7 @@ func (s *Service) findService(req *reefv1.ServiceRequest) (*service.Service, err
 	if command := req.GetCommand(); command != "" && (command != "workbench" || req.GetSocket()) {
 		return nil, errors.New("the one command that can have a service is workbench, and it takes no --socket")
 	}
-	return service.FindFor(req.GetCommand(), s.at.Home, req.GetInit(), req.GetSystem())
+	return service.Find(req.GetCommand(), s.at.Home, req.GetInit(), req.GetSystem())
 }
 
 func (s *Service) manageService(ctx context.Context, unit *service.Service, req *reefv1.ServiceRequest) (notes []string, err error) {
@@ -198,7 +199,7 @@ func needsPrivileges(cfg *config.Config) bool {
 }
 
 func socketAddress(gateway config.Gateway) (string, error) {
-	if !config.IsLoopback(gateway.Host) && !gateway.AllowPublicBind {
+	if !dial.IsLoopback(gateway.Host) && !gateway.AllowPublicBind {
 		return "", config.PublicBindError(gateway.Host)
 	}
 	host := gateway.Host

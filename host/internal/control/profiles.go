@@ -10,6 +10,7 @@ import (
 
 	"github.com/reef/reef/host/internal/daemon"
 	"github.com/reef/reef/host/internal/policy"
+	"github.com/reef/reef/proto/pause"
 	"github.com/reef/reef/proto/reefv1"
 )
 
@@ -92,7 +93,7 @@ func (s *Service) serviceOf(ctx context.Context, id string) (*Service, error) {
 	for {
 		if p, ok := s.home.profiles.Load(cfg.AgentID); ok && p.(*Service).serving.Load() {
 			return p.(*Service), nil
-		} else if !pause(ctx, 10*time.Millisecond) {
+		} else if pause.For(ctx, 10*time.Millisecond) != nil {
 			return nil, fmt.Errorf("the agent %s %w; see `host status`", cfg.AgentID, daemon.ErrNotRunning)
 		}
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/reef/reef/host/internal/daemon"
 	"github.com/reef/reef/host/internal/gateway"
 	"github.com/reef/reef/proto/manifest"
+	"github.com/reef/reef/proto/pause"
 	"github.com/reef/reef/proto/reefv1"
 	"github.com/reef/reef/registry"
 )
@@ -55,7 +56,7 @@ func (r *resident) runTunnel(ctx context.Context, p *registry.Plugin, ready func
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	go func() { // Another program could take the port that the gateway has left.
-		for pause(ctx, time.Second) {
+		for pause.For(ctx, time.Second) == nil {
 			if state := r.keeper.Component(gateway.Name); state.GetStatus() != "starting" && state.GetDetail() != local {
 				stop(errGatewayMoved)
 			}
@@ -110,7 +111,7 @@ func (r *resident) awaitGateway(ctx context.Context) (string, error) {
 			return state.GetDetail(), nil
 		case state.GetStatus() != "starting":
 			return "", errors.New("the gateway isn't running; see `host status`")
-		case !pause(ctx, 20*time.Millisecond):
+		case pause.For(ctx, 20*time.Millisecond) != nil:
 			return "", ctx.Err()
 		}
 	}
@@ -126,14 +127,4 @@ func tunnelRequest(gatewayURL string) (*reefv1.TunnelRequest, error) {
 		host = "127.0.0.1"
 	}
 	return &reefv1.TunnelRequest{Host: host, Port: uint32(listening.Port())}, nil
-}
-
-// pause reports whether the context outlasted it.
-func pause(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(d):
-		return true
-	}
 }

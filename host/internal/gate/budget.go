@@ -17,6 +17,7 @@ import (
 	"github.com/reef/reef/host/internal/policy"
 	"github.com/reef/reef/host/internal/routing"
 	"github.com/reef/reef/proto/manifest"
+	"github.com/reef/reef/proto/pause"
 	"github.com/reef/reef/proto/reefv1"
 	"github.com/reef/reef/proto/system"
 )
@@ -156,10 +157,8 @@ func (ch *Charge) reserve(ctx context.Context, req *reefv1.ChatRequest) (policy.
 		case tries == int(time.Second/pollInterval):
 			ch.caller.Emit(Notice("Waiting for other calls to end, which have reserved what is left of %s.", ch.limit.Key))
 		}
-		select {
-		case <-ctx.Done():
-			return policy.Decision{}, context.Cause(ctx)
-		case <-time.After(pollInterval):
+		if err := pause.For(ctx, pollInterval); err != nil {
+			return policy.Decision{}, err
 		}
 	}
 }

@@ -3,6 +3,8 @@ package gate
 import (
 	"context"
 	"time"
+
+	"github.com/reef/reef/proto/pause"
 )
 
 // startWaiting notes that a question is open, until the function is called. The caller holds c.asking.
@@ -32,10 +34,8 @@ func (c *Caller) WithTimeout(ctx context.Context, limit time.Duration, cause err
 	ctx, cancel := context.WithCancelCause(ctx)
 	go func(deadline time.Time) {
 		for left := limit; left > 0; left = deadline.Sub(c.workClock()) {
-			select {
-			case <-ctx.Done():
+			if pause.For(ctx, max(left, pollInterval)) != nil {
 				return
-			case <-time.After(max(left, pollInterval)):
 			}
 		}
 		cancel(cause)

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/reef/reef/host/internal/config"
 	"github.com/reef/reef/host/internal/domain"
+	"github.com/reef/reef/proto/dial"
 )
 
 // checkBind holds an open listener to a permission that has been withdrawn since.
@@ -25,7 +25,7 @@ func (c *call) checkHost() error {
 	name, settings := domain.Of(c.r.Host), c.config.Gateway
 	listed := slices.ContainsFunc(settings.AllowedHosts, func(pattern string) bool { return domain.Match(pattern, name) })
 	_, err := netip.ParseAddr(name)
-	if name != "" && (err == nil || listed || config.IsLoopback(name) || strings.EqualFold(name, settings.Host) || name == domain.Of(c.Host.TunnelURL())) {
+	if name != "" && (err == nil || listed || dial.IsLoopback(name) || strings.EqualFold(name, settings.Host) || name == domain.Of(c.Host.TunnelURL())) {
 		return nil
 	}
 	return refuse(http.StatusForbidden, "the gateway doesn't answer to the name %q; add it to gateway.allowed_hosts", name)
@@ -67,7 +67,7 @@ func (c *call) local() bool {
 		func(name string) bool { return header.Get(name) != "" })
 	// A link or an image sends no Origin.
 	lured := header.Get("Origin") == "" && strings.HasSuffix(header.Get("Sec-Fetch-Site"), "-site")
-	return !proxied && !lured && config.IsLoopback(domain.Of(c.r.Host)) && !exposed(c.config, c.bound.Addr()) && c.Host.TunnelURL() == ""
+	return !proxied && !lured && dial.IsLoopback(domain.Of(c.r.Host)) && !exposed(c.config, c.bound.Addr()) && c.Host.TunnelURL() == ""
 }
 
 // address is the caller's. Of X-Forwarded-For only the last entry counts: the proxy added that one, and the caller wrote the others.

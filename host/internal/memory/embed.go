@@ -11,6 +11,7 @@ import (
 
 	"github.com/hashicorp/golang-lru/simplelru"
 
+	"github.com/reef/reef/host/internal/clip"
 	"github.com/reef/reef/host/internal/gate"
 	"github.com/reef/reef/host/internal/routing"
 	"github.com/reef/reef/host/internal/supervisor"
@@ -39,7 +40,7 @@ func (c *Client) embedSoon(ctx context.Context, text string) embedding {
 	if !s.HasVectors() || strings.TrimSpace(text) == "" {
 		return embedding{}
 	}
-	text = head(text, mostBytes)
+	text = clip.Bytes(text, mostBytes)
 	if known, ok := s.cached(text); ok || s.resting() {
 		return known
 	}
@@ -137,7 +138,7 @@ func (c *Client) askWhatFits(ctx context.Context, route *routing.Route, texts []
 		second, err := c.askWhatFits(ctx, route, texts[len(texts)/2:], refused)
 		return append(first, second...), err
 	case len(texts[0]) > leastBytes:
-		return c.askWhatFits(ctx, route, []string{head(texts[0], len(texts[0])/2)}, refused)
+		return c.askWhatFits(ctx, route, []string{clip.Bytes(texts[0], len(texts[0])/2)}, refused)
 	case refused != nil:
 		return refused(ctx, route, texts)
 	}
@@ -200,8 +201,4 @@ func dot(v, w []float32) (sum float64) {
 		sum += float64(v[i]) * float64(w[i])
 	}
 	return sum
-}
-
-func head(text string, bytes int) string {
-	return strings.ToValidUTF8(text[:min(len(text), bytes)], "")
 }

@@ -6,9 +6,11 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/reef/reef/host/internal/clip"
 	"github.com/reef/reef/host/internal/gate"
 	"github.com/reef/reef/host/internal/policy"
 	"github.com/reef/reef/host/internal/supervisor"
+	"github.com/reef/reef/proto/pause"
 	"github.com/reef/reef/proto/reefv1"
 )
 
@@ -51,10 +53,8 @@ func (c *Client) IndexBatch(ctx context.Context) (*reefv1.IndexProgress, error) 
 		if !failure.Retryable() || tries >= cfg.Reliability.ProviderRetries || failure.RetryAfter() > longestWait {
 			return progress, err
 		}
-		select {
-		case <-ctx.Done():
-			return progress, context.Cause(ctx)
-		case <-time.After(max(failure.RetryAfter(), time.Duration(cfg.Reliability.ProviderBackoffMs)*time.Millisecond)):
+		if err := pause.For(ctx, max(failure.RetryAfter(), time.Duration(cfg.Reliability.ProviderBackoffMs)*time.Millisecond)); err != nil {
+			return progress, err
 		}
 	}
 }
@@ -69,7 +69,7 @@ func (c *Client) index(ctx context.Context, limit uint32, within time.Duration) 
 	}
 	texts := make([]string, len(entries))
 	for i, item := range entries {
-		texts[i] = head(c.store.Gate.Secrets.String(textOf(item.GetEntry())), mostBytes)
+		texts[i] = clip.Bytes(c.store.Gate.Secrets.String(textOf(item.GetEntry())), mostBytes)
 	}
 	made, err := c.embed(ctx, texts, c.giveUp)
 	if err != nil {
@@ -134,10 +134,8 @@ func KeepIndexed(ctx context.Context, current func() (*Client, error), report fu
 			continue
 		}
 		report("all indexed for " + model)
-		select {
-		case <-ctx.Done():
+		if pause.For(ctx, checkEvery) != nil {
 			return nil
-		case <-time.After(checkEvery):
 		}
 	}
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/reef/reef/host/internal/dispatch"
 	"github.com/reef/reef/host/internal/journal"
 	"github.com/reef/reef/host/internal/schedule"
+	"github.com/reef/reef/proto/pause"
 	"github.com/reef/reef/proto/reefv1"
 )
 
@@ -104,9 +105,9 @@ func (h *Heartbeat) beat(ctx context.Context, ready func(detail string)) error {
 			h.pulse.Last = now
 			err = h.Journal.Update(h.save)
 		case wait > 0:
-			err = sleep(ctx, min(wait, heartbeatTick))
+			err = pause.For(ctx, min(wait, heartbeatTick))
 		case !cfg.Heartbeat.ActiveHours.Hold(now.In(cfg.Zone)): // The beat waits, or a long interval could always fall outside.
-			err = sleep(ctx, heartbeatTick)
+			err = pause.For(ctx, heartbeatTick)
 		default:
 			err = h.begin(cfg, now, -wait)
 		}

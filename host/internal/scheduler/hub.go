@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/reef/reef/host/internal/dispatch"
+	"github.com/reef/reef/proto/pause"
 	"github.com/reef/reef/proto/reefv1"
 )
 
@@ -39,17 +40,8 @@ func (s *Scheduler) do(ctx context.Context, work dispatch.Work) (result, error) 
 		if !errors.Is(err, dispatch.ErrBusy) {
 			return result{outcome, int(calls.Load())}, err
 		}
-		if err := sleep(ctx, busyWait); err != nil {
+		if err := pause.For(ctx, busyWait); err != nil {
 			return result{}, err
 		}
-	}
-}
-
-func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(d):
-		return nil
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/reef/reef/host/internal/journal"
 	"github.com/reef/reef/host/internal/policy"
 	"github.com/reef/reef/host/internal/schedule"
+	"github.com/reef/reef/proto/pause"
 	"github.com/reef/reef/proto/reefv1"
 )
 
@@ -74,7 +75,7 @@ func (r *runner) perform(ctx context.Context) (result, error) {
 		if err != nil || !untouched || !outcome.Failure.Retryable() || r.run.Tries > r.Config().Reliability.SchedulerRetries {
 			return outcome, err
 		}
-		if err := sleep(ctx, min(firstWait<<(r.run.Tries-1), longestWait)); err != nil {
+		if err := pause.For(ctx, min(firstWait<<(r.run.Tries-1), longestWait)); err != nil {
 			return outcome, err
 		}
 		if err := r.reload(); err != nil || r.job.Paused && !r.run.Extra {

@@ -56,7 +56,7 @@ func (m *machine) called(want ...string) {
 }
 
 func (m *machine) find(init string) *Service {
-	s, err := Find(filepath.Join(m.user, ".reef"), init, false)
+	s, err := Find("", filepath.Join(m.user, ".reef"), init, false)
 	check(m.T, err)
 	return s
 }

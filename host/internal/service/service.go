@@ -59,10 +59,8 @@ type manager interface {
 type Service struct{ manager manager }
 
 // Find chooses the manager that init names, or for "" and "auto" this system's. The service need not be installed.
-func Find(home, init string, system bool) (*Service, error) { return FindFor("", home, init, system) }
-
-// FindFor is [Find] for the service that runs a command, or for "" the daemon.
-func FindFor(command, home, init string, system bool) (*Service, error) {
+// It runs a command, or for "" the daemon.
+func Find(command, home, init string, system bool) (*Service, error) {
 	userHome, err := os.UserHomeDir()
 	if err != nil {
 		return nil, errors.New("there is no home folder for the service's files; set HOME")

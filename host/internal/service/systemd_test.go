@@ -73,9 +73,9 @@ func TestNothingIsWrittenWhereItCannotWork(t *testing.T) {
 	says(t, install("/it's/host"), "a quote or a backslash")
 	equal(t, exists(filepath.Join(m.user, ".config")), false)
 
-	_, err := Find(m.user, "openrc", false)
+	_, err := Find("", m.user, "openrc", false)
 	says(t, err, "supervise-daemon")
-	_, err = Find(m.user, "runit", false)
+	_, err = Find("", m.user, "runit", false)
 	says(t, err, "auto, systemd or launchd")
 }
 

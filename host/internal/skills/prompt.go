@@ -5,6 +5,8 @@ import (
 	"slices"
 	"sort"
 	"strings"
+
+	"github.com/reef/reef/host/internal/clip"
 )
 
 const (
@@ -89,7 +91,7 @@ func lines(skills []*Skill, limit int) string {
 	for _, s := range skills {
 		description := s.Description
 		if len(description) > limit {
-			description = head(description, limit) + "…"
+			description = clip.Bytes(description, limit) + "…"
 		}
 		b.WriteString("- " + s.Name + ": " + inert(description) + "\n")
 	}

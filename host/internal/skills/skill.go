@@ -103,10 +103,5 @@ func slug(name string) string {
 	words := strings.FieldsFunc(clip.Head(name, maxName), func(r rune) bool {
 		return !unicode.In(r, unicode.Letter, unicode.Digit, unicode.Mark) && r != '_' && r != '.'
 	})
-	return strings.Trim(head(strings.Join(words, "-"), 200), ".-")
-}
-
-// head is the start of text, at most limit bytes of it.
-func head(text string, limit int) string {
-	return strings.ToValidUTF8(text[:min(len(text), limit)], "")
+	return strings.Trim(clip.Bytes(strings.Join(words, "-"), 200), ".-")
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/hashicorp/go-hclog"
 
+	"github.com/reef/reef/proto/pause"
 	"github.com/reef/reef/proto/reefv1"
 	"github.com/reef/reef/sdk/chatapi"
 )
@@ -136,10 +137,8 @@ func (c *cards) note(ctx context.Context, id string, state card) {
 func (c *cards) watch(ctx context.Context) {
 	for {
 		c.sweep(ctx)
-		select {
-		case <-ctx.Done():
+		if pause.For(ctx, time.Minute) != nil {
 			return
-		case <-time.After(time.Minute):
 		}
 	}
 }

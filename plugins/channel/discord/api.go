@@ -10,6 +10,7 @@ import (
 
 	"github.com/bwmarrin/discordgo"
 
+	"github.com/reef/reef/proto/pause"
 	"github.com/reef/reef/proto/reefv1"
 	"github.com/reef/reef/sdk/chatapi"
 )
@@ -95,9 +96,7 @@ func (a *api) get(ctx context.Context, path string, result any) error {
 		if failure.GetKind() != rateLimited || failure.RetryAfter() > time.Until(giveUp) {
 			return err
 		}
-		select {
-		case <-time.After(failure.RetryAfter()):
-		case <-ctx.Done():
+		if pause.For(ctx, failure.RetryAfter()) != nil {
 			return err
 		}
 	}

@@ -77,8 +77,7 @@ func (a *api) refused(response *http.Response) error {
 	case http.StatusUnauthorized:
 		return reefv1.Failf(unauthorized, badToken)
 	case http.StatusTooManyRequests:
-		header, _ := strconv.ParseFloat(response.Header.Get("Retry-After"), 64)
-		return a.slowDown(time.Duration(cmp.Or(said.RetryAfter, header, 1) * float64(time.Second)))
+		return a.slowDown(cmp.Or(time.Duration(said.RetryAfter*float64(time.Second)), chatapi.RetryAfter(response.Header), time.Second))
 	}
 	failure := a.service.Fail(chatapi.KindOf(status), "answered "+strconv.Itoa(status), cmp.Or(said.Message, http.StatusText(status)))
 	switch said.Code {

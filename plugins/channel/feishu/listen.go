@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/reef/reef/proto/pause"
 	"github.com/reef/reef/proto/reefv1"
 	"github.com/reef/reef/sdk/chatapi"
 )
@@ -110,10 +111,8 @@ func (c *connection) configure(config clientConfig) {
 
 func (c *connection) ping(ctx context.Context, frame []byte) {
 	for c.Write(frame) == nil { // The reader says why it failed.
-		select {
-		case <-ctx.Done():
+		if pause.For(ctx, time.Duration(c.pingSecs.Load())*time.Second) != nil {
 			return
-		case <-time.After(time.Duration(c.pingSecs.Load()) * time.Second):
 		}
 	}
 }

@@ -16,6 +16,7 @@ import (
 	"google.golang.org/grpc/status"
 
 	"github.com/reef/reef/plugins/channel/internal/phone"
+	"github.com/reef/reef/plugins/internal/attached"
 	"github.com/reef/reef/proto/manifest"
 	"github.com/reef/reef/proto/reefv1"
 	"github.com/reef/reef/sdk/chatapi"
@@ -117,22 +118,21 @@ func (a *app) run(ctx context.Context, stdin []byte, argv ...string) error {
 	if _, err := a.folder.Stat(attachments); err == nil {
 		server.Write = []string{filepath.Join(a.folder.Name(), attachments)}
 	}
-	stream, err := a.env.Host.Attach(ctx)
+	imsg, err := attached.Start(ctx, a.env.Host, server)
 	if err != nil {
 		return reefv1.Failf(chatapi.Unreachable, "imsg can't be started: %s", reefv1.ErrorText(err))
 	}
-	_ = stream.Send(&reefv1.AttachInput{Server: server}) // Recv says why it failed.
 	for chunk := range slices.Chunk(stdin, chunkSize) {
-		_ = stream.Send(&reefv1.AttachInput{Stdin: chunk})
+		_, _ = imsg.Write(chunk) // It never fails.
 	}
-	for output := []byte{}; ; {
-		more, err := stream.Recv()
+	for output, more := []byte{}, make([]byte, maxOutput); ; {
+		n, err := imsg.Read(more)
 		if errors.Is(err, io.EOF) {
 			return nil
 		} else if err != nil {
 			return explain(err, string(output))
 		}
-		output = append(output, more.GetStdout()...)
+		output = append(output, more[:n]...)
 		output = output[max(len(output)-maxOutput, 0):]
 	}
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/reef/reef/plugins/channel/internal/phone"
 	"github.com/reef/reef/proto/manifest"
+	"github.com/reef/reef/proto/pause"
 	"github.com/reef/reef/proto/reefv1"
 	"github.com/reef/reef/sdk"
 	"github.com/reef/reef/sdk/chatapi"
@@ -74,12 +75,7 @@ func (a *app) start(_ context.Context, env sdk.Env) error {
 
 // pause lasts until the next poll.
 func (a *app) pause(ctx context.Context) error {
-	select {
-	case <-time.After(time.Duration(a.PollSec * float64(time.Second))):
-		return nil
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
+	return pause.For(ctx, time.Duration(a.PollSec*float64(time.Second)))
 }
 
 func (a *app) Check(ctx context.Context) (*reefv1.Account, error) {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/ergochat/irc-go/ircmsg"
 
+	"github.com/reef/reef/proto/pause"
 	"github.com/reef/reef/sdk/chatapi"
 )
 
@@ -35,12 +36,7 @@ func (s *session) settle(ctx context.Context) error {
 
 // keepAlive pings the server, and asks for what the bot lacks: its own nick, and its channels.
 func (s *session) keepAlive() {
-	for {
-		select {
-		case <-s.alive.Done():
-			return
-		case <-time.After(s.settings.patience()):
-		}
+	for pause.For(s.alive, s.settings.patience()) == nil {
 		var commands []ircmsg.Message
 		if !same(s.ownNick(), s.settings.Nickname) {
 			commands = append(commands, command("NICK", s.settings.Nickname))

@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/reef/reef/proto/pause"
 	"github.com/reef/reef/proto/reefv1"
 	"github.com/reef/reef/sdk/chatapi"
 )
@@ -57,12 +58,7 @@ func (l *line) Listen(ctx context.Context, stored string, store func(*reefv1.Bat
 
 // poll ends with the listener, which has the cause.
 func (l *line) poll(ctx context.Context, at *cursor) {
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(time.Duration(l.PollSec * float64(time.Second))):
-		}
+	for pause.For(ctx, time.Duration(l.PollSec*float64(time.Second))) == nil {
 		if l.catchUp(ctx, at, func(batch *reefv1.Batch) error { return l.hook.Store(ctx, batch) }) != nil {
 			return
 		}

@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/nbd-wtf/go-nostr"
+
+	"github.com/reef/reef/proto/pause"
 )
 
 const (
@@ -48,10 +50,8 @@ func (f *follower) run(ctx context.Context) {
 		if time.Since(began) > lastRedial {
 			wait = firstRedial
 		}
-		select {
-		case <-ctx.Done():
+		if pause.For(ctx, wait) != nil {
 			return
-		case <-time.After(wait):
 		}
 	}
 }

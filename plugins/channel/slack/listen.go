@@ -12,6 +12,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/reef/reef/plugins/channel/internal/teamchat"
+	"github.com/reef/reef/proto/pause"
 	"github.com/reef/reef/proto/reefv1"
 	"github.com/reef/reef/sdk/chatapi"
 )
@@ -58,7 +59,7 @@ func (l *listener) poll(ctx context.Context) error {
 		if len(l.self.readable()) == 0 {
 			return reefv1.Failf(chatapi.Auth, "bot_token lacks the scopes for polling, such as im:read and im:history")
 		}
-		if err := teamchat.Sleep(ctx, time.Duration(max(chats, 1)*l.settings.PollIntervalMs)*time.Millisecond); err != nil {
+		if err := pause.For(ctx, time.Duration(max(chats, 1)*l.settings.PollIntervalMs)*time.Millisecond); err != nil {
 			return err
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/reef/reef/proto/dial"
 	"github.com/reef/reef/sdk/chatapi"
 )
 
@@ -41,7 +42,7 @@ func (a *Account) endpoint(protocol, host string, port int, security string, wan
 		return e, fmt.Errorf("%s_host isn't a server's name: write it like %[1]s.example.com", protocol)
 	}
 	e.Service = chatapi.Service{Name: "The " + strings.ToUpper(protocol) + " server " + e.Host, Secrets: []string{a.password}}
-	local := e.Host == "localhost" || net.ParseIP(e.Host).IsLoopback()
+	local := dial.IsLoopback(e.Host)
 	switch {
 	case security == inTheClear && !local:
 		return e, fmt.Errorf("%s_security = %q would send the password in the clear: it is only for a server on this machine", protocol, security)

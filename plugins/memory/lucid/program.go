@@ -2,7 +2,6 @@ package lucid
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -10,6 +9,7 @@ import (
 	"time"
 	"unicode"
 
+	"github.com/reef/reef/plugins/internal/attached"
 	"github.com/reef/reef/proto/reefv1"
 	"github.com/reef/reef/sdk"
 )
@@ -102,20 +102,16 @@ func (p *program) run(ctx context.Context, timeoutMs int, command, text, option 
 
 // attach has the host run the program, confined.
 func (p *program) attach(ctx context.Context, argv []string) (string, error) {
-	stream, err := p.env.Host.Attach(ctx)
+	server := &reefv1.Server{Name: "lucid", Argv: argv, Write: p.Write, Read: p.Read, Network: p.Network, Finishes: true}
+	lucid, err := attached.Start(ctx, p.env.Host, server)
 	if err != nil {
 		return "", err
 	}
-	server := &reefv1.Server{Name: "lucid", Argv: argv, Write: p.Write, Read: p.Read, Network: p.Network, Finishes: true}
-	_ = stream.Send(&reefv1.AttachInput{Server: server}) // Recv says why it failed.
-	for output := []byte{}; len(output) <= maxOutput; {
-		more, err := stream.Recv()
-		if errors.Is(err, io.EOF) {
-			return strings.ToValidUTF8(string(output), "?"), nil
-		} else if err != nil {
-			return "", err
-		}
-		output = append(output, more.GetStdout()...)
+	output, err := io.ReadAll(io.LimitReader(lucid, maxOutput+1))
+	if err != nil {
+		return "", err
+	} else if len(output) > maxOutput {
+		return "", fmt.Errorf("it printed more than %d KiB", maxOutput>>10)
 	}
-	return "", fmt.Errorf("it printed more than %d KiB", maxOutput>>10)
+	return strings.ToValidUTF8(string(output), "?"), nil
 }

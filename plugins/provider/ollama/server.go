@@ -1,14 +1,13 @@
 package ollama
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"net/http"
-	"net/netip"
 	"net/url"
 	"strings"
 
+	"github.com/reef/reef/proto/dial"
 	"github.com/reef/reef/proto/reefv1"
 	"github.com/reef/reef/sdk/chatapi"
 	"github.com/reef/reef/sdk/modelapi"
@@ -53,10 +52,9 @@ func (p *provider) server(endpoint *reefv1.Endpoint, model string) (*server, err
 // checkCloud keeps a provider that counts as local and free from passing a conversation to Ollama's cloud, unless it is set up for that.
 func (s *server) checkCloud() error {
 	name, cloud := strings.CutSuffix(s.model, ":cloud")
-	ip, _ := netip.ParseAddr(s.URL.Hostname())
 	switch {
 	case !cloud:
-	case s.URL.Hostname() == "localhost" || ip.IsLoopback():
+	case dial.IsLoopback(s.URL.Hostname()):
 		return reefv1.Failf(permanent, "%s runs in Ollama's cloud, so set api_url to https://ollama.com, and OLLAMA_API_KEY to a key", s.model)
 	case s.Key == "":
 		return reefv1.Failf(reefv1.FailureKind_FAILURE_KIND_AUTH, "%s runs in Ollama's cloud, which needs an API key", s.model)
@@ -68,23 +66,18 @@ func (s *server) checkCloud() error {
 
 // send posts a body or, without one, gets. The response is a success.
 func (s *server) send(ctx context.Context, to *url.URL, body any) (*http.Response, error) {
-	method, data := http.MethodGet, []byte(nil)
+	var data []byte
 	if body != nil {
 		var err error
 		if data, err = modelapi.Marshal(body); err != nil {
 			return nil, reefv1.Failf(permanent, "a tool's parameters are not JSON")
 		}
-		method = http.MethodPost
 	}
-	request, err := http.NewRequestWithContext(ctx, method, to.String(), bytes.NewReader(data))
-	if err != nil {
-		return nil, s.Fail(permanent, "can't be asked", chatapi.Cause(err))
-	}
-	request.Header.Set("Content-Type", "application/json")
+	header := http.Header{}
 	if s.Key != "" {
-		request.Header.Set("Authorization", "Bearer "+s.Key)
+		header = chatapi.Bearer(s.Key)
 	}
-	response, err := s.Do(s.client, request)
+	response, err := s.Send(ctx, s.client, to, header, data)
 	if err == nil && response.StatusCode != http.StatusOK {
 		return nil, s.refused(modelapi.ReadComplaint(response))
 	}

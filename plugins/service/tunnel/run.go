@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"slices"
 	"strings"
@@ -15,7 +14,7 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
-	"github.com/reef/reef/proto/reefv1"
+	"github.com/reef/reef/plugins/internal/attached"
 	"github.com/reef/reef/sdk"
 )
 
@@ -24,7 +23,7 @@ const longestLine = 256 << 10
 
 // run sends the URL to found, once, and returns why the program ended.
 func (t *tunnel) run(ctx context.Context, p *program, found chan<- string, said *lastWords) error {
-	output, err := t.attach(ctx, p.Server)
+	output, err := attached.Start(ctx, t.env.Host, p.Server)
 	if err != nil {
 		return err
 	}
@@ -52,25 +51,6 @@ func (t *tunnel) run(ctx context.Context, p *program, found chan<- string, said 
 			scan = nil
 		}
 	}
-}
-
-// attach has the host run the program, confined. Reading its output fails with the reason for its end.
-func (t *tunnel) attach(ctx context.Context, server *reefv1.Server) (io.Reader, error) {
-	stream, err := t.env.Host.Attach(ctx)
-	if err != nil {
-		return nil, err
-	}
-	_ = stream.Send(&reefv1.AttachInput{Server: server}) // Recv says why it failed.
-	output, into := io.Pipe()
-	context.AfterFunc(ctx, func() { _ = into.CloseWithError(ctx.Err()) })
-	go func() {
-		out, err := stream.Recv()
-		for ; err == nil; out, err = stream.Recv() {
-			_, _ = into.Write(out.GetStdout()) // It fails only once the stream is ending.
-		}
-		_ = into.CloseWithError(err)
-	}()
-	return output, nil
 }
 
 // lastWords are a program's last few lines, which usually say what went wrong.

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/reef/reef/plugins/skill/browser/internal/chrome"
+	"github.com/reef/reef/proto/pause"
 )
 
 // onPage does what a request asks of the current tab.
@@ -81,7 +82,7 @@ func onElement(ctx context.Context, r *request, page chrome.Page, element *chrom
 func await(a *action, w *chrome.Window) error {
 	query := chrome.ParseSelector(a.Selector)
 	if a.Selector == "" && a.Text == "" {
-		return chrome.Pause(a.ctx, a.wait())
+		return pause.For(a.ctx, a.wait())
 	} else if a.Selector == "" {
 		query = chrome.Query{By: "text", Value: a.Text}
 	}
@@ -99,7 +100,7 @@ func await(a *action, w *chrome.Window) error {
 		} else if time.Now().After(deadline) {
 			return fmt.Errorf("after %v, %w", a.wait(), cmp.Or(err, errors.New("it is still hidden")))
 		}
-		if err := chrome.Pause(a.ctx, 100*time.Millisecond); err != nil {
+		if err := pause.For(a.ctx, 100*time.Millisecond); err != nil {
 			return err
 		}
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/reef/reef/plugins/skill/browser/internal/bridge"
 	"github.com/reef/reef/plugins/skill/browser/internal/chrome"
+	"github.com/reef/reef/proto/pause"
 )
 
 const (
@@ -112,7 +113,7 @@ func (b *agentBrowser) do(a *action) (out result, err error) {
 	if a.is("open", "wait", "find") || !a.is(looks()...) {
 		if a.is("click", "press", "select", "dialog", "find") {
 			// What it set off must get out during the call. To wait for networkidle would take 25 s on a page that polls.
-			_ = chrome.Pause(a.ctx, 500*time.Millisecond)
+			_ = pause.For(a.ctx, 500*time.Millisecond)
 			_, _, _ = run("wait", "--fn", "document.readyState == 'complete'", "--timeout", "4000")
 		}
 		if _, _, err := run("state", "save", agentState); err != nil {

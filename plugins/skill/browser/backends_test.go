@@ -14,12 +14,8 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
-	"strings"
 	"syscall"
 	"testing"
-	"unicode/utf8"
-
-	"pgregory.net/rapid"
 
 	"github.com/reef/reef/plugins/internal/testkit"
 	"github.com/reef/reef/sdk/plugintest"
@@ -167,25 +163,4 @@ func BenchmarkScreenshot(b *testing.B) {
 			}
 		})
 	}
-}
-
-func TestPartsAddUpToTheText(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		text, room := rapid.StringOfN(rapid.RuneFrom([]rune("ab \né李😀")), 0, 900, -1).Draw(t, "text"), rapid.IntRange(180, 400).Draw(t, "room")
-		for whole := ""; ; {
-			got, err := part(text, len(whole), room)
-			if err != nil || len(got) > room || !utf8.ValidString(got) {
-				t.Fatalf("got %q, %v", got, err)
-			}
-			got, note, more := strings.Cut(got, "\n[")
-			if whole += got; !more {
-				if whole != text {
-					t.Fatalf("the parts make %q", whole)
-				}
-				return
-			} else if !strings.HasSuffix(note, fmt.Sprintf("offset %d]", len(whole))) {
-				t.Fatalf("after %d bytes, the note is %s", len(whole), note)
-			}
-		}
-	})
 }

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"net/netip"
 
 	"github.com/reef/reef/plugins/skill/browser/internal/bridge"
 )
@@ -52,8 +51,3 @@ type unreachable struct{ error }
 
 func (u unreachable) Error() string        { return "it can't be reached: " + u.error.Error() }
 func (u unreachable) Is(target error) bool { return errors.Is(target, bridge.ErrMissing) }
-
-func isLoopback(host string) bool {
-	address, err := netip.ParseAddr(host)
-	return host == "localhost" || err == nil && address.IsLoopback()
-}

@@ -12,6 +12,7 @@ import (
 	"github.com/reef/reef/plugins/skill/browser/internal/bridge"
 	"github.com/reef/reef/plugins/skill/browser/internal/chrome"
 	"github.com/reef/reef/plugins/skill/browser/internal/proxy"
+	"github.com/reef/reef/proto/pause"
 	"github.com/reef/reef/sdk"
 )
 
@@ -114,7 +115,7 @@ func (a *action) limit(cancel context.CancelCauseFunc) {
 	if a.is("wait") {
 		allowed += a.wait()
 	}
-	for deadline, left := time.Now().Add(allowed), allowed; left > 0 && chrome.Pause(a.ctx, left) == nil; {
+	for deadline, left := time.Now().Add(allowed), allowed; left > 0 && pause.For(a.ctx, left) == nil; {
 		left = time.Until(deadline.Add(a.pass.Waited()))
 	}
 	cancel(fmt.Errorf("the browser didn't finish in %v; if the page hangs, use action close", allowed))

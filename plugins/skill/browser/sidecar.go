@@ -36,7 +36,7 @@ func (p *person) startSidecar(a *action) (driver, error) {
 		return nil, errors.New("the computer_use backend has the owner's desktop, which only the owner may use")
 	case err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "":
 		return nil, errors.New("browser.computer_use.endpoint must be an http or https URL")
-	case isLoopback(u.Hostname()):
+	case dial.IsLoopback(u.Hostname()):
 	case !p.ComputerUse.AllowRemote:
 		return nil, errors.New("browser.computer_use.endpoint is on another machine, which needs allow_remote_endpoint = true")
 	case u.Scheme != "https" && !dial.IsLocal(dial.Canonical(u.Hostname())):

@@ -4,10 +4,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"strings"
-	"unicode/utf8"
 
+	"github.com/reef/reef/plugins/internal/clip"
 	"github.com/reef/reef/sdk"
 )
 
@@ -42,29 +41,6 @@ func (s *skill) browse(ctx context.Context, call *sdk.Call, r request) (string, 
 	if !r.is("snapshot", "get_text", "find") {
 		r.Offset = 0
 	}
-	text, err := part(out.text, r.Offset, call.MaxOutput-len(notes))
+	text, err := clip.Page(out.text, r.Offset, call.MaxOutput-len(notes))
 	return strings.TrimSpace(cmp.Or(text, "(no text)") + "\n" + notes), err
-}
-
-// part returns what fits in room of the text from an offset, in whole lines where it can, and says how to go on.
-func part(text string, offset, room int) (string, error) {
-	const forNote, least = 80, 100
-	if offset > 0 && offset >= len(text) {
-		return "", fmt.Errorf("offset %d is past the end, which is at %d", offset, len(text))
-	}
-	for offset > 0 && !utf8.RuneStart(text[offset]) {
-		offset--
-	}
-	room = max(room-forNote, least)
-	end := offset + room
-	if end >= len(text) {
-		return text[offset:], nil
-	}
-	if line := strings.LastIndexByte(text[offset:end], '\n'); line >= room/2 {
-		end = offset + line + 1
-	}
-	for end > offset+1 && !utf8.RuneStart(text[end]) {
-		end--
-	}
-	return fmt.Sprintf("%s\n[%d of %d bytes; continue with offset %[2]d]", text[offset:end], end, len(text)), nil
 }

@@ -15,12 +15,13 @@ import (
 
 	"github.com/reef/reef/plugins/skill/browser/internal/bridge"
 	"github.com/reef/reef/plugins/skill/browser/internal/chrome"
+	"github.com/reef/reef/proto/dial"
 )
 
 // startWebDriver has the owner's ChromeDriver start a Chromium that uses the gate, and then drives that as any other.
 func (p *person) startWebDriver(a *action) (driver, error) {
 	base := strings.TrimSuffix(p.WebDriverURL, "/")
-	if u, err := url.Parse(base); err != nil || !isLoopback(u.Hostname()) {
+	if u, err := url.Parse(base); err != nil || !dial.IsLoopback(u.Hostname()) {
 		return nil, errors.New("browser.native_webdriver_url must be on this machine, like http://127.0.0.1:9515, or its pages couldn't be held to the domain rules")
 	}
 	// A driver keeps its browser when the plugin is killed, so the last one is ended now.

@@ -7,8 +7,8 @@ import (
 	"math"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
+	"github.com/reef/reef/plugins/internal/clip"
 	"github.com/reef/reef/plugins/internal/hardware/datasheets"
 )
 
@@ -102,11 +102,7 @@ func passageEnd(text string) int {
 			return i + len(gap)
 		}
 	}
-	end := passageSize
-	for end > passageSize-utf8.UTFMax && !utf8.RuneStart(text[end]) {
-		end--
-	}
-	return end
+	return clip.Boundary(text, passageSize)
 }
 
 // best orders the passages by BM25, without its term for their length, which is bounded.

@@ -3,7 +3,8 @@ package main
 import (
 	"fmt"
 	"strings"
-	"unicode/utf8"
+
+	"github.com/reef/reef/plugins/internal/clip"
 )
 
 // noteRoom is kept for saying how to go on.
@@ -38,10 +39,10 @@ func (p *pager) add(number int, piece string) bool {
 		return false
 	}
 	if room < p.limit/4 { // The head of a very wide sheet.
-		p.head = cut(p.head, p.room()/2) + "…\n"
+		p.head = clip.Lines(p.head, p.room()/2) + "…\n"
 		room = p.room() - len(p.head)
 	}
-	piece = cut(piece, room)
+	piece = clip.Lines(piece, room)
 	fmt.Fprintf(&p.text, "%s%s\n[Cut short. Continue with %s %d and skip %d]", p.head, piece, p.argument, number, skipped+len(piece))
 	return false
 }
@@ -53,20 +54,6 @@ func (p *pager) stopBefore(number int) {
 }
 
 func (p *pager) String() string { return strings.TrimRight(p.text.String(), "\n") }
-
-// cut gives at most that many bytes, up to a line's end if there is one in their second half.
-func cut(text string, size int) string {
-	if size = max(size, utf8.UTFMax); size >= len(text) {
-		return text
-	}
-	if i := strings.LastIndexByte(text[:size], '\n'); i > size/2 {
-		return text[:i+1]
-	}
-	for size > 1 && !utf8.RuneStart(text[size]) {
-		size--
-	}
-	return text[:size]
-}
 
 // first resolves where to start, which counts from the end if it is negative.
 func first(start, count int, unit string) (int, error) {

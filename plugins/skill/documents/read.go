@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/reef/reef/plugins/internal/clip"
 	"github.com/reef/reef/plugins/skill/documents/internal/ooxml"
 	"github.com/reef/reef/plugins/skill/documents/internal/sheets"
 	"github.com/reef/reef/plugins/skill/documents/internal/slides"
@@ -112,7 +113,7 @@ func readSheets(book *sheets.Book, req request, out *pager) error {
 	for i, sheet := range book.Sheets {
 		names[i] = strconv.Quote(sheet.Name)
 	}
-	list, from := cut(strings.Join(names, ", "), out.limit/8), 0
+	list, from := clip.Lines(strings.Join(names, ", "), out.limit/8), 0
 	if req.sheet != "" {
 		if from = book.Index(req.sheet); from < 0 {
 			return fmt.Errorf("it has no sheet %q, only %s", req.sheet, list)

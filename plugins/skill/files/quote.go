@@ -3,6 +3,8 @@ package files
 import (
 	"context"
 	"fmt"
+
+	"github.com/reef/reef/plugins/internal/clip"
 )
 
 // quote reads a file again to report its matching lines and their context, as grep -n prints them.
@@ -58,7 +60,7 @@ func excerpt(line []byte, column int) string {
 	line = withoutEnding(line)
 	start := max(min(column-lead, len(line)-width), 0)
 	end := min(start+width, len(line))
-	text := string(line[runeStart(line, start):runeStart(line, end)])
+	text := string(line[clip.Boundary(line, start):clip.Boundary(line, end)])
 	if start > 0 {
 		text = "…" + text
 	}

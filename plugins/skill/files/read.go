@@ -10,6 +10,7 @@ import (
 	"syscall"
 	"unicode/utf8"
 
+	"github.com/reef/reef/plugins/internal/clip"
 	"github.com/reef/reef/sdk"
 )
 
@@ -91,7 +92,7 @@ func page(ctx context.Context, lines *lineReader, args readArgs, room int) (stri
 		} else if next > first {
 			return continued(text, first, next), nil
 		} else {
-			return startOfLine(lines, line[:runeStart(line, min(len(line), room))], size), nil
+			return startOfLine(lines, line[:clip.Boundary(line, min(len(line), room))], size), nil
 		}
 	}
 	return string(text), nil

@@ -7,7 +7,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -92,14 +91,6 @@ func (r *lineReader) atEnd() bool {
 
 // valid marks bytes that aren't UTF-8. It comes before measuring output, because the mark is longer than they are.
 func valid(text []byte) []byte { return bytes.ToValidUTF8(text, []byte("\uFFFD")) }
-
-// runeStart moves an index back to the start of its character.
-func runeStart(text []byte, i int) int {
-	for least := max(i-utf8.UTFMax+1, 0); i > least && i < len(text) && !utf8.RuneStart(text[i]); {
-		i--
-	}
-	return i
-}
 
 func withoutEnding(line []byte) []byte {
 	return bytes.TrimSuffix(bytes.TrimSuffix(line, []byte("\n")), []byte("\r"))

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/reef/reef/plugins/internal/clip"
 	"github.com/reef/reef/plugins/internal/htmltext"
 	"github.com/reef/reef/plugins/skill/internal/web"
 	"github.com/reef/reef/proto/manifest"
@@ -90,11 +91,11 @@ func (s *skill) read(ctx context.Context, call *sdk.Call, args arguments) (strin
 	case err != nil:
 		return "", err
 	case d.Status/100 != 2:
-		return "", fmt.Errorf("%s answered %s. %s", d.URL.Hostname(), d.StatusLine(), web.Brief(web.Clip(page.Markdown, 1000), 300))
+		return "", fmt.Errorf("%s answered %s. %s", d.URL.Hostname(), d.StatusLine(), web.Brief(clip.Head(page.Markdown, 1000), 300))
 	case d.Binary:
 		return "", fmt.Errorf("this is %s, which is not text; download it to a file to use it", d.MediaType)
 	}
-	text := web.Clip(page.Markdown, s.MaxResponseSize)
+	text := clip.Head(page.Markdown, s.MaxResponseSize)
 	if len(text) < len(page.Markdown) {
 		text += fmt.Sprintf("\n[cut here, at the %d bytes of web_fetch.max_response_size]", s.MaxResponseSize)
 	} else if d.Cut || page.Cut {

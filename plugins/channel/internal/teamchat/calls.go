@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/reef/reef/proto/pause"
 	"github.com/reef/reef/proto/reefv1"
 	"github.com/reef/reef/sdk/chatapi"
 )
@@ -20,19 +21,9 @@ func Paced(ctx context.Context, read func() error) error {
 		if !ok || failure.GetKind() != chatapi.RateLimited {
 			return err
 		}
-		if err := Sleep(ctx, cmp.Or(failure.RetryAfter(), 5*time.Second)); err != nil {
+		if err := pause.For(ctx, cmp.Or(failure.RetryAfter(), 5*time.Second)); err != nil {
 			return err
 		}
-	}
-}
-
-// Sleep fails if the context ends first.
-func Sleep(ctx context.Context, wait time.Duration) error {
-	select {
-	case <-time.After(wait):
-		return nil
-	case <-ctx.Done():
-		return context.Cause(ctx)
 	}
 }
 

@@ -109,8 +109,6 @@ func (e *Endpoint) refused(service chatapi.Service, response *http.Response, ans
 	if kind == reefv1.FailureKind_FAILURE_KIND_AUTH {
 		failure.Message += "; check " + e.vendor.Table + ".api_key"
 	}
-	if seconds, err := strconv.ParseUint(response.Header.Get("Retry-After"), 10, 20); err == nil {
-		failure.RetryAfterMs = uint32(seconds * 1000)
-	}
+	failure.RetryAfterMs = uint32(chatapi.RetryAfter(response.Header).Milliseconds())
 	return failure
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/reef/reef/plugins/internal/clip"
 	"github.com/reef/reef/sdk"
 )
 
@@ -58,7 +59,7 @@ func (p *Pager) Next(call *sdk.Call, cursor string) (string, error) {
 		return "", fmt.Errorf("that cursor is past the end of the result, which has %d bytes", len(r.text))
 	}
 	p.keep(r)
-	return p.part(r, len(Clip(r.text, offset)), call.MaxOutput), nil
+	return p.part(r, clip.Boundary(r.text, offset), call.MaxOutput), nil
 }
 
 func (p *Pager) part(r result, offset, limit int) string {
@@ -66,10 +67,7 @@ func (p *Pager) part(r result, offset, limit int) string {
 	if len(rest) <= limit {
 		return rest
 	}
-	part := Clip(rest, max(limit-noteRoom, noteRoom))
-	if end := strings.LastIndexByte(part, '\n'); end > len(part)/2 {
-		part = part[:end+1]
-	}
+	part := clip.Lines(rest, max(limit-noteRoom, noteRoom))
 	next := offset + len(part)
 	return fmt.Sprintf("%s\n[%d of %d bytes so far; for the next part, call again with %scursor \"%s-%d\"]", part, next, len(r.text), p.How, r.id, next)
 }

@@ -10,6 +10,8 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/net/html/charset"
+
+	"github.com/reef/reef/plugins/internal/clip"
 )
 
 func kindOf(header http.Header, start []byte) (mediaType string, binary bool) {
@@ -48,21 +50,10 @@ func decode(content []byte, contentType string, cut bool) []byte {
 	return bytes.TrimPrefix(content, []byte("\uFEFF"))
 }
 
-// Clip is the start of a text, of at most limit bytes and with whole characters.
-func Clip(text string, limit int) string {
-	if len(text) <= limit {
-		return text
-	}
-	for back := 1; back < utf8.UTFMax && limit > 0 && !utf8.RuneStart(text[limit]); back++ {
-		limit--
-	}
-	return text[:limit]
-}
-
 // Brief is a text on one line, with an ellipsis if it had more than limit bytes.
 func Brief(text string, limit int) string {
 	if text = strings.Join(strings.Fields(text), " "); len(text) > limit {
-		return Clip(text, limit) + "…"
+		return clip.Head(text, limit) + "…"
 	}
 	return text
 }

@@ -21,6 +21,7 @@ import (
 	"oras.land/oras-go/v2/registry/remote/credentials"
 
 	"github.com/reef/reef/plugins/service/installer/internal/version"
+	"github.com/reef/reef/proto/dial"
 )
 
 const latest = "latest"
@@ -59,7 +60,7 @@ func (a artifact) pull(d *job) error {
 	}
 	repo := &remote.Repository{
 		Reference: a.Reference,
-		PlainHTTP: isLoopback((&url.URL{Host: a.Registry}).Hostname()),
+		PlainHTTP: dial.IsLoopback((&url.URL{Host: a.Registry}).Hostname()),
 		Client:    &auth.Client{Client: newClient(), Cache: auth.NewCache(), Credential: credentials.Credential(logins)},
 	}
 	layers, err := a.layers(d.ctx, repo)

@@ -4,11 +4,12 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"net/netip"
 	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/reef/reef/proto/dial"
 )
 
 const (
@@ -86,18 +87,13 @@ func bare(address *url.URL) string {
 
 func checkSecure(address *url.URL) error {
 	switch {
-	case address.Scheme == "https", address.Scheme == "http" && isLoopback(address.Hostname()):
+	case address.Scheme == "https", address.Scheme == "http" && dial.IsLoopback(address.Hostname()):
 		return nil
 	case address.Scheme == "http":
 		return fmt.Errorf("anyone on the way could change what %s sends over plain http; use https", address.Host)
 	default:
 		return fmt.Errorf("nothing is fetched over %q; use an https, git or oci address", address.Scheme)
 	}
-}
-
-func isLoopback(host string) bool {
-	ip, err := netip.ParseAddr(host)
-	return host == "localhost" || err == nil && ip.IsLoopback()
 }
 
 // local is the absolute path of a folder or an archive.

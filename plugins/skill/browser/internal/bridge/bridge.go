@@ -3,7 +3,6 @@
 package bridge
 
 import (
-	"bytes"
 	"context"
 	"encoding/gob"
 	"errors"
@@ -15,6 +14,7 @@ import (
 
 	"github.com/hashicorp/yamux"
 
+	"github.com/reef/reef/plugins/internal/attached"
 	"github.com/reef/reef/proto/reefv1"
 	"github.com/reef/reef/sdk"
 )
@@ -57,14 +57,13 @@ func Start(host sdk.HostClient, server *reefv1.Server) (*Bridge, error) {
 		return nil, err
 	}
 	ctx, cancel := context.WithCancelCause(context.Background())
-	stream, err := host.Attach(ctx)
+	server.Argv, server.Standalone = append([]string{self, Argument}, server.GetArgv()...), true
+	program, err := attached.Start(ctx, host, server)
 	if err != nil {
 		cancel(err)
 		return nil, err
 	}
-	server.Argv, server.Standalone = append([]string{self, Argument}, server.GetArgv()...), true
-	_ = stream.Send(&reefv1.AttachInput{Server: server}) // Recv says why it failed.
-	p := &pipe{stream: stream, life: ctx, end: cancel}
+	p := &pipe{Program: program, life: ctx, end: cancel}
 	session, err := yamux.Client(p, muxConfig())
 	return &Bridge{session, p}, err
 }
@@ -135,30 +134,17 @@ func (u unbuffered) ReadByte() (byte, error) {
 
 // pipe is the stdin and stdout of the other end.
 type pipe struct {
-	stream reefv1.Host_AttachClient
-	life   context.Context
-	end    context.CancelCauseFunc
-	unread []byte
+	*attached.Program
+	life context.Context
+	end  context.CancelCauseFunc
 }
 
 func (p *pipe) Read(buffer []byte) (int, error) {
-	if len(p.unread) == 0 {
-		out, err := p.stream.Recv()
-		if err != nil {
-			p.end(err)
-			return 0, err
-		}
-		p.unread = out.GetStdout()
+	n, err := p.Program.Read(buffer)
+	if err != nil {
+		p.end(err)
 	}
-	n := copy(buffer, p.unread)
-	p.unread = p.unread[n:]
-	return n, nil
-}
-
-// Write never fails: only a read learns why a stream has ended.
-func (p *pipe) Write(data []byte) (int, error) {
-	_ = p.stream.Send(&reefv1.AttachInput{Stdin: bytes.Clone(data)})
-	return len(data), nil
+	return n, err
 }
 
 func (p *pipe) Close() error {

@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/chromedp/cdproto/runtime"
+
+	"github.com/reef/reef/proto/pause"
 )
 
 const (
@@ -46,7 +48,7 @@ func (w *Window) Settle(ctx context.Context, justActed bool) error {
 		if settled {
 			return err
 		}
-		if err := Pause(ctx, pollInterval); err != nil {
+		if err := pause.For(ctx, pollInterval); err != nil {
 			return err
 		}
 	}
@@ -58,13 +60,4 @@ func (t *tab) parsed(ctx context.Context) bool {
 	defer cancel()
 	got, err := call(ctx, t.root, runtime.Evaluate, runtime.EvaluateParams{Expression: "document.readyState"})
 	return err == nil && string(got.Result.Value) != `"loading"`
-}
-
-// Pause waits, unless the context ends.
-func Pause(ctx context.Context, d time.Duration) error {
-	select {
-	case <-time.After(d):
-	case <-ctx.Done():
-	}
-	return context.Cause(ctx)
 }
