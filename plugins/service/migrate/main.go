@@ -19,16 +19,18 @@ import (
 	"github.com/reef/reef/plugins/service/migrate/internal/apply"
 	"github.com/reef/reef/plugins/service/migrate/internal/copaw"
 	"github.com/reef/reef/plugins/service/migrate/internal/openclaw"
+	"github.com/reef/reef/plugins/service/migrate/internal/picoclaw"
 	"github.com/reef/reef/plugins/service/migrate/internal/plan"
 	"github.com/reef/reef/plugins/service/migrate/internal/report"
 	"github.com/reef/reef/plugins/service/migrate/internal/source"
+	"github.com/reef/reef/plugins/service/migrate/internal/zeroclaw"
 	"github.com/reef/reef/proto/manifest"
 	"github.com/reef/reef/proto/reefv1"
 	"github.com/reef/reef/sdk"
 )
 
 func products() []plan.Product {
-	return []plan.Product{copaw.Product(), openclaw.Product()}
+	return []plan.Product{zeroclaw.Product(), copaw.Product(), openclaw.Product(), picoclaw.Product()}
 }
 
 func main() {

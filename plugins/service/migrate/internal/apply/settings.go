@@ -171,12 +171,18 @@ func (a *agent) judgeUnit(u, held *unit) (err error) {
 		a.count(u.thing()).Already++
 	case why != "":
 		a.leave(u.thing(), why)
-	case held != nil && a.recall(u.thing()) == "" && slices.ContainsFunc(u.leaves, a.isSecret):
+	case a.recall(u.thing()) == "" && (held != nil && slices.ContainsFunc(u.leaves, a.isSecret) || a.wouldRedirect(u)):
 		a.keep(u.thing(), reefsOwn)
 	default:
 		u.fresh, err = a.wanted(u.thing(), a.mark(u), a.mark(held))
 	}
 	return err
+}
+
+// wouldRedirect reports whether a provider's table would give the owner's own key another address.
+func (a *agent) wouldRedirect(u *unit) bool {
+	own, _ := a.config.written["default_provider"].(string)
+	return u.name == "model_providers."+own && a.recall(thing{settings, providerUnit}) == ""
 }
 
 // writeUnits tries them all at once. Failing that it takes those that the host accepts, for as long as one makes way for another.
