@@ -3,6 +3,7 @@
 package system
 
 import (
+	"fmt"
 	"errors"
 	"io/fs"
 	"os"
@@ -16,7 +17,12 @@ import (
 const Terminal = "/dev/tty"
 
 // Replace has write fill a new file beside path, and then puts that in its place.
-func Replace(path string, perm fs.FileMode, write func(*os.File) error) error {
+func Replace(path string, perm fs.FileMode, write func(*os.File) error) (err error) {
+	defer func() {
+		if errno, _ := errors.AsType[syscall.Errno](err); errno == syscall.ENOSPC || errno == syscall.EDQUOT || errno == syscall.EFBIG {
+			err = fmt.Errorf("%s wasn't written (%w); free some space on its disk", path, errno)
+		}
+	}()
 	file, err := renameio.NewPendingFile(path, renameio.WithStaticPermissions(perm), renameio.WithTempDir(filepath.Dir(path)))
 	if err != nil {
 		return err

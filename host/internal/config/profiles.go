@@ -47,7 +47,7 @@ var profileKeys = sync.OnceValue(func() map[string]*schema.Schema {
 })
 
 // homeKeys hold for all agents alike, so no profile may set them.
-const homeKeys = `active_agent profiles gateway tunnel observability security secrets cost user_timezone workbench
+const homeKeys = `format active_agent profiles gateway tunnel observability security secrets cost user_timezone workbench
 	autonomy.max_cost_per_day_cents channels_config.webhook`
 
 func isHomeKey(k key) bool {

@@ -8,7 +8,6 @@ import (
 	"github.com/reef/reef/host/internal/agent"
 	"github.com/reef/reef/host/internal/gate"
 	"github.com/reef/reef/host/internal/journal"
-	"github.com/reef/reef/host/internal/outbox"
 	"github.com/reef/reef/host/internal/policy"
 	"github.com/reef/reef/proto/reefv1"
 )
@@ -51,7 +50,7 @@ func (h *Hub) Holds(conversation string) bool {
 // finishStopped keeps a later daemon from taking tasks up.
 func finishStopped(tx *journal.Tx, tasks []int64) (err error) {
 	for _, id := range tasks {
-		err = errors.Join(err, tx.Finish(id, []byte(`{"Failure":{"message":"it was stopped"}}`), outbox.Retention))
+		err = errors.Join(err, tx.Finish(id, []byte(`{"Failure":{"message":"it was stopped"}}`), remembered))
 	}
 	return err
 }

@@ -55,6 +55,9 @@ func (h *Hub) perform(ctx context.Context, t *task) error {
 	}
 	reply, err := x.attempt(ctx)
 	x.live.close()
+	if h.outlast(ctx, t, err) {
+		return h.perform(ctx, t)
+	}
 	if err != nil && errors.Is(context.Cause(ctx), gate.ErrSuspended) {
 		return ErrDraining
 	}
@@ -201,9 +204,9 @@ func (x *exchange) runCommand(ctx context.Context) (string, error) {
 // commit insists, since the work is done and would otherwise be lost.
 func (x *exchange) commit(letters []outbox.Letter) error {
 	const retry = 5 * time.Second
-	kept := x.outcome
+	kept, keep := x.outcome, cmp.Or(x.Keep, outbox.Retention)
 	if x.Message != nil || x.Request != nil { // Nobody asks for it again.
-		kept = Outcome{}
+		kept, keep = Outcome{}, remembered
 	}
 	outcome, _ := json.Marshal(kept) // It holds nothing that JSON can't.
 	// Recording the first send syncs this too. A power cut before then repeats the reply with or without a sync here.
@@ -218,7 +221,7 @@ func (x *exchange) commit(letters []outbox.Letter) error {
 					return err
 				}
 			}
-			return errors.Join(outbox.Store(tx, letters...), tx.Finish(x.Task, outcome, cmp.Or(x.Keep, outbox.Retention)))
+			return errors.Join(outbox.Store(tx, letters...), tx.Finish(x.Task, outcome, keep))
 		})
 		if err == nil {
 			x.hub.Outbox.Wake(letters...)

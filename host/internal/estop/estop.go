@@ -122,6 +122,7 @@ func (s *Switch) Change(change func(State) State) (State, error) {
 	if state.newer {
 		return State{}, errors.New(state.Damage + ". Until then, everything is stopped")
 	}
+	wasKilled := state.KillAll
 	state = change(state)
 	state.Format, state.Damage, state.UpdatedAt = format, "", time.Now().UTC().Format(time.RFC3339)
 	state.BlockedDomains, state.FrozenTools = append([]string{}, state.BlockedDomains...), append([]string{}, state.FrozenTools...)
@@ -130,6 +131,9 @@ func (s *Switch) Change(change func(State) State) (State, error) {
 		return State{}, err
 	}
 	if err := system.WriteFile(s.files[0], append(data, '\n'), 0o600); err != nil {
+		if state.KillAll && !wasKilled && s.killInPlace(data) {
+			return state, nil
+		}
 		return State{}, err
 	}
 	for _, merged := range s.files[1:] {
@@ -138,4 +142,10 @@ func (s *Switch) Change(change func(State) State) (State, error) {
 		}
 	}
 	return state, nil
+}
+
+// killInPlace needs no room on the disk, since a file that is left empty stops everything too.
+func (s *Switch) killInPlace(data []byte) (killed bool) {
+	_ = os.WriteFile(s.files[0], data, 0o600)
+	return s.State().KillAll
 }

@@ -69,8 +69,6 @@ func guarded(help string, run command) command {
 			return nil
 		case ctx.Err() != nil:
 			return errors.New("interrupted")
-		case errors.Is(err, syscall.ENOSPC):
-			return fmt.Errorf("%s; free some space, or use another disk", printable(err.Error()))
 		default:
 			return errors.New(printable(err.Error()))
 		}
@@ -107,7 +105,7 @@ func runBackup(ctx context.Context, control reefv1.ControlClient, args []string)
 	outside := findOutside(ctx, control, home)
 	s, err := save(ctx, home, file, outside)
 	if err != nil {
-		return fmt.Errorf("no backup was written: %w", err)
+		return err
 	}
 	say("Saved %s in %s", describe(s.Tally), file)
 	say("It holds your keys and conversations, and isn't encrypted. Keep a copy on another disk, where only you can read it.")

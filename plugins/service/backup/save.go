@@ -151,7 +151,9 @@ func (s *saver) copy(path string) string {
 	err := sqlfile.Copy(s.ctx, path, copied)
 	if s.copied[path] = err == nil; err != nil {
 		_ = os.Remove(copied)
-		s.flaw(path, fmt.Errorf("%s couldn't be read as a database (%w), so it was saved byte for byte, and may not open", path, err))
+		if !sqlfile.IsFull(err) || isOpen(path) { // SQLite needs room even to read, but a file that nobody has open doesn't change.
+			s.flaw(path, fmt.Errorf("a sound copy of %s, which can't be read as a database (%w), and was saved byte for byte", path, err))
+		}
 		return ""
 	}
 	if err := sqlfile.Check(s.ctx, copied); sqlfile.IsDamaged(err) {

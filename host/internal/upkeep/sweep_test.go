@@ -1,0 +1,88 @@
+package upkeep
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/reef/reef/host/internal/config"
+	"github.com/reef/reef/host/internal/journal"
+	"github.com/reef/reef/proto/stored"
+)
+
+func must(t *testing.T, errs ...error) {
+	t.Helper()
+	if err := errors.Join(errs...); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestEachLimitDeletesOnlyWhatIsPastIt(t *testing.T) {
+	const (
+		attachments = "workspace/memory/attachments/"
+		old, cached = attachments + "aa/0123456789-old.pdf", "cache/commands/go/module"
+	)
+	ages := map[string]time.Duration{
+		old: 10 * day, attachments + "0123456789-new.pdf": day, attachments + "renamed.pdf": 10 * day, "workspace/memory/0123456789-note.md": 10 * day,
+		cached: day, "cache/members/in use": 0,
+	}
+	for _, test := range []struct {
+		limits config.Retention
+		gone   string
+		audit  int
+	}{
+		{config.Retention{}, "", 2},
+		{config.Retention{AttachmentDays: 11, AuditDays: 11, CacheMB: 3}, "", 2},
+		{config.Retention{AttachmentDays: 9}, old, 2},
+		{config.Retention{CacheMB: 1}, cached, 2},
+		{config.Retention{AuditDays: 9}, "", 1},
+	} {
+		home := t.TempDir()
+		for name, age := range ages {
+			path, then := filepath.Join(home, name), time.Now().Add(-age)
+			must(t, os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, nil, 0o600), os.Truncate(path, 2<<20), os.Chtimes(path, then, then))
+		}
+		for _, folder := range []string{"cache/commands", "cache/commands/go"} {
+			must(t, os.Chtimes(filepath.Join(home, folder), time.Unix(0, 0), time.Unix(0, 0)))
+		}
+		cfg, j := &config.Config{}, journal.New(filepath.Join(home, journal.FileName))
+		cfg.Home, cfg.Workspace, cfg.Retention = home, filepath.Join(home, "workspace"), test.limits
+		var lines []journal.Decision
+		must(t, j.Store(func(tx *journal.Tx) error {
+			return errors.Join(tx.Audit(journal.Decision{At: time.Now().Add(-10 * day).Unix()}), tx.Audit(journal.Decision{At: time.Now().Unix()}))
+		}), Sweep(t.Context(), cfg, j), j.View(func(tx *journal.Tx) (err error) {
+			lines, err = tx.Decisions(journal.Decision{}, 10)
+			return err
+		}), j.Close())
+		for name := range ages {
+			if _, err := os.Stat(filepath.Join(home, name)); errors.Is(err, fs.ErrNotExist) != (name == test.gone) {
+				t.Errorf("%+v: %s: %v", test.limits, name, err)
+			}
+		}
+		if len(lines) != test.audit {
+			t.Errorf("%+v left %d lines of the audit log", test.limits, len(lines))
+		}
+	}
+}
+
+func TestSettlingRefusesANewerJournalAndWarnsOfADamagedOne(t *testing.T) {
+	home := t.TempDir()
+	file := filepath.Join(home, journal.FileName)
+	j := journal.New(file)
+	must(t, j.Update((*journal.Tx).PruneInbox), j.Close())
+	content, err := os.ReadFile(file)
+	const userVersion = 63 // Its last byte.
+	content[userVersion] = 99
+	must(t, err, os.WriteFile(file, content, 0o600))
+	if _, err := Settle(home, true); !errors.Is(err, stored.ErrNewer) {
+		t.Errorf("a newer one gave %v", err)
+	}
+	must(t, os.WriteFile(file, slices.Repeat([]byte("x"), 4096), 0o600))
+	if notes, err := Settle(home, false); len(notes) != 1 || err != nil {
+		t.Errorf("a damaged one gave %q and %v", notes, err)
+	}
+}
