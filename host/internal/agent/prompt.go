@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"errors"
 	"fmt"
 	"runtime"
 	"slices"
@@ -69,7 +70,9 @@ func (t *turn) promptFile(name string) string {
 		return ""
 	}
 	text, err := workspace.Read(t.Gate.Rules, t.Config.Workspace, name)
-	if err != nil {
+	if errors.Is(err, workspace.ErrEncoding) {
+		t.Emit(gate.Notice("%v.", err))
+	} else if err != nil {
 		t.Emit(gate.Notice("A prompt file was left out: %v.", err))
 		return ""
 	}

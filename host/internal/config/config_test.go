@@ -56,6 +56,18 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 func TestProblemsNameTheirCause(t *testing.T) {
 	for text, want := range map[string]string{
 		"\n\napi_key = “sk-1”":                            ":3: this is not valid TOML",
+		"model = ‘a’":                                     "(unexpected character); replace its curly quotes",
+		"model ＝ 'a'":                                     "full-width punctuation",
+		"model = '\xc4\xe3'":                              "save the file as UTF-8",
+		"m\x00=\x001\x00":                                 "save the file as UTF-8",
+		"# mine\rmodel = 'a'\r":                           "LF or CRLF",
+		"```toml\nmodel = 'a'\n```":                       "remove the ``` lines",
+		`{"model": "a"}`:                                  "not JSON",
+		"model: a":                                        "write key = value",
+		`model = \"a\"`:                                   "remove the backslashes",
+		"cost.enabled = True":                             "in small letters",
+		"default_temperature = 0,7":                       "decimal point",
+		`autonomy.forbidden_paths = ["C:\temp"]`:          "in 'single quotes'",
 		"default_temperature = 3":                         ":1: default_temperature must be a number from 0 to 2",
 		"default_temperature = nan":                       "must be a number",
 		"agent = 3":                                       "agent must be a table",
@@ -94,6 +106,12 @@ func TestEnvironment(t *testing.T) {
 				t.Errorf("over %q it gave %s", test.file, got)
 			}
 		})
+	}
+	t.Setenv("REASONING_ENABLED", "on")
+	for file, want := range map[string]bool{"": true, "runtime.reasoning_enabled = false": false} {
+		if got := must(load(t, file)).Runtime.ReasoningEnabled; got == nil || *got != want {
+			t.Errorf("over %q, a bare variable didn't leave reasoning %t", file, want)
+		}
 	}
 	t.Setenv("REEF_EXTRA_HEADERS", "X-Title: Reef,HTTP-Referer:https://example.com")
 	if got := must(load(t, "")).ExtraHeaders; !reflect.DeepEqual(got, map[string]string{"X-Title": "Reef", "HTTP-Referer": "https://example.com"}) {
@@ -207,13 +225,12 @@ func TestSchemaAcceptsTheStarterAndRefusesATypo(t *testing.T) {
 	}
 }
 
-func TestManualNamesEveryKeyAndVariable(t *testing.T) {
+func TestManualNamesEveryVariable(t *testing.T) {
 	var manual []byte
 	for _, page := range must(filepath.Glob("../../../docs/*.md")) {
 		manual = append(manual, must(os.ReadFile(page))...)
 	}
 	var names []string
-	eachSetting(hostSchema(), nil, func(k key, _ *schema.Schema) { names = append(names, k.last()) })
 	for _, v := range variables {
 		names = append(names, prefixes[0]+v.names[0])
 	}

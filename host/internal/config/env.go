@@ -36,6 +36,7 @@ var (
 		{key: "provider_timeout_secs", names: []string{"PROVIDER_TIMEOUT_SECS"}},
 		{key: "extra_headers", names: []string{"EXTRA_HEADERS"}},
 		{key: "user_timezone", names: []string{"TIMEZONE"}},
+		{key: "runtime.reasoning_enabled", names: []string{"REASONING_ENABLED"}, bare: []string{"REASONING_ENABLED"}},
 		{key: "memory.backend", names: []string{"MEMORY_BACKEND"}},
 		{key: "storage.provider.config.provider", names: []string{"STORAGE_PROVIDER"}},
 		{key: "storage.provider.config.db_url", names: []string{"STORAGE_DB_URL"}},
@@ -78,7 +79,7 @@ func environment(written map[string]any) []Override {
 			}
 		}
 		// ZeroClaw writes its default provider into every file, so that value isn't a choice.
-		if value, ok := written[v.key]; !ok || v.key == "default_provider" && value == defaultProvider {
+		if value, ok := key(strings.Split(v.key, ".")).in(written); !ok || v.key == "default_provider" && value == defaultProvider {
 			names = append(names, v.bare...)
 		}
 		if name, text := FirstVariable(names); name != "" {

@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 	"sync"
 
 	"github.com/pelletier/go-toml/v2"
@@ -63,32 +62,11 @@ func parseFile(path string, text []byte) (*file, error) {
 		}
 		return f, nil
 	}
-	where, fix := path, "correct it"
-	if syntax, ok := errors.AsType[*toml.DecodeError](err); ok {
-		line, _ := syntax.Position()
-		where = fmt.Sprintf("%s:%d", path, line)
-		if lines := strings.Split(string(text), "\n"); line <= len(lines) {
-			fix = fixFor(lines[line-1])
-		}
+	line, problem := ExplainSyntax(string(text), err)
+	if line > 0 {
+		path = fmt.Sprintf("%s:%d", path, line)
 	}
-	// The line itself is never quoted: it may hold a key.
-	return nil, fmt.Errorf("%s: this is not valid TOML (%s); %s", where, strings.TrimPrefix(err.Error(), "toml: "), fix)
-}
-
-// fixFor knows the slips that a word processor, a web page or habit puts in a line.
-func fixFor(line string) string {
-	_, value, _ := strings.Cut(line, "=")
-	switch {
-	case strings.ContainsAny(line, "“”‘’"):
-		return "replace its curly quotes with straight ones"
-	case strings.ContainsAny(line, "\u00a0\u202f\u3000\u200b"):
-		return "retype its spaces, one of which is a special character"
-	case strings.Contains(value, `\`):
-		return "put a value with backslashes in 'single quotes'"
-	case strings.TrimSpace(value) != "" && !strings.ContainsAny(value, `"'[{`):
-		return "put text in quotes, and set each key once"
-	}
-	return "correct that line"
+	return nil, fmt.Errorf("%s: this is %s", path, problem)
 }
 
 // Initial is what a new file holds.

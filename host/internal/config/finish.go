@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 	_ "time/tzdata" // Small boards and containers have no zone files.
+	"unicode"
 
 	"github.com/reef/reef/host/internal/domain"
 	"github.com/reef/reef/host/internal/redact"
@@ -78,6 +79,11 @@ func (c *Config) finish(secrets *redact.Secrets) {
 	}
 	if slices.Contains(c.Autonomy.AllowedRoots, "") || slices.Contains(c.Autonomy.ForbiddenPaths, "") {
 		fail("autonomy", "must not list an empty path")
+	}
+	for name, paths := range map[string][]string{"autonomy.allowed_roots": c.Autonomy.AllowedRoots, "autonomy.forbidden_paths": c.Autonomy.ForbiddenPaths} {
+		if strings.ContainsFunc(strings.Join(paths, ""), unicode.IsControl) { // As "C:\temp\new" has.
+			fail(name, "has a path with a tab or another control character; %s", quoteBackslashes)
+		}
 	}
 }
 

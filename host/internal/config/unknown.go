@@ -14,7 +14,7 @@ import (
 // unsupported lists the keys of ZeroClaw's config that Reef accepts and doesn't act on.
 const unsupported = `
 	hooks
-	mcpServers model_providers.*.requires_openai_auth nodes
+	model_providers.*.requires_openai_auth nodes
 	channels_config.ack_reactions channels_config.cli channels_config.*.port channels_config.*.media_dir
 	agent.tool_filter_groups
 	security.audit security.resources security.sandbox.backend security.sandbox.firejail_args
@@ -47,6 +47,9 @@ func judgeUnknown(root *schema.Schema, k key, value any) (Severity, string) {
 		if k.under(known) {
 			return Unsupported, fmt.Sprintf("%s is not supported, and has no effect", k)
 		}
+	}
+	if k[0] == "mcpServers" {
+		return Warning, "mcpServers has no effect; set mcp.enabled, and write each server as a table of [[mcp.servers]]"
 	}
 	_, isTable := value.(map[string]any)
 	if isTable && len(k) == 2 && k[0] == "channels_config" {

@@ -75,12 +75,14 @@ func TestAudit(t *testing.T) {
 		"SKILL.md: is missing":               {files{"README.md": "x"}, Refused},
 		"SKILL.md: is empty":                 {files{"SKILL.md": "\n"}, Refused},
 		"SKILL.md: is not text":              {files{"SKILL.md": "a\x00"}, Refused},
+		"SKILL.md: isn't saved as UTF-8":     {files{"SKILL.md": "\xc4\xe3\xba\xc3"}, Refused},
 		"SKILL.md: is larger":                {files{"SKILL.md": strings.Repeat("x", maxManifest+1)}, Refused},
 		"SKILL.md:1: the front matter doesn": {files{"SKILL.md": "---\nname: a\nText"}, Refused},
 		"SKILL.md:3: the front matter is no": {files{"SKILL.md": "---\nname: a\ndescription: [b]\n---\n"}, Refused},
-		"SKILL.toml:2: is not valid":         {files{"SKILL.toml": "[skill]\nname = a", "SKILL.md": "x"}, Refused},
-		"SKILL.toml:1: [skill] lacks":        {files{"SKILL.toml": "[skill]\nname = 'a'"}, Refused},
-		"SKILL.toml:4: a tool needs":         {files{"SKILL.toml": table + "[[tools]]\nname = 't'\nkind = 'shell'"}, Refused},
+		"SKILL.toml:2: is not valid TOML (unexpected character); replace its curly": {files{"SKILL.toml": "[skill]\nname = “a”"}, Refused},
+		"SKILL.toml:2: is not valid":  {files{"SKILL.toml": "[skill]\nname = a", "SKILL.md": "x"}, Refused},
+		"SKILL.toml:1: [skill] lacks": {files{"SKILL.toml": "[skill]\nname = 'a'"}, Refused},
+		"SKILL.toml:4: a tool needs":  {files{"SKILL.toml": table + "[[tools]]\nname = 't'\nkind = 'shell'"}, Refused},
 	} {
 		s, err := newLibrary(t).Audit(test.files.write(t, t.TempDir()))
 		if err != nil || s.Status != test.status || !strings.HasPrefix(s.Reason, want) {
@@ -132,4 +134,16 @@ func TestAnyNameIsOneSafeFolder(t *testing.T) {
 			t.Fatalf("got %q", name)
 		}
 	})
+}
+
+func TestLookAlikesInFrontMatterAreNamed(t *testing.T) {
+	for fields, want := range map[string]string{
+		"name：a\ndescription：b":         "full-width punctuation",
+		"name: a\ndescription:\u00a0b":  "retype its spaces",
+		"name: [a\ndescription: 天气：“晴”": "quote the value",
+	} {
+		if _, err := parseManifest("SKILL.md", []byte("---\n"+fields+"\n---\nText")); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q gave %v, want %q", fields, err, want)
+		}
+	}
 }

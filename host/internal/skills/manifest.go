@@ -2,7 +2,6 @@ package skills
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"maps"
 	"path"
@@ -14,6 +13,9 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 	"go.yaml.in/yaml/v3"
+
+	"github.com/reef/reef/host/internal/config"
+	"github.com/reef/reef/host/internal/workspace"
 )
 
 // manifest is a SKILL.md or a SKILL.toml.
@@ -39,6 +41,8 @@ func parseManifest(name string, data []byte) (manifest, error) {
 		return manifest{}, fatal(name, 0, "is larger than %d KiB; move the details to references/", maxManifest>>10)
 	case !ok:
 		return manifest{}, fatal(name, 0, "is not text; save it as UTF-8")
+	case !workspace.IsUnicode(data):
+		return manifest{}, fatal(name, 0, "%v", workspace.ErrEncoding)
 	case strings.TrimSpace(text) == "":
 		return manifest{}, fatal(name, 0, "is empty; write the instructions in it")
 	case isTOML(name):
@@ -49,11 +53,12 @@ func parseManifest(name string, data []byte) (manifest, error) {
 
 var (
 	// frontMatter needs a field or a comment to follow, since three dashes are also a rule in Markdown.
-	frontMatter = pattern(`\A\s*---[ \t]*\n(?:\s*#.*\n)*\s*["']?[\w-]+["']?[ \t]*:`)
+	frontMatter = pattern(`\A\s*---[ \t]*\n(?:\s*#.*\n)*\s*["']?[\w-]+["']?[ \t]*[:：]`)
 	fence       = pattern(`(?m)^(?:---|\.\.\.)[ \t]*$`)
 	// bareColon is a value such as "Use when: asked", which isn't YAML, but which many published skills have.
-	bareColon = pattern(`(?m)^([\w-]+): +([^"'\[{|>\s].*:\s.*)$`)
-	yamlLine  = pattern(`line (\d+): (.*)`)
+	bareColon  = pattern(`(?m)^([\w-]+): +([^"'\[{|>\s].*:\s.*)$`)
+	fieldStart = pattern(`(?m)^[\w-]*:?.`)
+	yamlLine   = pattern(`line (\d+): (.*)`)
 )
 
 func pattern(expression string) func() *regexp.Regexp {
@@ -75,13 +80,18 @@ func parseMarkdown(name, text string) (m manifest, err error) {
 				line, _ = strconv.Atoi(found[1])
 				problem = found[2]
 			}
-			return m, fatal(name, line, "the front matter is not valid YAML (%s); correct it, or quote the value", problem)
+			return m, fatal(name, line, "the front matter is not valid YAML (%s); %s", problem, fixForFields(fields))
 		}
 		text = text[start+end[1]:]
 	}
 	m.instructions = strings.TrimSpace(text)
 	m.Description = cmp.Or(strings.TrimSpace(m.Description), firstProse(text))
 	return m, nil
+}
+
+// fixForFields looks only at how each line starts, since a value may have any character.
+func fixForFields(fields string) string {
+	return cmp.Or(config.Retype(strings.Join(fieldStart().FindAllString(fields, -1), "")), "correct it, or quote the value")
 }
 
 func quoteBareColons(fields string) string {
@@ -124,11 +134,8 @@ func parseTOML(name, text string) (manifest, error) {
 		Tools []tomlTool
 	}
 	if err := toml.Unmarshal([]byte(text), &file); err != nil {
-		line := 0
-		if at, ok := errors.AsType[*toml.DecodeError](err); ok {
-			line, _ = at.Position()
-		}
-		return manifest{}, fatal(name, line, "is not valid (%v); correct it", err)
+		line, problem := config.ExplainSyntax(text, err)
+		return manifest{}, fatal(name, line, "is %s", problem)
 	}
 	if file.Skill.Name == "" || file.Skill.Description == "" {
 		return manifest{}, fatal(name, lineOf(text, "[skill]", 0), "[skill] lacks a name or a description; add it")

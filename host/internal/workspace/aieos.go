@@ -55,6 +55,8 @@ func Persona(rules *policy.Rules, cfg *config.Config) (string, error) {
 			return "", err
 		case len(data) == maxRead:
 			return "", fmt.Errorf("%s has 1 MiB or more; shorten it", path)
+		case !IsUnicode(data):
+			return "", fmt.Errorf("%s %w", path, ErrEncoding)
 		}
 		return renderAIEOS(path, Text(data))
 	case identity.AIEOSInline != "":

@@ -2,6 +2,7 @@
 package workspace
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -11,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -56,6 +58,9 @@ func CreatePrivate(dir string) {
 	}
 }
 
+// ErrEncoding comes with the text of a file that was saved in a legacy encoding, which is good as far as it is ASCII.
+var ErrEncoding = errors.New("isn't saved as UTF-8, so some of it is unreadable; save it as UTF-8")
+
 // Read returns a prompt file's text without front matter and comments, or "" if there is no such prompt file.
 // A link is followed only to where a tool could read, since the agent can make links.
 func Read(rules *policy.Rules, dir, name string) (string, error) {
@@ -69,6 +74,9 @@ func Read(rules *policy.Rules, dir, name string) (string, error) {
 	}
 	if errors.Is(err, fs.ErrNotExist) {
 		return "", nil
+	}
+	if err == nil && len(data) < maxRead && !IsUnicode(data) { // A longer file may have been cut within a character.
+		err = fmt.Errorf("%s %w", name, ErrEncoding)
 	}
 	return prose(withoutStamps(Text(data))), err
 }
@@ -109,17 +117,16 @@ func Text(data []byte) string {
 	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data))
 }
 
+// IsUnicode reports whether [Text] reads all of a file as it was meant.
+func IsUnicode(data []byte) bool {
+	data, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), data) // Neither decoder fails.
+	return utf8.Valid(data) && !bytes.Contains(data, []byte{0})
+}
+
 // prose drops what is written for editors and people: YAML front matter, and HTML comments that start a line.
 func prose(text string) string {
-	if rest, ok := strings.CutPrefix(text, "---\n"); ok {
-		first, _, _ := strings.Cut(rest, "\n")
-		name, _, isField := strings.Cut(first, ":")
-		if _, body, closed := strings.Cut(rest+"\n", "\n---\n"); closed && isField && !strings.Contains(name, " ") {
-			text = body
-		}
-	}
 	var kept strings.Builder
-	for text = "\n" + text; ; {
+	for text = "\n" + withoutFrontMatter(text); ; {
 		before, comment, opened := strings.Cut(text, "\n<!--")
 		_, after, closed := strings.Cut(comment, "-->")
 		if !opened || !closed {
@@ -129,4 +136,18 @@ func prose(text string) string {
 		kept.WriteString(before + "\n")
 		text = after
 	}
+}
+
+func withoutFrontMatter(text string) string {
+	isFence := func(line string) bool { return strings.TrimSpace(line) == "---" }
+	first, rest, _ := strings.Cut(text, "\n")
+	if name, _, isField := strings.Cut(rest, ":"); !isFence(first) || !isField || strings.ContainsAny(name, " \n") {
+		return text
+	}
+	for line := range strings.Lines(rest) {
+		if rest = rest[len(line):]; isFence(line) {
+			return rest
+		}
+	}
+	return text
 }
