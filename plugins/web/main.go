@@ -6,6 +6,7 @@ import (
 	"github.com/reef/reef/plugins/skill/composio"
 	"github.com/reef/reef/plugins/skill/httprequest"
 	"github.com/reef/reef/plugins/skill/news"
+	"github.com/reef/reef/plugins/skill/pushover"
 	"github.com/reef/reef/plugins/skill/webfetch"
 	"github.com/reef/reef/plugins/skill/websearch"
 	"github.com/reef/reef/sdk"
@@ -15,6 +16,7 @@ var plugins = map[string]func() sdk.Plugin{
 	"composio":     composio.Plugin,
 	"http_request": httprequest.Plugin,
 	"news":         news.Plugin,
+	"pushover":     pushover.Plugin,
 	"web_fetch":    webfetch.Plugin,
 	"web_search":   websearch.Plugin,
 }

@@ -24,6 +24,9 @@ func (a *app) channel() *cobra.Command {
 			return a.lendTerminal(ctx, "link", args[0])
 		}),
 		a.pairChannel(), a.allowSender(), a.sendToChannel(),
+		a.command("bind-telegram SENDER", "The same as allow telegram", func(ctx context.Context, service *control.Service, args []string) error {
+			return done(service.AllowSender(ctx, &reefv1.ChannelSender{Channel: "telegram", Sender: args[0]}))
+		}),
 		a.command("resend", "Queue again the messages that were given up on", func(ctx context.Context, service *control.Service, _ []string) error {
 			queues, err := service.ResendFailed(ctx, nil)
 			if err == nil {

@@ -47,6 +47,17 @@ func (a *app) models() *cobra.Command {
 	return group("models", "List and choose models", listed, refresh, a.command("set MODEL", "Make a model, or hint:NAME, the default", a.setModel), status)
 }
 
+func (a *app) probeModels() *cobra.Command {
+	var provider string
+	var useCache bool
+	cmd := a.listing("models", "Check that each provider in use lists its models", func(ctx context.Context, service *control.Service, _ []string) error {
+		return a.printRefreshed(service.RefreshModels(ctx, &reefv1.ModelQuery{Provider: provider, All: provider == "", Force: !useCache}))
+	})
+	cmd.Flags().StringVar(&provider, "provider", "", "only this one")
+	cmd.Flags().BoolVar(&useCache, "use-cache", false, "accept a list from the last 12 hours")
+	return cmd
+}
+
 func (a *app) setModel(ctx context.Context, service *control.Service, args []string) error {
 	model := strings.TrimSpace(args[0])
 	if model == "" {
@@ -92,7 +103,7 @@ func (a *app) printRefreshed(refreshed *reefv1.ModelCatalogList, err error) erro
 		err = list(a, refreshed.GetCatalogs(), "", func(c *reefv1.ModelCatalog) []string {
 			outcome := fmt.Sprintf("%d models", len(c.GetModels()))
 			if c.GetCached() {
-				outcome += ", as of " + fetchedAt(c) + " (--force asks again)"
+				outcome += ", as of " + fetchedAt(c) + " (`host models refresh --force` asks again)"
 			}
 			return []string{c.GetProvider(), cmp.Or(c.GetError(), outcome)}
 		})

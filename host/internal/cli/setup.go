@@ -34,9 +34,11 @@ func (a *app) providers() *cobra.Command {
 }
 
 func (a *app) doctor() *cobra.Command {
-	return a.listing("doctor", "Check the whole setup, and name each problem with its fix", func(ctx context.Context, service *control.Service, _ []string) error {
+	cmd := a.listing("doctor", "Check the whole setup, and name each problem with its fix", func(ctx context.Context, service *control.Service, _ []string) error {
 		return a.printFindings(service.Diagnose(ctx, nil))
 	})
+	cmd.AddCommand(a.probeModels())
+	return cmd
 }
 
 // printFindings fails if any finding is an error.
