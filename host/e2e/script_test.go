@@ -86,12 +86,14 @@ func lastRequest(ts *testscript.TestScript) modelserver.Request {
 	return all[len(all)-1]
 }
 
-// request [body] prints the model's last request.
+// request [body | N] prints the model's last request, or the Nth from the end.
 func request(ts *testscript.TestScript, _ bool, args []string) {
 	r := lastRequest(ts)
-	if len(args) > 0 {
+	if len(args) > 0 && args[0] == "body" {
 		fmt.Fprintf(ts.Stdout(), "%s\n", r.Body)
 		return
+	} else if all := model(ts).Requests(); len(args) > 0 {
+		r = all[len(all)-number(ts, args[0])]
 	}
 	fmt.Fprintf(ts.Stdout(), "model: %s\nauth: %s\ntools: %s\n", r.Model, r.Header.Get("Authorization"), strings.Join(r.Tools, " "))
 	for _, m := range r.Messages {

@@ -63,6 +63,14 @@ func TestDriftIsOneStep(t *testing.T) {
 	h.check(following, "")
 }
 
+func TestTheStepIsTheOwners(t *testing.T) {
+	h := newHome(t, TOTP)
+	h.config.Security.OTP.TokenTTLSecs = 60
+	h.check(following, "wrong")
+	h.now = time.Unix(2*h.now.Unix(), 0)
+	h.check(following, "")
+}
+
 func TestGuessesAreLimited(t *testing.T) {
 	h := newHome(t, TOTP)
 	for range maxGuesses {
@@ -94,7 +102,8 @@ func TestPairingCodes(t *testing.T) {
 
 func TestGateClosesAfterTheCacheTime(t *testing.T) {
 	h := newHome(t, TOTP)
-	for age, want := range map[time.Duration]bool{200 * time.Second: true, 301 * time.Second: false} {
+	h.config.Security.OTP.CacheValidSecs = 900
+	for age, want := range map[time.Duration]bool{800 * time.Second: true, 901 * time.Second: false} {
 		h.now = time.Now().Add(-age)
 		if err := h.journal.Update(func(tx *journal.Tx) error { return h.verifier().Remember(tx, "owner") }); err != nil {
 			t.Fatal(err)

@@ -28,6 +28,8 @@ func options(t *testing.T, requests *atomic.Int32) plugintest.Options {
 			http.Error(w, "no such field", http.StatusUnprocessableEntity)
 		case "/dropped":
 			panic(http.ErrAbortHandler)
+		case "/silent":
+			<-r.Context().Done()
 		case "/long":
 			_, _ = io.WriteString(w, strings.Repeat("x", 60_000))
 		default:
@@ -61,6 +63,13 @@ func TestShowsTheAnswerAsItCame(t *testing.T) {
 func TestALostAnswerLeavesTheOutcomeUnknown(t *testing.T) {
 	t.Parallel()
 	plugintest.Start(t, options(t, new(atomic.Int32))).Fails(t, "http_request", object{"url": "http://site.test/dropped", "method": "POST"}, "took effect is unknown")
+}
+
+func TestGivesUpAfterItsTimeout(t *testing.T) {
+	t.Parallel()
+	brief := options(t, new(atomic.Int32))
+	brief.Config = object{"allowed_domains": []string{"site.test"}, "timeout_secs": 1}
+	plugintest.Start(t, brief).Fails(t, "http_request", object{"url": "http://site.test/silent"}, "took over 1s")
 }
 
 func TestRefusesBeforeSending(t *testing.T) {
