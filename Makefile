@@ -34,7 +34,7 @@ PLUGINS = $(BUNDLES) $(SINGLES)
 unexport MSG
 run: export REEF_MESSAGE := $(value MSG)
 
-.PHONY: build run install uninstall dist portable test soak fuzz lint generate bench clean $(BUNDLES) $(SINGLES)
+.PHONY: build run install uninstall dist portable test soak fuzz lint generate config-reference bench clean $(BUNDLES) $(SINGLES)
 
 build: core $(PLUGINS)
 	@$(BUILD) -ldflags='$(HOST_LDFLAGS)' -o $(BIN)/host ./host
@@ -90,6 +90,10 @@ generate:
 	@# A WASM plugin needs the messages, and must not link gRPC.
 	@for f in proto/reefv1/*_grpc.pb.go; do { printf '//go:build !wasm\n\n'; cat $$f; } > $$f.new && mv $$f.new $$f; done
 	CGO_ENABLED=0 go test $(TAGS) ./plugins/service/internal/webkit -run TestTypesFollowTheProtocol -update
+
+# The schema comes from the built programs.
+config-reference:
+	CGO_ENABLED=0 go test $(TAGS) -count=1 ./host/e2e -run TestConfigReference -update-reference
 
 bench: build
 	@scripts/bench.sh $(BIN) '$(RACE)' $(RACEFLAGS)
