@@ -24,6 +24,7 @@ type Catalog struct {
 	// These keep the order of discovery.
 	all, usable []*Plugin
 
+	cache      *cache
 	store      Store
 	records    map[string]*Record
 	lock       identity
@@ -37,32 +38,28 @@ func (c *Catalog) Stale() bool { return c.store.Home != "" && identityAt(c.store
 type claim struct{ kind, name string }
 
 // index takes the plugins in the order of trust: the first to claim a name keeps it.
-func (c *Catalog) index(plugins []*Plugin) (err error) {
-	c.all, c.claims = plugins, map[claim]*Plugin{}
-	c.db, err = memdb.NewMemDB(&memdb.DBSchema{Tables: map[string]*memdb.TableSchema{table: {
+func (c *Catalog) index(plugins []*Plugin) {
+	c.all, c.usable, c.claims = plugins, nil, make(map[claim]*Plugin, 3*len(plugins))
+	db, err := memdb.NewMemDB(&memdb.DBSchema{Tables: map[string]*memdb.TableSchema{table: {
 		Name:    table,
 		Indexes: map[string]*memdb.IndexSchema{byName: {Name: byName, Unique: true, Indexer: &memdb.StringFieldIndex{Field: "Name"}}},
 	}}})
 	if err != nil {
-		return err
+		panic(err) // Only a mistake in that schema leads here.
 	}
-	txn := c.db.Txn(true)
-	defer txn.Abort()
+	c.db = db
+	txn := db.Txn(true)
 	for _, p := range plugins {
 		if p.Err != nil {
 			continue
 		}
 		if err := c.claim(txn, p); err != nil {
 			p.Err = err
-			continue
+		} else {
+			c.usable = append(c.usable, p)
 		}
-		if err := txn.Insert(table, p); err != nil {
-			return err
-		}
-		c.usable = append(c.usable, p)
 	}
 	txn.Commit()
-	return nil
 }
 
 // claim takes all of a plugin's names, or none. memdb doesn't enforce uniqueness, so this does.
@@ -79,7 +76,7 @@ func (c *Catalog) claim(txn *memdb.Txn, p *Plugin) error {
 			c.claims[wanted] = p
 		}
 	}
-	return nil
+	return txn.Insert(table, p)
 }
 
 func claimsOf(p *Plugin) []claim {

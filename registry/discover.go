@@ -49,14 +49,14 @@ func Sources(home string, unconfined bool) []Source {
 
 // Discover finds the plugins of the sources. One that can't be used is kept with its reason.
 // Nothing is read from the workspace, where the agent itself can write.
-func Discover(sources []Source, workspace string) (*Catalog, error) {
+func Discover(sources []Source, workspace string) *Catalog {
 	c := &Catalog{}
 	for _, source := range sources {
 		c.store.Home, c.unconfined = cmp.Or(c.store.Home, source.Home), c.unconfined || source.Unconfined
 	}
 	c.lock = identityAt(c.store.LockPath())
-	cache := newCache(c.store.Home)
-	defer cache.save()
+	cache := openCache(c.store.Home)
+	c.cache = cache
 	var (
 		found []*Plugin
 		err   error
@@ -77,7 +77,8 @@ func Discover(sources []Source, workspace string) (*Catalog, error) {
 	for _, p := range found {
 		c.applyRecord(p)
 	}
-	return c, c.index(found)
+	c.index(found)
+	return c
 }
 
 func broken(path string, err error) []*Plugin {
@@ -87,8 +88,8 @@ func broken(path string, err error) []*Plugin {
 func (c *Catalog) installed(cache *cache) (plugins []*Plugin) {
 	for _, name := range slices.Sorted(maps.Keys(c.records)) {
 		if record := c.records[name]; record.Digest != "" {
-			p := cache.load(c.store.dirOf(name, record), true)
-			p.Name, p.Source, p.Signer = name, record.Source, record.Signer
+			p := cache.load(c.store.dirOf(name, record), identity{}, false)
+			p.Name, p.Source, p.Signer, p.program = name, record.Source, record.Signer, identity{}
 			plugins = append(plugins, p)
 		}
 	}
@@ -112,18 +113,25 @@ func (s Source) scan(cache *cache, workspace string) []*Plugin {
 		switch {
 		case entry.Type().IsRegular() || strings.HasPrefix(entry.Name(), "."):
 		case s.Bundled:
-			plugins = append(plugins, load(dir, true))
+			plugins = append(plugins, s.load(cache, dir, FromBundle))
 		case inWorkspace() || dir == workspace || !entry.IsDir() && inside(dir, workspace):
 			plugins = append(plugins, broken(dir, errors.New("it lies in the workspace, where the agent could change it"))...)
 		default:
-			p := cache.load(dir, false)
-			if p.Source, p.Linked = FromFolder, !entry.IsDir(); p.Err == nil {
-				p.program = identityAt(p.Program())
-			}
+			p := s.load(cache, dir, FromFolder)
+			p.Linked = !entry.IsDir()
 			plugins = append(plugins, p)
 		}
 	}
 	return plugins
+}
+
+// load looks at a plugin's files each time, since they may be changed in place.
+func (s Source) load(cache *cache, dir, source string) *Plugin {
+	p := cache.load(dir, identityAt(filepath.Join(dir, manifest.FileName)), s.Bundled)
+	if p.Source = source; p.Err == nil && p.program == (identity{}) {
+		p.Err = p.validateProgram(cache.statOnce)
+	}
+	return p
 }
 
 // applyRecord holds a plugin to what the owner has decided about it.

@@ -15,7 +15,7 @@ const Unconfined = "run with all your rights, because this machine can't confine
 // Asks puts all that the plugin may do in plain words. A grant is a list of
 // these same sentences, so what the owner was shown is what a later version is held to.
 func (p *Plugin) Asks() []string {
-	if p.cached {
+	if p.asks != nil {
 		return p.asks
 	}
 	a := &asking{Plugin: p, settings: p.Settings()}

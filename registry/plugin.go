@@ -44,8 +44,7 @@ type Plugin struct {
 	Err error
 
 	// asks is what Asks returns, where the cache knew it.
-	asks   []string
-	cached bool
+	asks []string
 	// program is its file as it was found, unless it is installed, and so never changes.
 	program identity
 }
@@ -61,9 +60,6 @@ func (p *Plugin) Program() string {
 
 func load(dir string, bundled bool) *Plugin {
 	p := &Plugin{Dir: dir, Bundled: bundled}
-	if bundled {
-		p.Source = FromBundle
-	}
 	if p.Err = p.read(); p.Err == nil {
 		p.Err = p.validate()
 	}

@@ -26,19 +26,16 @@ func (c *Catalog) Stamp(sources []Source) string {
 }
 
 // Rediscover is Discover, but a usable plugin that hasn't changed stays the same *Plugin, and so keeps its process.
-func (c *Catalog) Rediscover(sources []Source, workspace string) (*Catalog, error) {
-	fresh, err := Discover(sources, workspace)
-	if err != nil {
-		return nil, err
-	}
+func (c *Catalog) Rediscover(sources []Source, workspace string) *Catalog {
+	fresh := Discover(sources, workspace)
 	plugins := slices.Clone(fresh.all)
 	for i, p := range plugins {
 		if old := c.Named(p.Name); old != nil && p.Err == nil && old.sameAs(p) {
 			plugins[i] = old
 		}
 	}
-	fresh.usable = nil
-	return fresh, fresh.index(plugins)
+	fresh.index(plugins)
+	return fresh
 }
 
 func (p *Plugin) sameAs(other *Plugin) bool {

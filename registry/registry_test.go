@@ -24,10 +24,8 @@ func install(t *testing.T, dir, folder, manifest string) {
 
 func discover(t *testing.T, workspace string, sources ...Source) *Catalog {
 	t.Helper()
-	catalog, err := Discover(sources, workspace)
-	if err != nil {
-		t.Fatal(err)
-	}
+	catalog := Discover(sources, workspace)
+	catalog.Remember()
 	return catalog
 }
 

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -37,7 +38,7 @@ func (p *Plugin) validate() error {
 	case (p.Config.Table != "" || len(p.Config.Env) > 0) && !p.Bundled:
 		return errors.New("only a bundled plugin may choose its config table or variables, which could be another's and hold secrets")
 	}
-	return cmp.Or(p.validateOffers(), p.validateRoutes(), p.validateTransport(), p.validatePermissions(), p.validateProgram())
+	return cmp.Or(p.validateOffers(), p.validateRoutes(), p.validateTransport(), p.validatePermissions(), p.validateProgram(os.Stat))
 }
 
 func (p *Plugin) validatePermissions() error {
@@ -112,21 +113,19 @@ func (p *Plugin) validateOffers() error {
 	return nil
 }
 
-func (p *Plugin) validateProgram() error {
+func (p *Plugin) validateProgram(stat func(string) (fs.FileInfo, error)) error {
 	// Bundled plugins share one binary, which lies beside their folders.
 	if len(p.Exec) == 0 || !p.Bundled && !filepath.IsLocal(p.Exec[0]) {
 		return errors.New("exec must name a program inside the plugin's folder")
 	}
-	info, err := os.Stat(p.Program())
+	info, err := stat(p.Program())
 	switch {
 	case err != nil:
 		return fmt.Errorf("its program %s is missing", p.Exec[0])
 	case info.IsDir() || p.Runtime == manifest.Process && !system.IsExecutable(info):
 		return fmt.Errorf("its program %s is not executable", p.Exec[0])
 	}
-	if p.Bundled {
-		p.program = system.IdentityOf(p.Program(), info)
-	}
+	p.program = system.IdentityOf(p.Program(), info)
 	return nil
 }
 

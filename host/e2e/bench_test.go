@@ -43,8 +43,7 @@ func homeWithPlugins(b *testing.B, n int) string {
 	}
 	user := b.TempDir()
 	home := filepath.Join(user, ".reef")
-	catalog, err := registry.Discover([]registry.Source{{Dir: filepath.Join(home, "plugins"), Home: home}}, "")
-	must(err)
+	catalog := registry.Discover([]registry.Source{{Dir: filepath.Join(home, "plugins"), Home: home}}, "")
 	for i := range n {
 		dir := b.TempDir()
 		must(os.WriteFile(filepath.Join(dir, "plugin.toml"), []byte(strings.ReplaceAll(benchManifest, "NAME", fmt.Sprint("service", i))), 0o600))

@@ -42,3 +42,6 @@ func (c *Config) variableFor(p *registry.Plugin, setting string, inFile bool) (n
 	}
 	return name, value
 }
+
+// Overridable reports whether any variable is set that could override a key.
+func Overridable() bool { return len(environment(nil)) > 0 }

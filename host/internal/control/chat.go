@@ -75,15 +75,15 @@ func (s *Service) Ask(ctx context.Context, who policy.Who, req *reefv1.SendReque
 		return nil, needsTerminal("the spending limits can be passed")
 	}
 	req.Override = req.GetOverride() || s.opts.PassLimits
-	c, err := s.coreFor(who, req.GetOverrides())
 	if who.Terminal && dispatch.Admit(req) == nil {
 		if found, err := s.withDaemon(func(other reefv1.ControlClient) (err error) {
-			done, err = s.forward(ctx, other, c, req, emit)
+			done, err = s.forward(ctx, other, req, emit)
 			return err
 		}); found {
 			return done, err
 		}
 	}
+	c, err := s.coreFor(who, req.GetOverrides())
 	if err == nil {
 		err = c.config.CheckEnabled()
 	}
@@ -122,9 +122,13 @@ func (s *Service) coreFor(who policy.Who, changes []*reefv1.Override) (*core, er
 	return s.load(overrides)
 }
 
-// forward has the daemon take a turn. c is nil if the file is broken; the daemon has the last good config.
-func (s *Service) forward(ctx context.Context, to reefv1.ControlClient, c *core, req *reefv1.SendRequest, emit func(*reefv1.Event)) (*reefv1.Done, error) {
+// forward has the daemon take a turn. It has the config, or the last good one, so the file is read here only for what overrides it.
+func (s *Service) forward(ctx context.Context, to reefv1.ControlClient, req *reefv1.SendRequest, emit func(*reefv1.Event)) (*reefv1.Done, error) {
+	var c *core
 	overrides := s.opts.Overrides
+	if len(overrides)+len(req.GetOverrides()) > 0 || config.Overridable() {
+		c, _ = s.coreFor(policy.AtTerminal, req.GetOverrides()) // The daemon says what is wrong.
+	}
 	if c != nil {
 		overrides = c.config.Overrides
 	} else if s.opts.AgentID == "" {

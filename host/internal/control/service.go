@@ -65,6 +65,7 @@ type Service struct {
 	sources []registry.Source
 	// discovered is replaced when the lock file changes.
 	discovered atomic.Pointer[registry.Catalog]
+	discovery  sync.Once
 	secrets    *redact.Secrets
 	log        hclog.Logger
 	recorder   *telemetry.Recorder
@@ -92,7 +93,7 @@ type Service struct {
 	followed *core
 }
 
-// New finds the home, the agent and the plugins. The config is read when something needs it.
+// New finds the home and the agent. The plugins and the config are read when something needs them.
 func New(opts Options) (*Service, error) {
 	at, err := config.Locate(opts.ConfigDir)
 	if err != nil {
@@ -112,20 +113,10 @@ func New(opts Options) (*Service, error) {
 	if err != nil {
 		return nil, err
 	}
-	chosen := s
 	if id != "" {
-		chosen = s.profile(id)
+		return s.profile(id), nil
 	}
-	go func() { // A second core has nothing else to do yet.
-		config.Prepare()
-		chosen.plugins.Prepare()
-	}()
-	catalog, err := registry.Discover(s.sources, at.Workspace)
-	if err != nil {
-		return nil, errors.Join(err, s.Close())
-	}
-	s.discovered.Store(catalog)
-	return chosen, nil
+	return s, nil
 }
 
 // equip gives the service what is its agent's alone.
@@ -159,6 +150,13 @@ func (s *Service) AgentID() string { return s.at.ID() }
 
 // catalog gives the plugins as the lock file has them now.
 func (s *Service) catalog() *registry.Catalog {
+	s.home.discovery.Do(func() {
+		go func() { // A second core has nothing else to do yet.
+			config.Prepare()
+			s.plugins.Prepare()
+		}()
+		s.home.discovered.Store(registry.Discover(s.sources, s.home.at.Workspace))
+	})
 	if known := s.home.discovered.Load(); known.Stale() {
 		s.home.rediscover(known)
 	}
@@ -166,15 +164,16 @@ func (s *Service) catalog() *registry.Catalog {
 }
 
 func (s *Service) rediscover(known *registry.Catalog) {
-	if fresh, err := known.Rediscover(s.sources, s.at.Workspace); err == nil {
-		s.discovered.CompareAndSwap(known, fresh)
-	}
+	s.discovered.CompareAndSwap(known, known.Rediscover(s.sources, s.at.Workspace))
 }
 
 // Close stops the plugins and closes the journals, of all agents.
 func (s *Service) Close() (err error) {
 	for _, p := range s.home.profiles.Range {
 		err = errors.Join(err, p.(*Service).release())
+	}
+	if catalog := s.home.discovered.Load(); catalog != nil {
+		catalog.Remember()
 	}
 	return errors.Join(err, s.home.release())
 }

@@ -55,13 +55,10 @@ func (f *fixture) pluginsWithRoutes() *registry.Catalog {
 		f.must(errors.Join(os.MkdirAll(dir, 0o700), os.WriteFile(dir+"/plugin.toml", []byte(text), 0o600), os.WriteFile(dir+"/run", nil, 0o700)))
 	}
 	sources := []registry.Source{{Dir: bundled, Bundled: true}, {Dir: installed, Home: f.home}}
-	catalog, err := registry.Discover(sources, "")
-	f.must(err)
+	catalog := registry.Discover(sources, "")
 	third := catalog.Find("third")
 	f.must(catalog.Approve(third, third.Asks(), false))
-	catalog, err = registry.Discover(sources, "")
-	f.must(err)
-	return catalog
+	return registry.Discover(sources, "")
 }
 
 func TestRefusesBeforeStartingAPlugin(t *testing.T) {

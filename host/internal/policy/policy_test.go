@@ -64,7 +64,7 @@ func newSiteIn(t *testing.T, settings string, sandbox func(home string) policy.S
 	for name, target := range map[string]string{"inside": "notes.txt", "shortcut": "../../secret.txt", "dangling": home + "/new.txt", "loop": "loop", "up": home} {
 		must(t, os.Symlink(target, filepath.Join(at.Workspace, name)))
 	}
-	catalog, err := registry.Discover(nil, at.Workspace)
+	catalog := registry.Discover(nil, at.Workspace)
 	must(t, err)
 	cfg, err := config.Load(at, catalog, nil, &redact.Secrets{})
 	must(t, err)

@@ -45,15 +45,13 @@ func acmeCatalog(t *testing.T, bundled bool) *registry.Catalog {
 	); err != nil {
 		t.Fatal(err)
 	}
-	catalog, err := registry.Discover(sources, "")
-	if err == nil && !bundled {
+	catalog := registry.Discover(sources, "")
+	if !bundled {
 		acme := catalog.All()[0]
-		if err = catalog.Approve(acme, acme.Asks(), false); err == nil {
-			catalog, err = registry.Discover(sources, "")
+		if err := catalog.Approve(acme, acme.Asks(), false); err != nil {
+			t.Fatal(err)
 		}
-	}
-	if err != nil {
-		t.Fatal(err)
+		catalog = registry.Discover(sources, "")
 	}
 	return catalog
 }

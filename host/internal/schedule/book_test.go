@@ -32,7 +32,7 @@ func newHome(t *testing.T, settings string) *home {
 	if err := os.WriteFile(at.File(), []byte(settings), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	catalog := must(registry.Discover([]registry.Source{{Dir: must(filepath.Abs("testdata")), Bundled: true}}, ""))
+	catalog := registry.Discover([]registry.Source{{Dir: must(filepath.Abs("testdata")), Bundled: true}}, "")
 	h := &home{T: t, config: must(config.Load(at, catalog, nil, &redact.Secrets{})), journal: journal.New(filepath.Join(at.Home, "journal.db"))}
 	t.Cleanup(func() { _ = h.journal.Close() })
 	return h

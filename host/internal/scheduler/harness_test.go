@@ -123,7 +123,7 @@ func inWorld(t *testing.T, now, settings string, test func(*world)) {
 
 func (w *world) configure(settings string) {
 	must(0, os.WriteFile(w.at.File(), []byte(settings), 0o600))
-	catalog := must(registry.Discover([]registry.Source{{Dir: must(filepath.Abs("../schedule/testdata")), Bundled: true}}, ""))
+	catalog := registry.Discover([]registry.Source{{Dir: must(filepath.Abs("../schedule/testdata")), Bundled: true}}, "")
 	w.config.Store(must(config.Load(w.at, catalog, nil, &redact.Secrets{})))
 }
 
