@@ -5,7 +5,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -72,10 +71,7 @@ func BenchmarkInstalledPlugins(b *testing.B) {
 			times[i] = append(times[i], time.Since(began))
 		}
 	}
-	median := func(times []time.Duration) float64 {
-		return slices.Sorted(slices.Values(times))[len(times)/2].Seconds() * 1000
-	}
-	b.ReportMetric(median(times[0]), "ms-with-none")
-	b.ReportMetric(median(times[1]), "ms-with-200")
-	b.ReportMetric(100*(median(times[1])/median(times[0])-1), "%-more")
+	b.ReportMetric(medianMillis(times[0]), "ms-with-none")
+	b.ReportMetric(medianMillis(times[1]), "ms-with-200")
+	b.ReportMetric(100*(medianMillis(times[1])/medianMillis(times[0])-1), "%-more")
 }

@@ -26,8 +26,8 @@ type chatFixture struct {
 }
 
 // newChatFixture takes top-level keys, and keys of the channel's table. Unless those say otherwise, it admits the owner and a member.
-func newChatFixture(t *testing.T, top, channel string, replies ...modelserver.Reply) *chatFixture {
-	c := &chatFixture{fixture: newFixture(t, "", replies...), telegram: telegramtest.New(t)}
+func newChatFixture(tb testing.TB, top, channel string, replies ...modelserver.Reply) *chatFixture {
+	c := &chatFixture{fixture: newFixture(tb, "", replies...), telegram: telegramtest.New(tb)}
 	c.configure(top, channel)
 	return c
 }

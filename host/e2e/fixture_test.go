@@ -20,17 +20,19 @@ import (
 
 // fixture is a user's home folder, with a config that names a scripted model.
 type fixture struct {
-	*testing.T
+	testing.TB
 	home, workspace string
 	// dir is where commands start.
 	dir   string
 	model *modelserver.Server
 }
 
-func newFixture(t *testing.T, config string, replies ...modelserver.Reply) *fixture {
-	t.Parallel()
-	home, err := filepath.EvalSymlinks(t.TempDir())
-	f := &fixture{T: t, home: home, dir: home, workspace: filepath.Join(home, ".reef", "workspace"), model: modelserver.New(t, replies...)}
+func newFixture(tb testing.TB, config string, replies ...modelserver.Reply) *fixture {
+	if t, isTest := tb.(*testing.T); isTest {
+		t.Parallel()
+	}
+	home, err := filepath.EvalSymlinks(tb.TempDir())
+	f := &fixture{TB: tb, home: home, dir: home, workspace: filepath.Join(home, ".reef", "workspace"), model: modelserver.New(tb, replies...)}
 	f.must(err)
 	f.write(filepath.Join(home, ".reef", "config.toml"), fmt.Sprintf("default_provider = 'custom:%s'\ndefault_model = 'scripted'\n%s", f.model.URL, config))
 	return f

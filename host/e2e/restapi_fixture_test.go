@@ -32,7 +32,7 @@ type restClient struct {
 }
 
 func newRestClient(d *daemon) restClient {
-	c := restClient{T: d.T, daemon: d, token: d.gatewayToken(), called: map[string]bool{}}
+	c := restClient{T: d.TB.(*testing.T), daemon: d, token: d.gatewayToken(), called: map[string]bool{}}
 	_, text := c.exchange(c.request("GET /api/openapi.json", "")) //nolint:bodyclose // exchange has.
 	document, err := libopenapi.NewDocument(text)
 	d.must(err)

@@ -107,7 +107,7 @@ func TestRustSDK(t *testing.T) {
 }
 
 func rustRemembers(t *testing.T, opts plugintest.Options) {
-	f, client := fixture{T: t}, reefv1.NewMemoryClient(plugintest.Start(t, opts))
+	f, client := fixture{TB: t}, reefv1.NewMemoryClient(plugintest.Start(t, opts))
 	entry := &reefv1.Entry{Key: "drink", Content: "Café\x00", Category: "core", Conversation: "chat"}
 	for _, stored := range []*reefv1.Entry{{Key: "oldest", Category: "core"}, entry, {Key: "other", Category: "daily"}, {Key: "newest", Category: "core"}} {
 		_, err := client.Store(t.Context(), &reefv1.StoreRequest{Scope: "s", Entry: stored})
