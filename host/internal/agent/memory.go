@@ -3,6 +3,7 @@ package agent
 import (
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"regexp"
 	"strings"
@@ -39,6 +40,9 @@ func (t *turn) withMemory(ctx context.Context, doing string, call func(context.C
 	defer cancel()
 	client, err := t.Memories.For(t.Caller)
 	if err == nil {
+		err = call(timed, client)
+	}
+	if _, crashed := errors.AsType[*supervisor.Error](err); crashed && client != nil { // A search, or a store by key, can safely be repeated.
 		err = call(timed, client)
 	}
 	if err != nil && ctx.Err() == nil {
