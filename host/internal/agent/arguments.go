@@ -24,8 +24,8 @@ type arguments map[string]any
 // parseArguments forgives what small models get wrong without ambiguity: null for an absent argument, and a quoted number.
 func (a *Agent) parseArguments(tool registry.Tool, text string) (arguments, error) {
 	var raw map[string]json.RawMessage
-	if json.Unmarshal([]byte(cmp.Or(strings.TrimSpace(text), "{}")), &raw) != nil {
-		return nil, errors.New("the arguments are not a complete JSON object; if they were cut off, do the work in smaller parts")
+	if err := json.Unmarshal([]byte(cmp.Or(strings.TrimSpace(text), "{}")), &raw); err != nil {
+		return nil, fmt.Errorf("the arguments are not a complete JSON object; if they were cut off, do the work in smaller parts (%w)", err)
 	}
 	if tool.Plugin.Dynamic {
 		return relayArguments(tool, raw)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"io"
 	"net/http"
 	"strings"
 	"sync/atomic"
@@ -21,6 +22,8 @@ const (
 	subprotocol    = "zeroclaw.v1"
 	tokenProtocol  = "bearer."
 	maxWaitingText = 16
+	// maxSkippedFrame is how much of a frame that is too large is skipped. Past it, the socket closes.
+	maxSkippedFrame = 64 << 20
 )
 
 var errStopped = errors.New("the turn was stopped")
@@ -76,7 +79,7 @@ func (s *socket) run(connected context.Context) {
 	defer hangUp()
 	// Ending the context of a read drops the connection, so the turns have one of their own, and the last frames can be sent.
 	talking, endTalk := context.WithCancel(connected)
-	s.conn.SetReadLimit(int64(s.config.Gateway.MaxBodyKB) << 10)
+	s.conn.SetReadLimit(maxSkippedFrame)
 	go func() {
 		defer endTalk()
 		s.read(connected)
@@ -116,18 +119,26 @@ func (s *socket) ping(ctx context.Context) {
 // read takes frames until the client leaves, or is no longer let in.
 func (s *socket) read(ctx context.Context) {
 	for {
-		_, data, err := s.conn.Read(ctx)
+		_, frame, err := s.conn.Reader(ctx)
 		if err != nil {
 			return
 		}
 		now := *s.call
 		now.config, now.catalog = s.Host.Current()
+		kb := now.config.Gateway.MaxBodyKB
+		data, err := io.ReadAll(io.LimitReader(frame, int64(kb)<<10))
+		skipped, broken := io.Copy(io.Discard, frame)
+		if err != nil || broken != nil {
+			return
+		}
 		id, err := now.identify(s.token)
 		if err != nil {
 			s.out.put(errorFrame(s.explain(err)))
 			return
 		}
-		if err := s.obey(ctx, &now, id, data); err != nil {
+		if skipped > 0 {
+			s.out.put(errorFrame(s.explain(tooLarge(kb))))
+		} else if err := s.obey(ctx, &now, id, data); err != nil {
 			s.out.put(errorFrame(s.explain(err)))
 		}
 	}
@@ -135,7 +146,7 @@ func (s *socket) read(ctx context.Context) {
 
 func (s *socket) obey(ctx context.Context, now *call, id string, data []byte) error {
 	var frame struct{ Type, Content, ID, Verdict, Code string }
-	readable := decode(data, &frame)
+	readable := decode(data, &frame) == nil
 	if frame.Type == "stop" { // No limit stands in the way of this.
 		if stop := s.stop.Load(); stop != nil {
 			(*stop)(errStopped)

@@ -158,11 +158,13 @@ func TestLeavingEndsTheTurn(t *testing.T) {
 	}
 }
 
-func TestChatEndsAtARevocationOrAHugeFrame(t *testing.T) {
+func TestChatRefusesAHugeFrameAndEndsAtARevocation(t *testing.T) {
 	f := newFixture(t, "")
 	huge, revoked := f.chat(bearer), f.chat(bearer)
 	huge.send(strings.Repeat(" ", 64<<10+1))
-	huge.closes(websocket.StatusMessageTooBig)
+	huge.next("error", "larger than 64 KiB")
+	huge.send("{}")
+	huge.next("error", "whose type is")
 	f.configure("paired_tokens = []")
 	revoked.send(sayHello)
 	revoked.next("error", "revoked")

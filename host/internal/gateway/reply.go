@@ -114,18 +114,21 @@ func (c *call) send(piece []byte) error {
 // body reads a request of at most max_body_kb, or the route's own limit if that is higher.
 func (c *call) body(routeKB int) ([]byte, error) {
 	kb := max(routeKB, c.config.Gateway.MaxBodyKB)
-	tooLarge := refuse(http.StatusRequestEntityTooLarge, "the request is larger than %d KiB; send less, or raise gateway.max_body_kb", kb)
 	if c.r.ContentLength > int64(kb)<<10 {
-		return nil, tooLarge
+		return nil, tooLarge(kb)
 	}
 	body, err := io.ReadAll(http.MaxBytesReader(c.w, c.r.Body, int64(kb)<<10))
 	switch _, past := errors.AsType[*http.MaxBytesError](err); {
 	case past:
-		return nil, tooLarge
+		return nil, tooLarge(kb)
 	case errors.Is(err, os.ErrDeadlineExceeded):
 		return nil, refuse(http.StatusRequestTimeout, "the request took longer than %s to arrive; send it again", patience)
 	case err != nil:
 		return nil, refuse(http.StatusBadRequest, "the request broke off; send it again")
 	}
 	return body, nil
+}
+
+func tooLarge(kb int) error {
+	return refuse(http.StatusRequestEntityTooLarge, "the request is larger than %d KiB; send less, or raise gateway.max_body_kb", kb)
 }

@@ -65,8 +65,11 @@ func (c *call) webhook() error {
 }
 
 // decode reads a client's JSON. It refuses another encoding, whose letters would silently be lost.
-func decode(data []byte, into any) bool {
-	return utf8.Valid(data) && json.Unmarshal(bytes.TrimPrefix(data, []byte("\uFEFF")), into) == nil
+func decode(data []byte, into any) error {
+	if !utf8.Valid(data) {
+		return errors.New("it is in another encoding")
+	}
+	return json.Unmarshal(bytes.TrimPrefix(data, []byte("\uFEFF")), into)
 }
 
 func (c *call) readWork() (dispatch.Work, error) {
@@ -75,8 +78,8 @@ func (c *call) readWork() (dispatch.Work, error) {
 		return dispatch.Work{}, err
 	}
 	var asked struct{ Message, Session string }
-	if !decode(body, &asked) {
-		return dispatch.Work{}, refuse(http.StatusBadRequest, `the body must be JSON in UTF-8, like {"message": "Hello"}`)
+	if err := decode(body, &asked); err != nil {
+		return dispatch.Work{}, refuse(http.StatusBadRequest, `the body must be JSON in UTF-8, like {"message": "Hello"} (%v)`, err)
 	}
 	if err := dispatch.Admit(&reefv1.SendRequest{Text: asked.Message, Session: asked.Session}); err != nil {
 		return dispatch.Work{}, refuse(http.StatusBadRequest, "%v", err)

@@ -60,7 +60,7 @@ func read(r *http.Request) (*request, *problem) {
 	case mistyped != nil && mistyped.Field != "":
 		return nil, invalid(strings.ToLower(mistyped.Field), "%s can't be a JSON %s", strings.ToLower(mistyped.Field), mistyped.Value)
 	case err != nil:
-		return nil, invalid("", `the body must be a JSON object, like {"messages": [{"role": "user", "content": "Hello"}]}`)
+		return nil, invalid("", `the body must be a JSON object, like {"messages": [{"role": "user", "content": "Hello"}]} (%v)`, err)
 	case req.N > 1:
 		return nil, invalid("n", "n must be 1, because each reply is a turn that may have side effects")
 	case len(req.Tools)+len(req.Functions) > 0 && req.ToolChoice != "none":
