@@ -25,7 +25,11 @@ func CheckPattern(pattern string) error {
 func Of(address string) string {
 	if !strings.Contains(address, "://") {
 		authority, _, _ := strings.Cut(address, "/")
-		authority = authority[strings.LastIndex(authority, "@")+1:]
+		user := strings.LastIndex(authority, "@") + 1
+		if strings.ContainsAny(authority[:user], "?#") { // To curl the host comes before that, and to ssh after.
+			return ""
+		}
+		authority = authority[user:]
 		if !strings.HasPrefix(authority, "[") {
 			authority, _, _ = strings.Cut(authority, ":")
 		}

@@ -169,5 +169,5 @@ func (c *Content) attach(e *message.Entity, path []int, name, kind string) {
 func (c *Content) readText(r io.Reader) string {
 	data, _ := io.ReadAll(io.LimitReader(r, int64(maxSource-c.sourceBytes))) // Text that breaks off is still text.
 	c.sourceBytes += len(data)
-	return strings.ReplaceAll(string(data), "\r\n", "\n")
+	return strings.ReplaceAll(strings.ToValidUTF8(string(data), "\uFFFD"), "\r\n", "\n")
 }
