@@ -48,6 +48,8 @@ type job struct {
 	Serves bool
 
 	pipes []*os.File
+	// finish, if set, fills in the rest while the keeper starts.
+	finish func()
 	// froze is [Result.Froze], which the keeper needn't know.
 	froze bool
 }

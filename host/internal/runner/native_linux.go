@@ -31,15 +31,14 @@ func executable() (string, error) { return "/proc/self/exe", nil }
 func confinesAlone() bool { return sandbox.LandlockVersion() >= governsTruncation }
 
 // enforce turns the job's view into what the keeper will ask of the kernel.
-func (j *job) enforce(network, namespaces bool) {
+func (j *job) enforce(network bool) {
 	v := j.View
 	for name := range strings.FieldsSeq("null zero full random urandom tty") {
 		v["/dev/"+name] = device
 	}
 	version := sandbox.LandlockVersion()
-	j.Grant = &sandbox.Grant{Network: network || namespaces}
-	if namespaces {
-		j.Namespaces, j.Offline = true, !network
+	j.Grant = &sandbox.Grant{Network: network || j.Namespaces}
+	if j.Namespaces {
 		v.sealMissing()
 		v.pin()
 		for path := range strings.FieldsSeq(scratchFolders) {
@@ -63,8 +62,8 @@ func (j *job) enforce(network, namespaces bool) {
 
 func probeNamespaces() error {
 	j := newJob("/")
-	j.View["/usr"] = readable
-	j.enforce(false, true)
+	j.View["/usr"], j.Namespaces, j.Offline = readable, true, true
+	j.enforce(false)
 	_, err := j.run(context.Background(), io.Discard)
 	return err
 }

@@ -21,7 +21,7 @@ func confinesAlone() bool { return runtime.GOOS == "darwin" }
 
 func executable() (string, error) { return os.Executable() }
 
-func (j *job) enforce(network, _ bool) {
+func (j *job) enforce(network bool) {
 	if runtime.GOOS != "darwin" {
 		j.View = nil
 		return

@@ -82,6 +82,9 @@ func (j *job) runKeeper(ctx context.Context, out, complaints *os.File) (int, err
 	}
 	cmd.Cancel, cmd.WaitDelay = leash.Close, 2*removeTimeout
 	if err = cmd.Start(); err == nil {
+		if j.finish != nil {
+			j.finish()
+		}
 		_ = gob.NewEncoder(leash).Encode(j) // A keeper that can't read it says so.
 		err = cmd.Wait()
 	}

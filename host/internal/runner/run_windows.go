@@ -98,6 +98,6 @@ func nativeConfinement(error) (string, []string) {
 		"which can then reach every file and host that you can. Run Reef under WSL to close this gap."}
 }
 
-func confinesAlone() bool      { return false }
-func probeNamespaces() error   { return errNamespaces }
-func (*job) enforce(_, _ bool) {}
+func confinesAlone() bool    { return false }
+func probeNamespaces() error { return errNamespaces }
+func (*job) enforce(bool)    {}

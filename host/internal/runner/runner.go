@@ -161,40 +161,39 @@ func (r *Runner) plan(ctx context.Context, c Command) (*job, error) {
 	if c.server != nil {
 		j.Serves, j.pipes = true, []*os.File{c.server.Stdin, c.server.Stdout}
 	}
-	var err error
-	if !r.opts.Unconfined && hasSandbox {
-		err = r.confine(ctx, j, c)
+	if r.opts.Unconfined || !hasSandbox {
+		j.Env = append(j.Env, c.Env...)
+		return j, nil
 	}
-	j.Env = append(j.Env, c.Env...)
+	cache, err := r.cacheFolder(j, nativeCache)
+	j.Namespaces = runtime.GOOS == "linux" && !r.noNamespaces.Load()
+	j.Offline = j.Namespaces && !c.Network
+	j.finish = func() { j.confine(ctx, c, cache) }
 	return j, err
 }
 
-func (r *Runner) confine(ctx context.Context, j *job, c Command) error {
-	cache, err := r.cacheFolder(j, nativeCache)
-	if err != nil {
-		return err
-	}
+// confine works out what the command may see, which takes as long as starting its keeper.
+func (j *job) confine(ctx context.Context, c Command, cache string) {
 	secrets := make(chan []string, 1)
 	go func() { secrets <- systemSecrets() }() // For root it takes as long as all the rest.
 	j.useCaches(cache, c)
 	j.copySettings(cache)
 	j.copyGitSettings(ctx, c, j.Temp)
-	namespaces := runtime.GOOS == "linux" && !r.noNamespaces.Load()
-	j.offerSystem(c, namespaces)
+	j.offerSystem(c)
 	j.View[cache] = writable
 	if c.server != nil {
 		j.admit(c)
 	}
 	j.View.open(c, append(c.credentials(), <-secrets...))
 	// Landlock alone could freeze a file only by letting nothing be added to its folder.
-	if namespaces || runtime.GOOS == "darwin" {
+	if j.Namespaces || runtime.GOOS == "darwin" {
 		j.freeze(c.Frozen)
 	}
-	j.enforce(c.Network, namespaces)
+	j.enforce(c.Network)
 	if c.server != nil && j.Grant != nil {
 		j.loosen(c.server)
 	}
-	return nil
+	j.Env = append(j.Env, c.Env...)
 }
 
 // Confinement names what confines commands here, and each guarantee that this machine can't give.

@@ -70,9 +70,9 @@ func privateFiles(folder string) (paths []string) {
 }
 
 // offerSystem lets the command read the operating system and the user's toolchains.
-func (j *job) offerSystem(c Command, namespaces bool) {
+func (j *job) offerSystem(c Command) {
 	paths := append(strings.Fields(settingFolders), toolchains(c)...)
-	if !namespaces {
+	if !j.Namespaces {
 		paths = append(paths, cargoSettingsIfHarmless())
 	}
 	j.offer(paths, c)
