@@ -27,6 +27,7 @@ func channels() map[string]channel {
 }
 
 func (r *reader) readChannels(a *agent, running bool) {
+	var owners []string
 	for name, settings := range a.settings.At("channels").Fields() {
 		enabled := settings.At("enabled").Bool(false)
 		switch known, ok := channels()[name]; {
@@ -41,13 +42,17 @@ func (r *reader) readChannels(a *agent, running bool) {
 			if settings.At("domain").Text() == "lark" {
 				name = "lark"
 			}
-			settings.Copy(a.Agent, known.keys+" filter_tool_messages", "channels_config", name)
+			settings.Copy(a.Agent, known.keys+" filter_tool_messages filter_thinking", "channels_config", name)
 			access := r.access(a.name+"'s channel "+name, name, settings)
 			access.Enabled = enabled && running
 			access.Set(a.Agent, name)
-			settings.SkipKeys("filter_thinking") // CoPaw's default shows the reasoning, and few chose that.
+			settings.SkipUsual("card_auto_layout:false thread_follow_without_mention:false max_reconnect_attempts:100 max_decoded_size:10485760")
+			if len(access.Senders) == 1 && access.Senders[0] != "*" { // CoPaw gave whomever it admitted all that an owner has.
+				owners = append(owners, name+":"+access.Senders[0])
+			}
 		}
 	}
+	source.SetOwn(r.Plan, a.Agent, owners, "owner")
 }
 
 func holdsCredential(settings *source.Node) bool {

@@ -53,11 +53,7 @@ func read(ctx context.Context, home string) (*plan.Plan, error) {
 	}
 	r := &reader{Plan: &plan.Plan{}, home: home, config: config}
 	r.secrets = source.Expand(cmp.Or(os.Getenv("COPAW_SECRET_DIR"), filepath.Clean(home)+".secret"), "")
-	r.Enforced = []string{
-		"Tools reach only the workspace, and the folders that you list in autonomy.allowed_roots",
-		"Commands run in a sandbox, and risky or unlisted ones are asked about",
-		"Spending stops at autonomy.max_cost_per_day_cents, and side effects at autonomy.max_actions_per_hour",
-	}
+	r.Enforced = source.NewLimits()
 	r.readProviders()
 	for _, id := range r.agentIDs() {
 		if err := cmp.Or(ctx.Err(), r.readAgent(id)); err != nil {

@@ -43,6 +43,10 @@ func (r *reader) readJobs(a *agent) {
 			}
 		}
 		a.Jobs = append(a.Jobs, job)
+		spec.SkipKeys("request", "dispatch", "text")
+		spec.At("schedule").SkipKeys("type")
+		spec.At("runtime").SkipUsual("max_concurrency:1 timeout_seconds:120 misfire_grace_seconds:60")
+		spec.LeaveUnread(r.Plan, what)
 	}
 }
 

@@ -27,7 +27,7 @@ func (r *reader) access(ctx context.Context, a *agent, b *account) source.Access
 		}
 	})
 	if !slices.Contains(access.Groups, "*") && b.channel != "nostr" {
-		r.Enforced = append(r.Enforced, fmt.Sprintf("On %s, one allow-list serves private chats and groups, so it answers only in the %d groups of allowed_groups", b.name, len(access.Groups)))
+		r.Enforced = append(r.Enforced, fmt.Sprintf("On %s, %s answers in no group but those of allowed_groups: [%s]", b.name, a.name, strings.Join(access.Groups, ", ")))
 	}
 	return access
 }

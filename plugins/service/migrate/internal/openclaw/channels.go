@@ -162,8 +162,10 @@ func (r *reader) readAccount(ctx context.Context, a *agent, b *account, routed b
 	}
 	r.readOddKeys(b, set)
 	access := r.access(ctx, a, b)
-	access.Enabled = routed && b.shared.At("enabled").Bool(true) && b.own.At("enabled").Bool(true) &&
-		r.config.At("plugins", "entries", b.channel, "enabled").Bool(true)
+	access.Enabled = !slices.Contains([]bool{
+		routed, b.shared.At("enabled").Bool(true), b.own.At("enabled").Bool(true), r.config.At("plugins", "entries", b.channel, "enabled").Bool(true),
+		!slices.Contains(r.config.At("plugins", "deny").Texts(), b.channel),
+	}, false)
 	if access.Set(a.Agent, b.name); !routed {
 		r.Note("No binding gave %s to an agent, so it is brought disabled.", b)
 	}

@@ -33,7 +33,7 @@ func (r *reader) readJobs(ctx context.Context) {
 			r.Leave(what, "the config has no such agent")
 		case spec.At("payload", "kind").Text() == "heartbeat":
 			r.each(ctx, r.state, "cron_job_scratch", "WHERE job_id = ?", func(row source.Row) { a.checklist = row["content"] }, job.ID)
-		case strings.HasPrefix(spec.At("declarationKey").Text(), "memory-core:") || strings.HasPrefix(spec.At("payload", "text").Text(), "__openclaw_"):
+		case isUpkeep(spec):
 			r.Leave(what, "it is OpenClaw's own upkeep")
 		case !readSchedule(&job, spec.At("schedule")):
 			r.Leave(what, "Reef has no schedule of the kind "+spec.At("schedule", "kind").Text())
@@ -43,8 +43,16 @@ func (r *reader) readJobs(ctx context.Context) {
 			r.readDelivery(&job, what, spec)
 			r.pauseIfNarrowed(&job, what, spec)
 			a.Jobs = append(a.Jobs, job)
+			spec.SkipKeys("state", "createdAtMs", "updatedAtMs", "sessionTarget", "sessionKey", "wakeMode", "deleteAfterRun", "scheduledToolPolicy", "displayName")
+			spec.At("schedule").SkipKeys("anchorMs", "staggerMs")
+			spec.LeaveUnread(r.Plan, what)
 		}
 	}
+}
+
+func isUpkeep(spec *source.Node) bool {
+	maker, _, _ := strings.Cut(spec.At("declarationKey").Text(), ":")
+	return maker == "memory-core" || maker == "skill-collection-review" || strings.HasPrefix(spec.At("payload", "text").Text(), "__openclaw_")
 }
 
 func readSchedule(job *plan.Job, schedule *source.Node) bool {
@@ -120,11 +128,11 @@ func (r *reader) pauseIfNarrowed(job *plan.Job, what string, spec *source.Node) 
 		lost = append(lost, "toolsAllow")
 	}
 	for _, key := range []string{"cwd", "env", "input"} {
-		if payload.At(key) != nil {
+		if payload.SkipKeys(key); payload.At(key) != nil {
 			lost = append(lost, key)
 		}
 	}
-	if spec.At("trigger") != nil {
+	if spec.SkipKeys("trigger"); spec.At("trigger") != nil {
 		lost = append(lost, "trigger")
 	}
 	if len(lost) > 0 {

@@ -55,11 +55,7 @@ func (a *agent) setting(keys ...string) *source.Node {
 
 func read(ctx context.Context, dir string) (*plan.Plan, error) {
 	r := &reader{Plan: &plan.Plan{}, home: dir}
-	r.Enforced = []string{
-		"Tools reach only the workspace, and the folders that you list in autonomy.allowed_roots",
-		"Commands run in a sandbox, and risky or unlisted ones are asked about",
-		"Spending stops at autonomy.max_cost_per_day_cents, and side effects at autonomy.max_actions_per_hour",
-	}
+	r.Enforced = source.NewLimits()
 	var err error
 	if path := configPath(dir); path != "" {
 		err = r.readHome(ctx, path)
@@ -207,7 +203,7 @@ func (r *reader) readShared(ctx context.Context) {
 	main := r.Agents[0]
 	r.config.Copy(main, "agents.defaults.userTimezone:user_timezone cron.enabled")
 	r.readSearch(ctx)
-	r.variables.bring(main)
+	r.variables.bring(r.Plan)
 	r.config.SkipKeys("$schema", "meta", "wizard", "update", "telemetry")
 	if gateway := r.config.At("gateway"); gateway != nil {
 		gateway.Skip()

@@ -26,7 +26,7 @@ func (r *reader) readVariables(env *source.Node) *variables {
 	v := &variables{values: map[string]string{}, used: map[string]bool{}, reference: regexp.MustCompile(`\$?\$\{([A-Z_][A-Z0-9_]*)\}`)}
 	for _, table := range []*source.Node{env, env.At("vars")} {
 		for name, value := range table.Fields() {
-			if text := value.Text(); text != "" && !v.reference.MatchString(text) {
+			if text := value.Text(); text != "" {
 				v.values[name] = text
 			}
 		}
@@ -78,10 +78,14 @@ func (v *variables) substitute(value any) any {
 }
 
 // bring gives commands the variables that aren't OpenClaw's own, nor a setting's secret.
-func (v *variables) bring(main *plan.Agent) {
+func (v *variables) bring(p *plan.Plan) {
 	for _, name := range slices.Sorted(maps.Keys(v.values)) {
-		if !v.used[name] && !strings.HasPrefix(name, "OPENCLAW_") {
-			main.Set(v.values[name], "envs", name)
+		switch {
+		case v.used[name]:
+		case strings.HasPrefix(name, "OPENCLAW_") || v.reference.MatchString(v.values[name]):
+			p.Leave("the variable "+name, "it is a setting of OpenClaw's, or is made from another variable")
+		default:
+			p.Agents[0].Set(v.values[name], "envs", name)
 		}
 	}
 }
@@ -97,7 +101,7 @@ func (r *reader) secret(ctx context.Context, value *source.Node) (text string, e
 		kind, id = "env", strings.Trim(text, "${}")
 	}
 	keeper := r.config.At("secrets", "providers", cmp.Or(value.At("provider").Text(), r.config.At("secrets", "defaults", kind).Text()))
-	r.config.SkipKeys("secrets")
+	r.config.At("secrets").SkipKeys("providers", "defaults")
 	switch kind {
 	case "env":
 		text = r.variables.get(id)

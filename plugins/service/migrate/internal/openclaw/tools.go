@@ -184,6 +184,7 @@ func (r *reader) readServers(a *agent, p *policy) {
 			servers = append(servers, source.MCPServer(name, transport, server.At("url").Text(), server))
 			continue
 		}
+		server.Skip()
 		r.Leave(a.name+"'s MCP server "+name, why)
 	}
 	source.SetMCP(r.Plan, a.Agent, servers)

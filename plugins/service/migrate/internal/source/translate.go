@@ -29,6 +29,15 @@ func Rehome(path, home, own string) string {
 	return written
 }
 
+// NewLimits are those that Reef puts on an agent that could use the whole machine.
+func NewLimits() []string {
+	return []string{
+		"Tools reach only the workspace, and the folders that you list in autonomy.allowed_roots",
+		"Commands run in a sandbox, and risky or unlisted ones are asked about",
+		"Spending stops at autonomy.max_cost_per_day_cents, and side effects at autonomy.max_actions_per_hour",
+	}
+}
+
 // SetOwn sets a list that a profile must not inherit from the main agent.
 func SetOwn[T any](p *plan.Plan, agent *plan.Agent, list []T, key ...string) {
 	if len(list) > 0 || slices.ContainsFunc(p.Agents[0].Settings, func(s plan.Setting) bool { return slices.Equal(s.Key, key) }) {

@@ -157,6 +157,16 @@ func (n *Node) SkipKeys(keys ...string) {
 	}
 }
 
+// SkipUsual skips the fields that have the product's default. Defaults is words such as "retries:3".
+func (n *Node) SkipUsual(defaults string) {
+	for pair := range strings.FieldsSeq(defaults) {
+		key, usual, _ := strings.Cut(pair, ":")
+		if field := n.At(strings.Split(key, ".")...); field != nil && fmt.Sprint(field.scalar) == usual {
+			field.Skip()
+		}
+	}
+}
+
 // LeaveUnread reports the keys that hold something and weren't read.
 func (n *Node) LeaveUnread(p *plan.Plan, file string) {
 	if keys, _ := n.unread(""); len(keys) > 0 {
