@@ -130,6 +130,8 @@ type turn struct {
 	// accepted is called when the model's service has taken the message. One that it refuses must not come back as a memory.
 	accepted   func()
 	background sync.WaitGroup
+	// suspend is set if the turn can be resumed.
+	suspend context.CancelCauseFunc
 }
 
 func (a *Agent) newTurn(in Input) *turn {
@@ -159,6 +161,10 @@ func (a *Agent) Run(ctx context.Context, in Input) (*reefv1.Done, error) {
 	t, began := a.newTurn(in), time.Now()
 	ctx, stop := a.Gate.Watch(ctx, in.Caller, policy.Request{})
 	defer stop()
+	if in.Bookmark.Task != 0 {
+		ctx, t.suspend = context.WithCancelCause(ctx)
+		defer t.suspend(nil)
+	}
 	defer t.background.Wait()
 
 	in.cutMarkers()

@@ -73,6 +73,7 @@ func (t *turn) callTool(ctx context.Context, s *step) (string, error) {
 	}
 	call.Record = t.markActing()
 	if err := t.Gate.Clear(ctx, t.Caller, call); err != nil {
+		t.suspendIfFull(err)
 		return "", err
 	}
 	s.ran, s.outside = true, s.tool.Outside || !trusted(s.tool.Plugin)

@@ -4,8 +4,10 @@ import (
 	"context"
 	"errors"
 
+	"github.com/reef/reef/host/internal/gate"
 	"github.com/reef/reef/host/internal/journal"
 	"github.com/reef/reef/proto/reefv1"
+	"github.com/reef/reef/proto/stored/sqlfile"
 )
 
 // begin adds the user's message, in one commit with the bookmark.
@@ -33,6 +35,18 @@ func (t *turn) markActing() func(*journal.Tx) error {
 	bookmark.Acting = t.history.lastSeq
 	return func(tx *journal.Tx) error { return tx.SaveBookmark(bookmark) }
 }
+
+// suspendIfFull ends a turn whose call the journal has no room to record, so that the call is made once it has.
+func (t *turn) suspendIfFull(err error) {
+	if t.suspend != nil && sqlfile.IsFull(err) {
+		t.suspend(suspension{err})
+	}
+}
+
+// suspension is [gate.ErrSuspended] that reads as its cause.
+type suspension struct{ error }
+
+func (s suspension) Unwrap() []error { return []error{s.error, gate.ErrSuspended} }
 
 // resuming reports whether the history's last turn is this one.
 func (t *turn) resuming() (bool, error) {
