@@ -5,8 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 
 	"github.com/pelletier/go-toml/v2"
@@ -18,6 +20,8 @@ import (
 
 const (
 	maxFileSize = 4 << 20
+	// maxDepth is there because each level costs as much as all those above it.
+	maxDepth = 64
 	// format is the highest value of the key of that name.
 	format = 1
 )
@@ -55,7 +59,9 @@ func parseFile(path string, text []byte) (*file, error) {
 	f := &file{path: path, text: text, values: map[string]any{}}
 	f.outline = sync.OnceValue(f.scan)
 	err := toml.Unmarshal(text, &f.values)
-	if err == nil {
+	if err == nil && nestsPast(f.values, maxDepth) {
+		return nil, fmt.Errorf("%s nests tables or lists more than %d levels deep", path, maxDepth)
+	} else if err == nil {
 		written, _ := f.values["format"].(int64)
 		if err := stored.Check(int(written), format); err != nil {
 			return nil, fmt.Errorf("%s can't be used: %w", path, err)
@@ -67,6 +73,14 @@ func parseFile(path string, text []byte) (*file, error) {
 		path = fmt.Sprintf("%s:%d", path, line)
 	}
 	return nil, fmt.Errorf("%s: this is %s", path, problem)
+}
+
+func nestsPast(value any, levels int) bool {
+	inner, _ := value.([]any)
+	if table, ok := value.(map[string]any); ok {
+		inner = slices.Collect(maps.Values(table))
+	}
+	return levels < 0 || slices.ContainsFunc(inner, func(value any) bool { return nestsPast(value, levels-1) })
 }
 
 // Initial is what a new file holds.
