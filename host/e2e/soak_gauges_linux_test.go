@@ -95,7 +95,9 @@ func floors(readings []reading, g gauge) (early, late int, known bool) {
 	const window = 4
 	var values []int
 	for lap, r := range readings {
-		if value, running := r.gauges[g]; running && lap >= warmUpLaps && (g.process == "host" || lap > killingLaps) {
+		// The host holds goroutines and descriptors for each plugin, and one that was killed may not be back yet.
+		settled := lap > killingLaps || g.process == "host" && lap >= warmUpLaps && len(r.gauges) == len(readings[len(readings)-1].gauges)
+		if value, running := r.gauges[g]; running && settled {
 			values = append(values, value)
 		}
 	}
