@@ -23,6 +23,9 @@ const (
 	// ownMemory leaves out the pages of files, which the kernel can drop.
 	ownMemory, liveHeap = "KiB of memory", "KiB of heap"
 
+	// idleConnections is how many a plugin may keep to its service.
+	idleConnections = 128
+
 	readingHeads = "messages  a second  CPU ms each   host: memory  heap  descriptors  goroutines   plugins: memory  descriptors   home (sizes in MiB)"
 )
 
@@ -116,6 +119,9 @@ func growth(readings []reading) (faults []string) {
 	for _, g := range sortedGauges(readings) {
 		early, late, known := floors(readings, g)
 		slack := map[string]int{descriptors: 12, goroutines: 12, liveHeap: 2048 + early/5, ownMemory: 4096 + early/5}[g.unit]
+		if g.unit == descriptors && (g.process == "telegram" || g.process == "openai") {
+			slack += idleConnections
+		}
 		if known && late > early+slack {
 			faults = append(faults, fmt.Sprintf("%s grew from %d to %d %s", g.process, early, late, g.unit))
 		}
