@@ -16,6 +16,9 @@ import (
 	"github.com/reef/reef/plugins/service/workbench/internal/bench"
 )
 
+// revision changes with how containers are made, so that older ones are made anew.
+const revision = 2
+
 // Activity knows since when a place has been idle.
 type Activity struct {
 	mu    sync.Mutex
@@ -86,13 +89,13 @@ func (p *Place) boot(ctx context.Context, found map[string]bool) error {
 			return err
 		}
 	}
-	labels := []string{label("name", spec.Name), label("shape", digest(e.Image, e.CPUs, e.Memory, e.Setup, spec, os.Getuid()))}
+	labels := []string{label("name", spec.Name), label("shape", digest(e.Image, e.CPUs, e.Memory, e.Setup, spec, os.Getuid(), revision))}
 	if len(found) > 0 {
 		if resumed, err := p.resume(ctx, found[spec.Name], labels); resumed || err != nil {
 			return err
 		}
 	}
-	err := e.driver.create(ctx, p.name(), spec, append(labels, OwnedBy(spec.Owner), label("installation", digest(e.dataDir))))
+	err := e.driver.create(ctx, p.name(), spec, append(labels, OwnedBy(spec.Owner), e.installation()))
 	if err == nil {
 		err = p.probe(ctx)
 	}

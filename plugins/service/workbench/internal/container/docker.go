@@ -4,15 +4,10 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
-	"sync"
 )
-
-// network is the one on Docker, whose default bridge would let each account reach the others' servers.
-const network = "reef-workbench"
-
-var makingNetwork sync.Mutex
 
 // docker drives Docker or Podman, whose command lines are nearly the same.
 type docker struct{ *Engine }
@@ -70,10 +65,7 @@ func (d docker) create(ctx context.Context, name string, spec Spec, labels []str
 			args = append(args, "--userns=keep-id")
 		}
 	} else {
-		if err := d.makeNetwork(ctx); err != nil {
-			return err
-		}
-		args = append(args, "--network", network, "--pids-limit", "2048") // The limit is as Podman has it unasked, where it can.
+		args = append(args, "--pids-limit", "2048") // The limit is as Podman has it unasked, where it can.
 	}
 	if d.CPUs > 0 {
 		args = append(args, "--cpus", strconv.FormatFloat(d.CPUs, 'f', 3, 64))
@@ -92,18 +84,10 @@ func (d docker) create(ctx context.Context, name string, spec Spec, labels []str
 		}
 		args = append(args, "--volume", mount.Host+":"+mount.Path+":z") // A home is shared with its owner's projects.
 	}
-	_, err := d.run(ctx, "", append(args, "--", d.Image, "-c", keepAlive)...)
-	return err
-}
-
-// makeNetwork leaves one that is there as it is, so that an operator can make it with other options.
-func (d docker) makeNetwork(ctx context.Context) error {
-	makingNetwork.Lock()
-	defer makingNetwork.Unlock()
-	if _, err := d.run(ctx, "", "network", "inspect", network); err == nil {
-		return nil
+	network, err := d.networkFlags(ctx, spec.Owner)
+	if err == nil {
+		_, err = d.run(ctx, "", slices.Concat(args, network, []string{"--", d.Image, "-c", keepAlive})...)
 	}
-	_, err := d.run(ctx, "", "network", "create", "--opt", "com.docker.network.bridge.enable_icc=false", network)
 	return err
 }
 

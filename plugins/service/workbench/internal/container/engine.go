@@ -96,6 +96,7 @@ type driver interface {
 	resume(ctx context.Context, name string) error
 	stop(ctx context.Context, name string) error
 	remove(ctx context.Context, name string) error
+	release(ctx context.Context, owner int64)
 	exec(name string, terminal bool) []string
 }
 
@@ -136,6 +137,8 @@ func (e *Engine) qualified(name string) string { return name + "-" + digest(e.da
 
 func label(name, value string) string { return "reef.workbench/" + name + "=" + value }
 
+func (e *Engine) installation() string { return label("installation", digest(e.dataDir)) }
+
 // OwnedBy is a filter for [Engine.List].
 func OwnedBy(owner int64) string { return label("owner", strconv.FormatInt(owner, 10)) }
 
@@ -151,7 +154,7 @@ func (e *Engine) Ping(ctx context.Context) (string, error) {
 func (e *Engine) List(ctx context.Context, filters ...string) (map[string]bool, error) {
 	ctx, cancel := context.WithTimeout(ctx, answerTime)
 	defer cancel()
-	found, err := e.driver.list(ctx, append(filters, label("installation", digest(e.dataDir)))...)
+	found, err := e.driver.list(ctx, append(filters, e.installation())...)
 	running := map[string]bool{}
 	for name, runs := range found {
 		running[strings.TrimSuffix(name, e.qualified(""))] = runs
@@ -167,6 +170,13 @@ func (e *Engine) Stop(ctx context.Context, name string) error {
 // Remove returns once a container is gone. What it mounted stays.
 func (e *Engine) Remove(ctx context.Context, name string) error {
 	return e.ifPresent(ctx, name, e.driver.remove)
+}
+
+// Release removes the network of an account that has no container left.
+func (e *Engine) Release(ctx context.Context, owner int64) {
+	ctx, cancel := context.WithTimeout(ctx, answerTime)
+	defer cancel()
+	e.driver.release(ctx, owner)
 }
 
 func (e *Engine) ifPresent(ctx context.Context, name string, do func(context.Context, string) error) error {

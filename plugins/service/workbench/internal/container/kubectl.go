@@ -87,6 +87,9 @@ func (k kubectl) create(ctx context.Context, name string, spec Spec, labels []st
 	if err != nil {
 		return err
 	}
+	if err := k.denyIngress(ctx); err != nil {
+		return err
+	}
 	if _, err := k.run(ctx, string(pod), "create", "--filename", "-"); err != nil {
 		return err
 	}

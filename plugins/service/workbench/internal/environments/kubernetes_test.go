@@ -103,6 +103,9 @@ func TestKubernetesAcceptsThePod(t *testing.T) {
 	})
 	same(t, kubectl("", "get", name, "-o", "jsonpath={.spec.automountServiceAccountToken} {..claimName} {..subPath} {..mountPath} {..limits}"),
 		`false homes reef-bob-202 /home/bob-202 {"cpu":"500m","memory":"4294967296"}`)
+	installation := kubectl("", "get", name, "-o", `jsonpath={.metadata.labels.reef\.workbench/installation}`)
+	same(t, kubectl("", "get", "networkpolicies", "-o", "jsonpath={.items[*].spec}"),
+		`{"podSelector":{"matchLabels":{"reef.workbench/installation":"`+installation+`"}},"policyTypes":["Ingress"]}`)
 	same(t, s.Ann.Do(http.MethodDelete, route, nil).Code(), "target_in_use")
 	// As it would be from a server that isn't root, it also meets the strictest standard.
 	pod := strings.NewReplacer(`"runAsUser": 0`, `"runAsUser": 1000`, `"runAsNonRoot": false`, `"runAsNonRoot": true`, `"name": "reef-`, `"name": "copy-`).

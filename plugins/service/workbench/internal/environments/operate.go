@@ -120,6 +120,8 @@ func (e *Environments) removeContainers(ctx context.Context, r Record, all bool)
 		}
 		if err != nil {
 			return err
+		} else if all {
+			engine.Release(ctx, r.Owner)
 		}
 	}
 	return nil

@@ -51,13 +51,15 @@ runtime = "runc"
 cgroup_manager = "cgroupfs"
 events_logger = "none"
 tmp_dir = "%s/tmp"
+[network]
+network_config_dir = "%[1]s/networks"
 `, dir), 0o600),
 		os.WriteFile(dir+"/storage.conf", fmt.Appendf(nil, "[storage]\ndriver = 'vfs'\ngraphroot = '%s/images'\nrunroot = '%[1]s/run'\n", dir), 0o600),
 		os.WriteFile(dir+"/config.json", []byte("{}"), 0o600),
 		os.Setenv("CONTAINERS_CONF", dir+"/containers.conf"), os.Setenv("CONTAINERS_STORAGE_CONF", dir+"/storage.conf"),
 		os.Unsetenv("CONTAINER_HOST"), os.Unsetenv("CONTAINER_CONNECTION"), os.Unsetenv("DOCKER_CONTEXT"), os.Unsetenv("KUBERNETES_SERVICE_HOST"),
 		os.Setenv("DOCKER_HOST", "unix://"+dir+"/none"), os.Setenv("DOCKER_CONFIG", dir), os.Setenv("KUBECONFIG", dir+"/none"),
-		wrapDocker(),
+		wrap("docker"), wrap("podman"), os.Setenv("PATH", dir+":"+os.Getenv("PATH")),
 	)
 	if err != nil {
 		panic(err)
@@ -70,29 +72,52 @@ tmp_dir = "%s/tmp"
 	return m.Run()
 }
 
-// wrapDocker has Docker's command line ask for no network. Podman's API would give it a bridge, whatever its config says.
-// A file stands in for a network, and a container runs only on one that keeps containers apart.
-func wrapDocker() error {
-	docker, _ := exec.LookPath("docker")
-	if docker == "" {
-		return nil
-	}
-	script := fmt.Sprintf(`#!/bin/sh
+// wrapper runs an engine's command line with no network: Podman's API would give it a bridge, whatever its config says.
+// A file stands in for a network, and Docker runs a container only on one. With $REEF_TEST_NETWORKS they are real, and internal.
+const wrapper = `#!/bin/sh
+engine='%s'
+if [ "$REEF_TEST_NETWORKS" ]; then
+	if [ "$1 $2" = "network create" ]; then set -- "$@" --internal; fi
+	exec nsenter --net="$REEF_TEST_NETWORKS" "$engine" "$@"
+fi
+for name; do :; done
 case "$*" in
-"network inspect "*) exec test -e "$0.$3" ;;
-"network create "*enable_icc=false*) exec touch "$0.$5" ;;
-"network "*) exit 1 ;;
+*"network inspect "*) exec cat "$0.$name" ;;
+*"network create --opt "*) option="$*"; option="${option##*=}"; echo "${option%%%% *}" >"$0.$name"; exit ;;
+"network "* | "--remote network "*) exit 1 ;;
 "run "*" --network "*) ;;
-"run "*) exit 1 ;;
+"run "*) [ "${0##*/}" = podman ] || exit 1 ;;
 esac
 for arg; do
 	shift
 	if [ "$last" = --network ]; then test -e "$0.$arg" || exit 1; arg=none; fi
 	set -- "$@" "$arg"; last=$arg
 done
-exec '%s' "$@"
-`, docker)
-	return errors.Join(os.WriteFile(dir+"/docker", []byte(script), 0o700), os.Setenv("PATH", dir+":"+os.Getenv("PATH"))) //nolint:gosec // It is a program.
+exec "$engine" "$@"
+`
+
+func wrap(program string) error {
+	engine, _ := exec.LookPath(program)
+	if engine == "" {
+		return nil
+	}
+	return os.WriteFile(filepath.Join(dir, program), fmt.Appendf(nil, wrapper, engine), 0o700) //nolint:gosec // It is a program.
+}
+
+// UseInternalNetworks gives a test that isn't parallel real networks, from which no route leads out.
+// They are in a namespace of the test's own, since Podman leaves its firewall rules behind.
+func UseInternalNetworks(t testing.TB) {
+	t.Helper()
+	holder := exec.Command("unshare", "--net", "sh", "-c", "echo; exec sleep 3600")
+	ready, err := holder.StdoutPipe()
+	if err = errors.Join(err, holder.Start()); err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _, _ = holder.Process.Kill(), holder.Wait() })
+	if _, err := ready.Read(make([]byte, 1)); err != nil {
+		t.Fatal("there is no network namespace: ", err)
+	}
+	t.Setenv("REEF_TEST_NETWORKS", fmt.Sprintf("/proc/%d/ns/net", holder.Process.Pid))
 }
 
 func shell(script string) error {
