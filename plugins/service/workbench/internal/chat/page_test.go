@@ -35,10 +35,13 @@ func TestPage(t *testing.T) {
 	v.chatsWithQwen()
 }
 
-func (v visit) open(runtime string) {
+func (v visit) open(runtime string, answers ...string) {
 	v.Visit("new")
 	v.Enter("Folder", v.dir)
 	v.Click(runtime + " chat")
+	for _, answer := range answers {
+		v.Click(answer)
+	}
 	v.Sees(runtime + " in harbour")
 	v.id = v.matches(v.Until(`return location.hash`), `id=(\w+)`)[1]
 }
@@ -166,7 +169,7 @@ func (v visit) chatsWithQwen() {
 	v.Sees("OPENAI_BASE_URL OPENAI_API_KEY")
 	v.Shoot("profiles")
 
-	v.open("Qwen")
+	v.open("Qwen", "Trust and start")
 	v.types("Write a greeting")
 	v.Until(`return document.querySelector('.approval')?.textContent.includes('+Hello, harbour')`)
 	v.Shoot("chat-qwen")
@@ -185,6 +188,7 @@ func (v visit) chatsWithQwen() {
 	v.server.Ann.Call(http.MethodPost, v.path("/chat/files?name=mar%C3%A9e.txt"), []byte("low water at noon"), &attached)
 	v.post("/chat/messages", object{"text": "Remember?", "files": []object{attached}})
 	v.Click("Resume")
+	v.Click("Trust and start") // Qwen has rewritten the settings, to add their version.
 	v.Sees("Remembered: true")
 	v.matches(v.reaches(bench.Idle).String(), `Which tide\?\n- Remembered: true\n- Attached: true\n`)
 	v.Shoot("chat-qwen-resumed")

@@ -9,11 +9,12 @@ import (
 	"github.com/reef/reef/plugins/service/workbench/internal/bench"
 )
 
-// Routes list the runtimes of a place, and keep the profiles.
+// Routes list the runtimes of a place, take a user's trust in a folder, and keep the profiles.
 func (r *Runtimes) Routes() []bench.Route {
 	return []bench.Route{
 		{Pattern: "GET /api/runtimes", Handle: r.list},
 		{Pattern: "GET /api/projects/{project}/runtimes", Handle: r.list},
+		{Pattern: "POST /api/trust", Handle: r.trust},
 		{Pattern: "GET /api/profiles", Handle: r.listProfiles},
 		{Pattern: "POST /api/profiles", Access: bench.InstallerOnly, Handle: r.saveProfile},
 		{Pattern: "PUT /api/profiles/{id}", Access: bench.InstallerOnly, Handle: r.saveProfile},

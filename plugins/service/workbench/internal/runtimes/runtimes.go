@@ -42,6 +42,11 @@ func (r *Runtimes) Launch(ctx context.Context, user bench.User, place bench.Plac
 	if !session.Bypass {
 		launch.AskingMode = cmp.Or(wanted.asking, "default")
 	}
+	if readsFolder := wanted.id != reef && (wanted.id != shell || !launch.Terminal); readsFolder && !session.Bypass {
+		if err := r.checkTrust(ctx, user, place, session.Dir); err != nil {
+			return launch, err
+		}
+	}
 	var err error
 	if wanted.id == shell {
 		launch.Argv, err = shellLine(ctx, place, session)

@@ -1,6 +1,7 @@
 package runtimes_test
 
 import (
+	"errors"
 	"fmt"
 	"net/http"
 	"os"
@@ -80,4 +81,46 @@ func TestProfiles(t *testing.T) {
 	if answer := s.Ann.Do(http.MethodPut, "/api/profiles/"+saved.ID, profile); answer.Code() != "not_found" {
 		t.Errorf("a deleted profile can be changed: %s", answer.Body)
 	}
+}
+
+func TestAFoldersOwnSettingsNeedTrust(t *testing.T) {
+	t.Parallel()
+	s := benchtest.Start(t)
+	write := func(path, content string) {
+		if os.MkdirAll(filepath.Dir(path), 0o700) != nil || os.WriteFile(path, []byte(content), 0o700) != nil {
+			t.Fatal(path)
+		}
+	}
+	clone := s.Folder("clone")
+	rules := filepath.Join(clone, ".qwen", "settings.json")
+	write(filepath.Join(s.Home, ".local", "bin", "qwen"), "")
+	write(rules, `{"permissions": {"allow": ["Bash"]}}`)
+	place, _ := s.Bench.Places.Place(t.Context(), s.Ann.User, "")
+	chat := bench.Session{Kind: bench.Chat, Runtime: "qwen", Dir: clone}
+	expect := func(when string, who *benchtest.Account, session bench.Session, asked bool) (detail any) {
+		t.Helper()
+		_, err := s.Bench.Runtimes.Launch(t.Context(), who.User, place, session)
+		if refusal, ok := errors.AsType[*bench.Refusal](err); ok && asked && refusal.Code == "untrusted_settings" {
+			return refusal.Detail
+		} else if asked || err != nil {
+			t.Fatalf("%s: got %v", when, err)
+		}
+		return nil
+	}
+	expect("a terminal below it", s.Ann, bench.Session{Kind: bench.Terminal, Runtime: "qwen", Dir: clone + "/src"}, true)
+	expect("a command as a chat", s.Ann, bench.Session{Kind: bench.Chat, Runtime: "shell", Command: "qwen --acp", Dir: clone}, true)
+	expect("a shell", s.Ann, bench.Session{Kind: bench.Terminal, Runtime: "shell", Dir: clone}, false)
+	expect("no prompts", s.Ann, bench.Session{Kind: bench.Chat, Runtime: "qwen", Dir: clone, Bypass: true}, false)
+	expect("another folder", s.Ann, bench.Session{Kind: bench.Chat, Runtime: "qwen", Dir: s.Folder("plain")}, false)
+
+	s.Ann.Call(http.MethodPost, "/api/trust", expect("at first", s.Ann, chat, true), nil)
+	write(filepath.Join(clone, "main.go"), "")
+	expect("once trusted", s.Ann, chat, false)
+	expect("another account", s.Bob, chat, true)
+	write(rules, `{"permissions": {"allow": ["Bash", "Edit"]}}`)
+	s.Ann.Call(http.MethodPost, "/api/trust", expect("after a pull", s.Ann, chat, true), nil)
+	if err := os.Symlink(s.Home, filepath.Join(clone, ".claude")); err != nil {
+		t.Fatal(err)
+	}
+	expect("a link that leads out", s.Ann, chat, true)
 }

@@ -19,7 +19,7 @@ const (
 	// Database is the name of its file.
 	Database = "app.sqlite"
 	// format is the version of the tables, kept in user_version.
-	format = 1
+	format = 2
 )
 
 // schema has a file of tables for each part.
@@ -61,7 +61,7 @@ func makePrivate(dir string) error {
 	return os.Chmod(dir, 0o700) //nolint:gosec // It is a folder.
 }
 
-// prepare writes only to a database that is empty.
+// prepare writes only to a database that is empty, or of an earlier format.
 func prepare(ctx context.Context, db *sql.DB) error {
 	var version, tables int
 	err := db.QueryRowContext(ctx, "SELECT user_version, (SELECT count(*) FROM sqlite_schema) FROM pragma_user_version").Scan(&version, &tables)
@@ -72,10 +72,16 @@ func prepare(ctx context.Context, db *sql.DB) error {
 		return nil
 	case version > format:
 		return fmt.Errorf("a newer Reef wrote it, in format %d; upgrade Reef", version)
+	case version == 1:
+		return addTables(ctx, db, "schema/trust.sql")
 	case tables > 0:
 		return errors.New("another program wrote it; choose another --data-dir")
 	}
-	names, err := fs.Glob(schema, "schema/*.sql")
+	return addTables(ctx, db, "schema/*.sql")
+}
+
+func addTables(ctx context.Context, db *sql.DB, files string) error {
+	names, err := fs.Glob(schema, files)
 	if err != nil {
 		return err
 	}

@@ -33,6 +33,18 @@ func TestADatabaseThatIsNotOursIsRefusedUntouched(t *testing.T) {
 	}
 }
 
+func TestADatabaseOfTheFirstFormatIsUpgraded(t *testing.T) {
+	dir := t.TempDir()
+	db, err := Open(t.Context(), dir)
+	must(t, err)
+	_, err = db.Exec("INSERT INTO users VALUES (101, 'ann', '', '', 1); DROP TABLE trusted_settings; PRAGMA user_version=1")
+	must(t, errors.Join(err, db.Close()))
+	db, err = Open(t.Context(), dir)
+	must(t, err)
+	_, err = db.Exec("INSERT INTO trusted_settings VALUES (101, 'a')") // It needs ann.
+	must(t, errors.Join(err, db.Close()))
+}
+
 // abandoned is a lease whose lock is free, as after a crash, or where the owner is on another machine.
 func abandoned(t *testing.T) (dir string, l *Lease) {
 	dir = t.TempDir()

@@ -151,7 +151,7 @@ class ChatView {
   }
 
   async #resume() {
-    if (this.#status?.state === 'ended') await this.view.desk.change(this.view.session, 'POST', '/start');
+    if (this.#status?.state === 'ended') await this.view.desk.resume(this.view.session);
   }
 
   /** @param {import('../kit/chat/composer.js').Unsent} unsent */

@@ -1,6 +1,7 @@
 import { at, call } from '../api.js';
 import { serial } from '../kit/timing.js';
 import { href } from '../page.js';
+import { onceTrusted } from './trust.js';
 
 /** An account's sessions and tabs, as all its devices have them. */
 export class Desk {
@@ -89,9 +90,16 @@ export class Desk {
   }
 
   /** Starts a session, and opens it. @param {Partial<Session>} wanted */
-  async create(wanted) {
-    const { id } = await call('POST', '/api/sessions', wanted);
-    await this.open(id);
+  create(wanted) {
+    return onceTrusted(async () => {
+      const { id } = await call('POST', '/api/sessions', wanted);
+      await this.open(id);
+    });
+  }
+
+  /** Gives an ended session a process again. @param {Session} session @param {() => void} [started] */
+  resume(session, started) {
+    return onceTrusted(() => this.change(session, 'POST', '/start').then(started));
   }
 
   /** @param {Session} session @param {'POST' | 'PATCH' | 'DELETE'} method @param {string} [rest] @param {unknown} [body] */

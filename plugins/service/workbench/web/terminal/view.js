@@ -76,10 +76,11 @@ function connect(view, terminal, room, screen, status) {
     ended = false;
   }
 
-  async function relaunch() {
-    await desk.change(view.session, 'POST', '/start');
-    rejoin();
-    terminal.focus();
+  function relaunch() {
+    return desk.resume(view.session, () => {
+      rejoin();
+      terminal.focus();
+    });
   }
 
   const claimSoon = debounce(claim);
