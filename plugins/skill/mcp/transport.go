@@ -11,6 +11,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/reef/reef/plugins/internal/attached"
 	"github.com/reef/reef/proto/reefv1"
 	"github.com/reef/reef/sdk"
 )
@@ -55,18 +56,16 @@ func (o *origin) RoundTrip(req *http.Request) (*http.Response, error) {
 
 // attach has the host run the server, since a process that this one started could never get more than this one has.
 func (s *server) attach(c *session) (mcp.Transport, error) {
-	stream, err := s.env.Host.Attach(c.life)
-	if err != nil {
-		return nil, errors.New(sdk.ErrorText(err))
-	}
 	folder := s.prefix
 	if s.offered {
 		folder = "client." + folder // No prefix has a dot, so it never gets a configured server's folder.
 	}
-	_ = stream.Send(&reefv1.AttachInput{Server: &reefv1.Server{ // Recv says why it failed.
+	program, err := attached.Start(c.life, s.env.Host, &reefv1.Server{
 		Name: folder, Argv: append([]string{s.Command}, s.Args...), Env: s.Env, Read: s.Read, Write: s.Write, Network: s.Network,
-	}})
-	program := &program{stream: stream}
+	})
+	if err != nil {
+		return nil, errors.New(sdk.ErrorText(err))
+	}
 	messages, into := io.Pipe()
 	go func() {
 		c.end(s.sift(program, into))
@@ -95,31 +94,3 @@ func (s *server) sift(output io.Reader, messages io.Writer) error {
 	}
 	return errors.New("it exited")
 }
-
-// program is the stdin and stdout of a server that the host runs.
-type program struct {
-	stream reefv1.Host_AttachClient
-	unread []byte
-}
-
-func (p *program) Read(buffer []byte) (int, error) {
-	if len(p.unread) == 0 {
-		out, err := p.stream.Recv()
-		if err != nil {
-			return 0, err
-		}
-		p.unread = out.GetStdout()
-	}
-	n := copy(buffer, p.unread)
-	p.unread = p.unread[n:]
-	return n, nil
-}
-
-// Write never fails: only a read learns why a stream has ended, and that is the error to show.
-func (p *program) Write(data []byte) (int, error) {
-	_ = p.stream.Send(&reefv1.AttachInput{Stdin: bytes.Clone(data)})
-	return len(data), nil
-}
-
-// Close leaves the stream to end with the session.
-func (p *program) Close() error { return nil }
