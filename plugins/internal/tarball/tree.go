@@ -12,7 +12,6 @@ import (
 // Tree is a folder that is being filled. No name or link leads a write out of it.
 type Tree struct {
 	*os.Root
-	Tally
 	// folders get their modes last, since one may be read-only.
 	folders []folder
 }
@@ -45,8 +44,7 @@ func (t *Tree) Put(name string, header *tar.Header, content io.Reader) error {
 	if err != nil {
 		return err
 	}
-	size, err := io.Copy(file, content)
-	t.Files, t.Bytes = t.Files+1, t.Bytes+size
+	_, err = io.Copy(file, content)
 	return errors.Join(err, file.Chmod(mode), file.Close(), t.Chtimes(name, header.ModTime, header.ModTime))
 }
 

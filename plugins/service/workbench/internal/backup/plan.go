@@ -8,6 +8,7 @@ import (
 
 	"github.com/reef/reef/plugins/service/workbench/internal/archive"
 	"github.com/reef/reef/plugins/service/workbench/internal/store"
+	"github.com/reef/reef/proto/system"
 )
 
 // plan copies the database into a folder, and lists what the copy refers to.
@@ -36,14 +37,14 @@ func (s *saver) plan(dataDir, scratch string) (m manifest, err error) {
 		s.gap(fmt.Errorf("a settled state of the project %s, which is being rebuilt or reclaimed; back up again once that is done", root))
 	}
 	for _, root := range paths("SELECT root FROM projects") {
-		if inside(dataDir, root) {
+		if system.Within(root, dataDir) {
 			m.Pinned = true
 		} else if exists(root) {
 			m.Projects = append(m.Projects, root)
 		}
 	}
 	for _, root := range paths("SELECT path FROM roots UNION SELECT root FROM sessions") {
-		m.Pinned = m.Pinned || inside(dataDir, root)
+		m.Pinned = m.Pinned || system.Within(root, dataDir)
 		if top, err := archive.Top(root, false); errors.Is(err, fs.ErrNotExist) {
 			s.Gone = append(s.Gone, root)
 		} else if err != nil {

@@ -2,9 +2,7 @@ package backup
 
 import (
 	"archive/tar"
-	"compress/gzip"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -16,8 +14,10 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/reef/reef/plugins/internal/tarball"
 	"github.com/reef/reef/plugins/service/workbench/internal/archive"
 	"github.com/reef/reef/plugins/service/workbench/internal/store"
+	"github.com/reef/reef/proto/system"
 )
 
 // partial ends the name of a file until all of it is written.
@@ -26,21 +26,21 @@ const partial = ".restoring"
 type restorer struct {
 	Report
 	manifest
-	data *tree
+	data *tarball.Tree
 	// projects has nil for one whose folder is there. Files of two times are never mixed in one checkout.
-	projects []*tree
+	projects []*tarball.Tree
 }
 
 // Restore reads all of a backup before it writes any, and replaces no file. The database comes last, so one that is cut short can be run again.
 func Restore(ctx context.Context, dataDir, file string) (Report, error) {
 	r := &restorer{}
 	whole := false
-	err := read(ctx, file, &r.manifest, func(header *tar.Header, _ io.Reader) error {
+	err := tarball.Read(ctx, file, format, &r.manifest, func(header *tar.Header, _ io.Reader) error {
 		whole = whole || header.Name == path.Join(dataTree, store.Database)
 		return nil
 	})
-	if err == nil && !whole {
-		err = errors.New("it has no database")
+	if err == nil && !whole || errors.Is(err, tarball.ErrForeign) {
+		err = errors.New("it is no backup of a workbench")
 	}
 	if err != nil {
 		return Report{}, fmt.Errorf("%s can't be restored: %w", file, err)
@@ -57,48 +57,12 @@ func Restore(ctx context.Context, dataDir, file string) (Report, error) {
 	if err := r.restoreTrees(ctx, dataDir, file); err != nil {
 		return Report{}, err
 	}
-	if err := read(ctx, file, new(manifest), r.putArchived); err != nil {
+	if err := tarball.Read(ctx, file, format, new(manifest), r.putArchived); err != nil {
 		return Report{}, err
 	}
 	r.Archives = len(r.Roots)
 	database := filepath.Join(dataDir, store.Database)
 	return r.Report, os.Rename(database+partial, database)
-}
-
-// read passes on each entry after the manifest, and fails for a file that is damaged anywhere.
-func read(ctx context.Context, file string, m *manifest, each func(*tar.Header, io.Reader) error) error {
-	in, err := os.Open(file)
-	if err != nil {
-		return err
-	}
-	defer in.Close()
-	unpacked, err := gzip.NewReader(in)
-	if err != nil {
-		return errors.New("it is no backup of a workbench")
-	}
-	entries := tar.NewReader(unpacked)
-	if first, err := entries.Next(); err != nil || first.Name != manifestName || json.NewDecoder(entries).Decode(m) != nil {
-		return errors.New("it is no backup of a workbench")
-	} else if m.Format > format {
-		return errors.New("a newer Reef wrote it; upgrade Reef")
-	}
-	for ctx.Err() == nil {
-		header, err := entries.Next()
-		if errors.Is(err, io.EOF) {
-			if _, err = io.Copy(io.Discard, unpacked); err == nil { //nolint:gosec // It is the owner's own file, and its checksum is at its end.
-				return nil
-			}
-		}
-		if err != nil {
-			return fmt.Errorf("it is damaged: %w", err)
-		} else if !filepath.IsLocal(header.Name) {
-			return fmt.Errorf("it names %q, which is outside it", header.Name)
-		}
-		if err := each(header, entries); err != nil {
-			return err
-		}
-	}
-	return ctx.Err()
 }
 
 func (r *restorer) check(dataDir string) error {
@@ -114,7 +78,7 @@ func (r *restorer) check(dataDir string) error {
 	}
 	var problems []error
 	for _, root := range r.Roots {
-		if !inside(r.DataDir, root) && !slices.Contains(r.Projects, root) {
+		if !system.Within(root, r.DataDir) && !slices.Contains(r.Projects, root) {
 			problems = append(problems, archive.Check(root))
 		}
 	}
@@ -163,15 +127,10 @@ func (r *restorer) putArchived(header *tar.Header, content io.Reader) error {
 	if err != nil {
 		return err
 	}
-	if err := r.fill(file, content, file.Sync); err != nil {
+	size, err := io.Copy(file, content)
+	r.Files, r.Bytes = r.Files+1, r.Bytes+size
+	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
 		return err
 	}
 	return dir.Rename(partial, name)
-}
-
-// fill closes the file, after a last step.
-func (r *restorer) fill(file *os.File, content io.Reader, last func() error) error {
-	size, err := io.Copy(file, content)
-	r.Files, r.Bytes = r.Files+1, r.Bytes+size
-	return errors.Join(err, last(), file.Close())
 }

@@ -5,62 +5,39 @@ import (
 	"context"
 	"errors"
 	"io"
-	"io/fs"
 	"os"
 	"path"
-	"slices"
 	"strings"
 
+	"github.com/reef/reef/plugins/internal/tarball"
 	"github.com/reef/reef/plugins/service/workbench/internal/store"
 )
 
-// tree is a folder that is being filled.
-type tree struct {
-	*os.Root
-	// folders get their modes last, since one may be read-only.
-	folders []*tar.Header
-}
-
-func openTree(dir string) (*tree, error) {
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return nil, err
-	}
-	root, err := os.OpenRoot(dir)
-	return &tree{Root: root}, err
-}
-
-func (t *tree) finish() (err error) {
-	for _, folder := range slices.Backward(t.folders) {
-		err = errors.Join(err, t.Chmod(folder.Name, fs.FileMode(folder.Mode).Perm()))
-	}
-	return err
-}
-
 // restoreTrees fills the data directory, and the projects outside it.
 func (r *restorer) restoreTrees(ctx context.Context, dataDir, file string) (err error) {
-	if r.data, err = openTree(dataDir); err != nil {
+	if r.data, err = tarball.OpenTree(dataDir); err != nil {
 		return err
 	}
 	defer r.data.Close()
-	r.projects = make([]*tree, len(r.Projects))
+	r.projects = make([]*tarball.Tree, len(r.Projects))
 	for i, dir := range r.Projects {
 		if exists(dir) {
 			continue
 		}
-		if r.projects[i], err = openTree(dir + partial); err != nil {
+		if r.projects[i], err = tarball.OpenTree(dir + partial); err != nil {
 			return err
 		}
 		defer r.projects[i].Close()
 	}
-	if err := read(ctx, file, new(manifest), r.putInTree); err != nil {
+	if err := tarball.Read(ctx, file, format, new(manifest), r.putInTree); err != nil {
 		return err
 	}
 	for i, project := range r.projects {
 		if project != nil {
-			err = errors.Join(err, project.finish(), os.Rename(project.Name(), r.Projects[i]))
+			err = errors.Join(err, project.Finish(), os.Rename(project.Name(), r.Projects[i]))
 		}
 	}
-	return errors.Join(err, r.data.finish())
+	return errors.Join(err, r.data.Finish())
 }
 
 func (r *restorer) putInTree(header *tar.Header, content io.Reader) error {
@@ -76,30 +53,21 @@ func (r *restorer) putInTree(header *tar.Header, content io.Reader) error {
 	return nil
 }
 
-func (r *restorer) put(t *tree, header *tar.Header, name string, content io.Reader) error {
-	if header.Typeflag == tar.TypeDir {
-		t.folders = append(t.folders, &tar.Header{Name: name, Mode: header.Mode})
-		return t.MkdirAll(name, 0o700)
-	}
-	if _, err := t.Lstat(name); err == nil {
+func (r *restorer) put(t *tarball.Tree, header *tar.Header, name string, content io.Reader) error {
+	if _, err := t.Lstat(name); err == nil && header.Typeflag != tar.TypeDir {
 		r.Kept++
 		return nil
-	} else if header.Typeflag == tar.TypeSymlink {
-		return t.Symlink(header.Linkname, name)
+	} else if header.Typeflag != tar.TypeReg {
+		return t.Put(name, header, content)
 	}
 	temporary, isDatabase := path.Join(path.Dir(name), partial), t == r.data && name == store.Database // With an ending, a name could be too long.
 	if isDatabase {
-		temporary = name + partial
+		temporary, header.Mode = name+partial, 0o600
 	}
 	_ = t.Remove(temporary) // An earlier try may have left it.
-	file, err := t.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
-	if err != nil {
-		return err
-	} else if isDatabase {
-		return r.fill(file, content, file.Sync)
-	}
-	if err := r.fill(file, content, func() error { return file.Chmod(fs.FileMode(header.Mode).Perm()) }); err != nil {
+	r.Files, r.Bytes = r.Files+1, r.Bytes+header.Size
+	if err := t.Put(temporary, header, content); err != nil || isDatabase {
 		return err
 	}
-	return errors.Join(t.Chtimes(temporary, header.ModTime, header.ModTime), t.Rename(temporary, name))
+	return t.Rename(temporary, name)
 }

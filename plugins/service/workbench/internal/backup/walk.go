@@ -1,80 +1,15 @@
 package backup
 
 import (
-	"archive/tar"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 
 	"github.com/reef/reef/plugins/service/workbench/internal/archive"
 )
-
-func (s *saver) folder(dir, as string) error {
-	root, err := os.OpenRoot(dir)
-	if err != nil {
-		return err
-	}
-	defer root.Close()
-	return s.tree(root, as)
-}
-
-// tree saves a folder with its links as links. Each folder is opened as a root of its own,
-// so a link that a user slips into their home meanwhile can't lead out of it.
-func (s *saver) tree(dir *os.Root, as string) error {
-	entries, err := fs.ReadDir(dir.FS(), ".")
-	if err != nil {
-		s.unlessGone(fmt.Errorf("%s: %w", dir.Name(), err))
-	}
-	for _, entry := range entries {
-		if s.skipped[filepath.Join(dir.Name(), entry.Name())] {
-			continue
-		}
-		if err := s.entry(dir, entry.Name(), path.Join(as, entry.Name())); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// entry leaves out sockets, pipes and devices.
-func (s *saver) entry(dir *os.Root, name, as string) error {
-	info, err := dir.Lstat(name)
-	switch {
-	case err != nil:
-	case info.Mode().Type() == fs.ModeSymlink:
-		var target string
-		if target, err = dir.Readlink(name); err == nil {
-			return s.out.WriteHeader(&tar.Header{Typeflag: tar.TypeSymlink, Name: as, Linkname: target, ModTime: info.ModTime()})
-		}
-	case info.IsDir():
-		var below *os.Root
-		if below, err = dir.OpenRoot(name); err == nil {
-			defer below.Close()
-			if err := s.out.WriteHeader(&tar.Header{Typeflag: tar.TypeDir, Name: as + "/", Mode: int64(info.Mode().Perm()), ModTime: info.ModTime()}); err != nil {
-				return err
-			}
-			return s.tree(below, as)
-		}
-	case info.Mode().IsRegular():
-		var file *os.File
-		if file, err = dir.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0); err == nil {
-			defer file.Close()
-			if info, err = file.Stat(); err == nil && info.Mode().IsRegular() {
-				return s.file(file, info, as)
-			}
-		}
-	}
-	if err != nil {
-		s.unlessGone(fmt.Errorf("%s: %w", dir.Name(), err))
-	}
-	return nil
-}
 
 // archive saves a folder of an archive, and those below it.
 func (s *saver) archive(dir *archive.Folder, as string) error {
@@ -82,13 +17,13 @@ func (s *saver) archive(dir *archive.Folder, as string) error {
 	var err error
 	for _, file := range files {
 		if err == nil {
-			err = s.file(file.File, file.info, path.Join(as, file.info.Name()))
+			err = s.out.File(file.File, file.info, path.Join(as, file.info.Name()))
 		}
 		_ = file.Close()
 	}
 	for i := 0; err == nil && i < len(folders); i++ {
 		if below, failure := dir.Below(false, folders[i]); failure != nil {
-			s.unlessGone(failure)
+			s.out.Gap(failure)
 		} else {
 			err = errors.Join(s.archive(below, path.Join(as, folders[i])), below.Close())
 		}
@@ -124,9 +59,7 @@ func (s *saver) freeze(dir *archive.Folder) (files []frozen, folders []string) {
 		})
 		if !replaced || try == tries {
 			for _, problem := range problems {
-				if problem != nil {
-					s.unlessGone(problem)
-				}
+				s.out.Gap(problem)
 			}
 			return files, folders
 		}
