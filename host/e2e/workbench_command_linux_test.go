@@ -45,6 +45,10 @@ const workbenchApp = "github_client_id = 'app'\ngithub_client_secret = '" + work
 // signInToWorkbench gives a browser, and the workbench's address.
 func (s *standIns) signInToWorkbench(d *daemon) (*http.Client, string) {
 	address := d.logs(`\n(https://localhost:\d+)\n`)[1]
+	return s.signInAt(address), address
+}
+
+func (s *standIns) signInAt(address string) *http.Client {
 	roots := x509.NewCertPool()
 	roots.AppendCertsFromPEM([]byte(s.read(filepath.Join(s.home, ".reef", "workbench", "tls", "ca.crt"))))
 	jar, _ := cookiejar.New(nil)
@@ -54,7 +58,7 @@ func (s *standIns) signInToWorkbench(d *daemon) (*http.Client, string) {
 	defer response.Body.Close()
 	me, _ := io.ReadAll(response.Body)
 	s.matches(string(me), `"login":"ann"`)
-	return browser, address
+	return browser
 }
 
 func TestTheWorkbenchFollowsItsAllowListAndItsLease(t *testing.T) {
@@ -151,4 +155,30 @@ func TestTheWorkbenchOpensNgrokThroughTheTunnelPlugin(t *testing.T) {
 	port := d.logs(`listens on 127.0.0.1:(\d+).*\nhttps://bench.ngrok.example\n`)[1]
 	s.run(false, "the running workbench has its allow-list from a flag", "workbench", "deny", "202", "--ngrok-domain", "bench.ngrok.example")
 	d.logs(`(?s)the tunnel is closed.*no luck with \[masked secret\].*the tunnel is open" url=https://bench.ngrok.example/https://127.0.0.1:` + port)
+}
+
+func TestTheWorkbenchOpensABrowserAndLogsRequestsAsTold(t *testing.T) {
+	s := workbenchOwner(t, workbenchApp)
+	for _, flags := range [][]string{{"--no-open", "--dev"}, nil} {
+		opened := filepath.Join(s.home, "opened"+strings.Join(flags, ""))
+		s.add("browser", `echo "$1" >`+opened)
+		term := &terminal{fixture: s.fixture, cmd: s.command(append([]string{"workbench"}, flags...)...)}
+		term.cmd.Env = append(term.cmd.Env, "BROWSER=browser")
+		var err error
+		term.tty, err = pty.Start(term.cmd)
+		s.must(err)
+		go func() { _, _ = term.tty.WriteTo(term) }()
+		address := term.expect(`Open it at:\s+(https://localhost:\d+)\s`)[1]
+		s.signInAt(address)
+		if flags == nil && !eventually(func() bool { seen, _ := os.ReadFile(opened); return string(seen) == address+"\n" }) {
+			t.Error("no browser was opened")
+		} else if flags != nil {
+			term.expect("served")
+		}
+		s.must(term.cmd.Process.Signal(syscall.SIGTERM))
+		_, _ = term.cmd.Wait(), term.tty.Close()
+		if _, err := os.Stat(opened); (err == nil) != (flags == nil) || flags == nil && strings.Contains(string(term.shown()), "served") {
+			t.Errorf("with %q, the browser's trace is %v, and the log:\n%s", flags, err, term.shown())
+		}
+	}
 }

@@ -172,3 +172,10 @@ func TestCheckFailsWithTheService(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestTheRobotCodeReplacesTheClientID(t *testing.T) {
+	f := start(t, object{"robot_code": "another"})
+	if _, err := f.deliver(&reefv1.Outbound{Text: "a reminder"}); err == nil || !strings.Contains(err.Error(), "robot_code") {
+		t.Errorf("got %v", err)
+	}
+}

@@ -14,6 +14,9 @@ import (
 func TestAddresses(t *testing.T) {
 	for _, c := range []struct{ preset, url, path, chat, models string }{
 		{"groq", "", "", "https://api.groq.com/openai/v1/chat/completions", "https://api.groq.com/openai/v1/models"},
+		{"modelscope", "", "", "https://api-inference.modelscope.cn/v1/chat/completions", ""},
+		{"qwen", "", "", "https://dashscope.aliyuncs.com/compatible-mode/v1/chat/completions", ""},
+		{"aliyun-codingplan", "", "", "https://coding.dashscope.aliyuncs.com/v1/chat/completions", ""},
 		{"xai", "https://api.x.ai/", "", "https://api.x.ai/v1/chat/completions", ""},
 		{"openai", "https://proxy.test", "", "https://proxy.test/chat/completions", ""},
 		{"azure_openai", "https://mine.test/", "", "https://mine.test/openai/v1/chat/completions", ""},

@@ -66,6 +66,14 @@ func TestEachVariableIsItsFlagAndIsKeptFromChildren(t *testing.T) {
 	}
 }
 
+func TestTheDefaults(t *testing.T) {
+	s, err := resolve("--github-client-id a --github-client-secret b --allowed-github-ids 1", "", nil)
+	if got := fmt.Sprint(s.Address(), " ", s.BaseURL(s.Port), " ", s.UsageWindowHours, " ", s.Containers); err != nil || s.Allows(2) ||
+		got != ":32352 https://localhost:32352 5 {false false docker docker.io/library/node:22-bookworm 0  0  }" {
+		t.Errorf("got %s, %v", got, err)
+	}
+}
+
 func TestOnlyTheWordTrueOpensADoor(t *testing.T) {
 	for _, word := range []string{"1", "TRUE", "yes", "false"} {
 		if s, err := resolve("", `{"allow_any_github_user":true}`, map[string]string{"GITHUB_ALLOW_ANY_USER": word}); err != nil || s.Allows(7) {
@@ -80,6 +88,7 @@ func TestMistakesAreNamed(t *testing.T) {
 		"--allowed-github-ids ann": `"ann" is no numeric id`, "--public-base-url http://a.example": "must be https",
 		"--public-base-url https://a.example/b": "no path", "--github-url http://a.example": "https address", "--bind box": "IP address",
 		"--container-engine lxc": "docker or podman", "--container-memory lots": "a size", "--container-cpus NaN": "--container-cpus", "--plan max": "unknown flag",
+		"--https": "unknown flag", "--key a": "both or neither", "--ngrok-auth-token a": "both or neither",
 	} {
 		if _, err := resolve(args, "", nil); err == nil || !strings.Contains(err.Error(), says) {
 			t.Errorf("%s gave %v", args, err)
