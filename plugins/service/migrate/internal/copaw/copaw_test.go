@@ -39,9 +39,9 @@ func TestAHomeWithSeveralAgents(t *testing.T) {
 		!discord
 		!mqtt
 		left default's channel wecom
-		left default's agent.json: channels.telegram.bot_prefix, running.llm_max_qpm:
-		left config.json: novelty:
-		left the provider my-lab: generate_kwargs.top_p:
+		left channels.telegram.bot_prefix, running.llm_max_qpm (in default's agent.json)
+		left novelty (in config.json)
+		left generate_kwargs.top_p (in the provider my-lab)
 		left STYLE.md in default's prompt
 		left the agent gone
 		file SOUL.md
@@ -54,7 +54,7 @@ func TestAHomeWithSeveralAgents(t *testing.T) {
 		!skills/cron
 		skills.disabled = ["desk","quiet"]
 		job [Channel:telegram Cron:0 9 * * mon-fri ID:1 Recipient:101 Text:Drink Zone:Asia/Shanghai]
-		left default's job 1: runtime.timeout_seconds:
+		left runtime.timeout_seconds (in default's job 1)
 		job [Cron:0 7 * * * ID:2 Paused:true Prompt:News Zone:UTC]
 		left default's job 3
 		conversation 101_telegram--101 telegram:101 [">Hello\n[image]" "<你好"] <nil>

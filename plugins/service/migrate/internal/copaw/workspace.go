@@ -16,7 +16,8 @@ func state() []string {
 	return []string{
 		"agent.json*", "config*.json*", "config*.bak", "providers.json*", "envs.json*", ".env", "skill.json*", ".skill.json*", "token_usage.json",
 		"dingtalk*.json", "feishu_receive_ids.json", "weixin_*", "copaw*.log*", "debug_history.jsonl", ".bootstrap_completed", ".telemetry_collected", ".reme_store*",
-		jobsFile() + "*", chatsFile() + "*", "sessions", "dialog", "browser", "file_store", "embedding_cache", "tool_result", "logs",
+		jobsFile() + "*", chatsFile() + "*", "copaw_file_metadata.json", "compact_invalid_*",
+		"sessions", "dialog", "browser", "file_store", "embedding_cache", "tool_result", "logs",
 		"skill", "active_skills", "customized_skills", "skill_pool", "workspaces", "custom_channels", "plugins", "models", "local_models", "venv", "bin",
 	}
 }
@@ -77,7 +78,7 @@ func (r *reader) readSkills(a *agent) {
 			continue
 		}
 		names = append(names, name)
-		if cmp.Or(entry.At("source").Text(), olderSource(folder)) == "builtin" {
+		if cmp.Or(entry.At("source").Text(), likelySource(folder)) == "builtin" {
 			stock = append(stock, name)
 			continue
 		}
@@ -98,10 +99,11 @@ func (r *reader) readSkills(a *agent) {
 	source.SetOwn(r.Plan, a.Agent, off, "skills", "disabled")
 }
 
-// olderSource tells the skills that came with CoPaw in the versions that didn't record it.
-func olderSource(folder string) string {
-	stock := []string{"browser_visible", "cron", "dingtalk_channel", "docx", "file_reader", "guidance", "himalaya", "news", "pdf", "pptx", "xlsx", "agent_message", "channel_message", "multi_agent_collaboration"}
-	if filepath.Base(filepath.Dir(folder)) == "active_skills" && slices.Contains(stock, filepath.Base(folder)) {
+// likelySource tells the skills that came with CoPaw, where it hasn't recorded that.
+func likelySource(folder string) string {
+	stock := strings.Fields(`agent_message browser_cdp browser_visible channel_message copaw_source_index cron dingtalk_channel docx
+		file_reader guidance himalaya multi_agent_collaboration news pdf pptx xlsx`)
+	if filepath.Base(filepath.Dir(folder)) != "customized_skills" && slices.Contains(stock, filepath.Base(folder)) {
 		return "builtin"
 	}
 	return "customized"

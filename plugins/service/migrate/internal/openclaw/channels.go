@@ -132,11 +132,11 @@ func isPartial(match *source.Node) bool {
 func (r *reader) route(b *account) (_ *agent, routed bool) {
 	var exact, wide *agent
 	r.bindings(b, func(match *source.Node, to *agent) {
-		if isPartial(match) {
-			return
-		} else if match.At("accountId").Text() == "*" {
+		switch {
+		case isPartial(match):
+		case match.At("accountId").Text() == "*":
 			wide = cmp.Or(wide, to)
-		} else {
+		default:
 			exact = cmp.Or(exact, to)
 		}
 	})
@@ -164,7 +164,7 @@ func (r *reader) readAccount(ctx context.Context, a *agent, b *account, routed b
 	access := r.access(ctx, a, b)
 	access.Enabled = !slices.Contains([]bool{
 		routed, b.shared.At("enabled").Bool(true), b.own.At("enabled").Bool(true), r.config.At("plugins", "entries", b.channel, "enabled").Bool(true),
-		!slices.Contains(r.config.At("plugins", "deny").Texts(), b.channel),
+		r.config.At("plugins", "enabled").Bool(true), !slices.Contains(r.config.At("plugins", "deny").Texts(), b.channel),
 	}, false)
 	if access.Set(a.Agent, b.name); !routed {
 		r.Note("No binding gave %s to an agent, so it is brought disabled.", b)

@@ -56,7 +56,7 @@ func TestAHomeOfFiles(t *testing.T) {
 		left the owner *
 		left the account third of telegram
 		left the channel msteams
-		left openclaw.json: channels.telegram.historyLimit, novelty:
+		left channels.telegram.historyLimit, novelty (in openclaw.json)
 		autonomy.always_ask = ["shell"]
 		mcp.servers = [{"args":["notes"],"command":"npx","name":"notes","network":true},{"name":"web","transport":"sse","url":"https://mcp.example"}]
 		left home's MCP server mail
@@ -68,7 +68,7 @@ func TestAHomeOfFiles(t *testing.T) {
 		skill /.openclaw/workspace/skills/brew
 		skills.disabled = ["quiet"]
 		job [Channel:telegram Cron:0 9 * * 1-5 ID:1 Model:m2 Prompt:News Recipient:101 Zone:UTC]
-		left the job 1: payload.thinking:
+		left payload.thinking (in the job 1)
 		job [Every:1e+06 ID:3 Paused:true Prompt:Look Silent:true]
 		left the job 4
 		conversation a : [">Hello" "<Hi"] <nil>

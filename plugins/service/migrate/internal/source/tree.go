@@ -170,7 +170,7 @@ func (n *Node) SkipUsual(defaults string) {
 // LeaveUnread reports the keys that hold something and weren't read.
 func (n *Node) LeaveUnread(p *plan.Plan, file string) {
 	if keys, _ := n.unread(""); len(keys) > 0 {
-		p.Leave(file+": "+strings.Join(keys, ", "), "Reef has no such settings")
+		p.Leave(strings.Join(keys, ", ")+" (in "+file+")", "Reef has no such settings")
 	}
 }
 
