@@ -8,7 +8,6 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"time"
 
@@ -18,11 +17,11 @@ import (
 	"maunium.net/go/mautrix/id"
 	"modernc.org/sqlite"
 
-	"github.com/reef/reef/proto/system"
+	"github.com/reef/reef/proto/stored/sqlfile"
 )
 
 const (
-	options  = "?_pragma=busy_timeout(10000)&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=foreign_keys(1)&_txlock=immediate&_time_format=sqlite"
+	options  = "_pragma=synchronous(FULL)&_pragma=foreign_keys(1)&_txlock=immediate&_time_format=sqlite"
 	lockPoll = 10 * time.Millisecond
 	// pickleKey is no secret: mautrix wants one, and it is the private folder that guards the keys.
 	pickleKey = "reef"
@@ -31,18 +30,18 @@ const (
 // tables are Reef's own, beside those of mautrix.
 const tables = `
 	-- Rooms that were seen to be encrypted, with a digest of the devices that have the bot's current key.
-	CREATE TABLE IF NOT EXISTS reef_encrypted (room TEXT PRIMARY KEY, audience BLOB);
+	CREATE TABLE reef_encrypted (room TEXT PRIMARY KEY, audience BLOB);
 	-- The private chat with each person to whom the bot has written.
-	CREATE TABLE IF NOT EXISTS reef_direct (user TEXT PRIMARY KEY, room TEXT NOT NULL);
+	CREATE TABLE reef_direct (user TEXT PRIMARY KEY, room TEXT NOT NULL);
 	-- Rooms to join or to leave, and those that the bot is in on trial.
-	CREATE TABLE IF NOT EXISTS reef_invitation (room TEXT PRIMARY KEY, inviter TEXT NOT NULL, step TEXT NOT NULL);
+	CREATE TABLE reef_invitation (room TEXT PRIMARY KEY, inviter TEXT NOT NULL, step TEXT NOT NULL);
 	-- Messages whose key hasn't come.
-	CREATE TABLE IF NOT EXISTS reef_waiting (event TEXT PRIMARY KEY, room TEXT NOT NULL, session TEXT NOT NULL, position INTEGER NOT NULL, since INTEGER NOT NULL);
-	CREATE INDEX IF NOT EXISTS reef_waiting_room ON reef_waiting (room);
+	CREATE TABLE reef_waiting (event TEXT PRIMARY KEY, room TEXT NOT NULL, session TEXT NOT NULL, position INTEGER NOT NULL, since INTEGER NOT NULL);
+	CREATE INDEX reef_waiting_room ON reef_waiting (room);
 	-- Rooms that couldn't be read, and where to go on in each.
-	CREATE TABLE IF NOT EXISTS reef_behind (room TEXT PRIMARY KEY, token TEXT NOT NULL, event TEXT NOT NULL);
+	CREATE TABLE reef_behind (room TEXT PRIMARY KEY, token TEXT NOT NULL, event TEXT NOT NULL);
 	-- When the bot started from now, in milliseconds.
-	CREATE TABLE IF NOT EXISTS reef_start (at INTEGER NOT NULL);`
+	CREATE TABLE reef_start (at INTEGER NOT NULL);`
 
 // database is what one device must remember. The daemon's process and a command's may have it open at once.
 type database struct {
@@ -56,19 +55,13 @@ type database struct {
 func openDatabase(ctx context.Context, dir string, user id.UserID, device id.DeviceID) (*database, error) {
 	sum := sha256.Sum256(fmt.Append(nil, user, " ", device))
 	path := filepath.Join(dir, fmt.Sprintf("device-%x", sum[:8]))
-	// SQLite would let everyone read a new file.
-	if file, err := os.OpenFile(path+".db", os.O_CREATE|os.O_EXCL, 0o600); err == nil {
-		_ = file.Close()
-	}
-	pool, err := sql.Open("sqlite", system.FileURL(path+".db").String()+options)
+	pool, err := sqlfile.Open(path+".db", sqlfile.Schema{Steps: []string{tables}, Options: options})
 	if err != nil {
-		return nil, err
+		return nil, sqlfile.Explain("its keys' file", path+".db", err)
 	}
 	db := &database{device: device, turn: make(chan struct{}, 1), lock: flock.New(path + ".lock")}
 	if db.Database, err = dbutil.NewWithDB(pool, "sqlite3"); err == nil {
-		err = db.exclusively(ctx, func(store *crypto.SQLCryptoStore) error {
-			return errors.Join(store.DB.Upgrade(ctx), db.run(ctx, tables))
-		})
+		err = db.exclusively(ctx, func(store *crypto.SQLCryptoStore) error { return store.DB.Upgrade(ctx) })
 	}
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("its keys in %s can't be opened: %w", dir, err), pool.Close())
