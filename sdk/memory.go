@@ -21,6 +21,11 @@ type Ledger interface {
 	Count(context.Context) ([]*reefv1.MemoryCount, error)
 }
 
+// BatchStore is a [Memory] that stores many entries at once, all or none, which makes an import fast.
+type BatchStore interface {
+	StoreAll(context.Context, []*reefv1.StoreRequest) error
+}
+
 // VectorIndex is a [Memory] that keeps the embeddings that the host gives it, and ranks by them.
 type VectorIndex interface {
 	ListUnindexed(context.Context, *reefv1.UnindexedRequest) (*reefv1.Unindexed, error)
@@ -74,6 +79,13 @@ func (s *memoryServer) Count(ctx context.Context, _ *reefv1.Empty) (*reefv1.Memo
 	}
 	counts, err := ledger.Count(ctx)
 	return &reefv1.MemoryCounts{Counts: counts}, err
+}
+
+func (s *memoryServer) StoreAll(ctx context.Context, batch *reefv1.StoreBatch) (*reefv1.Empty, error) {
+	if store, ok := s.memory.(BatchStore); ok {
+		return &reefv1.Empty{}, store.StoreAll(ctx, batch.GetEntries())
+	}
+	return nil, lacksCall("StoreAll")
 }
 
 func (s *memoryServer) ListUnindexed(ctx context.Context, req *reefv1.UnindexedRequest) (*reefv1.Unindexed, error) {

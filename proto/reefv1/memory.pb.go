@@ -532,6 +532,50 @@ func (x *StoreRequest) GetEmbedding() *Embedding {
 	return nil
 }
 
+type StoreBatch struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Entries       []*StoreRequest        `protobuf:"bytes,1,rep,name=entries,proto3" json:"entries,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *StoreBatch) Reset() {
+	*x = StoreBatch{}
+	mi := &file_reef_v1_memory_proto_msgTypes[9]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *StoreBatch) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*StoreBatch) ProtoMessage() {}
+
+func (x *StoreBatch) ProtoReflect() protoreflect.Message {
+	mi := &file_reef_v1_memory_proto_msgTypes[9]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use StoreBatch.ProtoReflect.Descriptor instead.
+func (*StoreBatch) Descriptor() ([]byte, []int) {
+	return file_reef_v1_memory_proto_rawDescGZIP(), []int{9}
+}
+
+func (x *StoreBatch) GetEntries() []*StoreRequest {
+	if x != nil {
+		return x.Entries
+	}
+	return nil
+}
+
 type RecallRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Scope string                 `protobuf:"bytes,1,opt,name=scope,proto3" json:"scope,omitempty"`
@@ -549,7 +593,7 @@ type RecallRequest struct {
 
 func (x *RecallRequest) Reset() {
 	*x = RecallRequest{}
-	mi := &file_reef_v1_memory_proto_msgTypes[9]
+	mi := &file_reef_v1_memory_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -561,7 +605,7 @@ func (x *RecallRequest) String() string {
 func (*RecallRequest) ProtoMessage() {}
 
 func (x *RecallRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_reef_v1_memory_proto_msgTypes[9]
+	mi := &file_reef_v1_memory_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -574,7 +618,7 @@ func (x *RecallRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RecallRequest.ProtoReflect.Descriptor instead.
 func (*RecallRequest) Descriptor() ([]byte, []int) {
-	return file_reef_v1_memory_proto_rawDescGZIP(), []int{9}
+	return file_reef_v1_memory_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *RecallRequest) GetScope() string {
@@ -639,7 +683,7 @@ type ListRequest struct {
 
 func (x *ListRequest) Reset() {
 	*x = ListRequest{}
-	mi := &file_reef_v1_memory_proto_msgTypes[10]
+	mi := &file_reef_v1_memory_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -651,7 +695,7 @@ func (x *ListRequest) String() string {
 func (*ListRequest) ProtoMessage() {}
 
 func (x *ListRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_reef_v1_memory_proto_msgTypes[10]
+	mi := &file_reef_v1_memory_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -664,7 +708,7 @@ func (x *ListRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListRequest.ProtoReflect.Descriptor instead.
 func (*ListRequest) Descriptor() ([]byte, []int) {
-	return file_reef_v1_memory_proto_rawDescGZIP(), []int{10}
+	return file_reef_v1_memory_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *ListRequest) GetScope() string {
@@ -705,7 +749,7 @@ type ForgetRequest struct {
 
 func (x *ForgetRequest) Reset() {
 	*x = ForgetRequest{}
-	mi := &file_reef_v1_memory_proto_msgTypes[11]
+	mi := &file_reef_v1_memory_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -717,7 +761,7 @@ func (x *ForgetRequest) String() string {
 func (*ForgetRequest) ProtoMessage() {}
 
 func (x *ForgetRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_reef_v1_memory_proto_msgTypes[11]
+	mi := &file_reef_v1_memory_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -730,7 +774,7 @@ func (x *ForgetRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ForgetRequest.ProtoReflect.Descriptor instead.
 func (*ForgetRequest) Descriptor() ([]byte, []int) {
-	return file_reef_v1_memory_proto_rawDescGZIP(), []int{11}
+	return file_reef_v1_memory_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *ForgetRequest) GetScope() string {
@@ -756,7 +800,7 @@ type ForgetResponse struct {
 
 func (x *ForgetResponse) Reset() {
 	*x = ForgetResponse{}
-	mi := &file_reef_v1_memory_proto_msgTypes[12]
+	mi := &file_reef_v1_memory_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -768,7 +812,7 @@ func (x *ForgetResponse) String() string {
 func (*ForgetResponse) ProtoMessage() {}
 
 func (x *ForgetResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_reef_v1_memory_proto_msgTypes[12]
+	mi := &file_reef_v1_memory_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -781,7 +825,7 @@ func (x *ForgetResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ForgetResponse.ProtoReflect.Descriptor instead.
 func (*ForgetResponse) Descriptor() ([]byte, []int) {
-	return file_reef_v1_memory_proto_rawDescGZIP(), []int{12}
+	return file_reef_v1_memory_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *ForgetResponse) GetFound() bool {
@@ -827,7 +871,10 @@ const file_reef_v1_memory_proto_rawDesc = "" +
 	"\fStoreRequest\x12\x14\n" +
 	"\x05scope\x18\x01 \x01(\tR\x05scope\x12$\n" +
 	"\x05entry\x18\x02 \x01(\v2\x0e.reef.v1.EntryR\x05entry\x120\n" +
-	"\tembedding\x18\x03 \x01(\v2\x12.reef.v1.EmbeddingR\tembedding\"\xfa\x01\n" +
+	"\tembedding\x18\x03 \x01(\v2\x12.reef.v1.EmbeddingR\tembedding\"=\n" +
+	"\n" +
+	"StoreBatch\x12/\n" +
+	"\aentries\x18\x01 \x03(\v2\x15.reef.v1.StoreRequestR\aentries\"\xfa\x01\n" +
 	"\rRecallRequest\x12\x14\n" +
 	"\x05scope\x18\x01 \x01(\tR\x05scope\x12\x14\n" +
 	"\x05query\x18\x02 \x01(\tR\x05query\x12\x14\n" +
@@ -845,14 +892,15 @@ const file_reef_v1_memory_proto_rawDesc = "" +
 	"\x05scope\x18\x01 \x01(\tR\x05scope\x12\x10\n" +
 	"\x03key\x18\x02 \x01(\tR\x03key\"&\n" +
 	"\x0eForgetResponse\x12\x14\n" +
-	"\x05found\x18\x01 \x01(\bR\x05found2\xaa\x03\n" +
+	"\x05found\x18\x01 \x01(\bR\x05found2\xdb\x03\n" +
 	"\x06Memory\x12.\n" +
 	"\x05Store\x12\x15.reef.v1.StoreRequest\x1a\x0e.reef.v1.Empty\x124\n" +
 	"\x06Recall\x12\x16.reef.v1.RecallRequest\x1a\x12.reef.v1.EntryList\x120\n" +
 	"\x04List\x12\x14.reef.v1.ListRequest\x1a\x12.reef.v1.EntryList\x129\n" +
 	"\x06Forget\x12\x16.reef.v1.ForgetRequest\x1a\x17.reef.v1.ForgetResponse\x12-\n" +
 	"\x03Get\x12\x16.reef.v1.ForgetRequest\x1a\x0e.reef.v1.Entry\x12.\n" +
-	"\x05Count\x12\x0e.reef.v1.Empty\x1a\x15.reef.v1.MemoryCounts\x12>\n" +
+	"\x05Count\x12\x0e.reef.v1.Empty\x1a\x15.reef.v1.MemoryCounts\x12/\n" +
+	"\bStoreAll\x12\x13.reef.v1.StoreBatch\x1a\x0e.reef.v1.Empty\x12>\n" +
 	"\rListUnindexed\x12\x19.reef.v1.UnindexedRequest\x1a\x12.reef.v1.Unindexed\x12.\n" +
 	"\x05Index\x12\x15.reef.v1.IndexRequest\x1a\x0e.reef.v1.EmptyB,Z*github.com/reef/reef/proto/reefv1b\x06proto3"
 
@@ -868,7 +916,7 @@ func file_reef_v1_memory_proto_rawDescGZIP() []byte {
 	return file_reef_v1_memory_proto_rawDescData
 }
 
-var file_reef_v1_memory_proto_msgTypes = make([]protoimpl.MessageInfo, 13)
+var file_reef_v1_memory_proto_msgTypes = make([]protoimpl.MessageInfo, 14)
 var file_reef_v1_memory_proto_goTypes = []any{
 	(*Embedding)(nil),        // 0: reef.v1.Embedding
 	(*UnindexedRequest)(nil), // 1: reef.v1.UnindexedRequest
@@ -879,11 +927,12 @@ var file_reef_v1_memory_proto_goTypes = []any{
 	(*Entry)(nil),            // 6: reef.v1.Entry
 	(*EntryList)(nil),        // 7: reef.v1.EntryList
 	(*StoreRequest)(nil),     // 8: reef.v1.StoreRequest
-	(*RecallRequest)(nil),    // 9: reef.v1.RecallRequest
-	(*ListRequest)(nil),      // 10: reef.v1.ListRequest
-	(*ForgetRequest)(nil),    // 11: reef.v1.ForgetRequest
-	(*ForgetResponse)(nil),   // 12: reef.v1.ForgetResponse
-	(*Empty)(nil),            // 13: reef.v1.Empty
+	(*StoreBatch)(nil),       // 9: reef.v1.StoreBatch
+	(*RecallRequest)(nil),    // 10: reef.v1.RecallRequest
+	(*ListRequest)(nil),      // 11: reef.v1.ListRequest
+	(*ForgetRequest)(nil),    // 12: reef.v1.ForgetRequest
+	(*ForgetResponse)(nil),   // 13: reef.v1.ForgetResponse
+	(*Empty)(nil),            // 14: reef.v1.Empty
 }
 var file_reef_v1_memory_proto_depIdxs = []int32{
 	8,  // 0: reef.v1.Unindexed.entries:type_name -> reef.v1.StoreRequest
@@ -892,28 +941,31 @@ var file_reef_v1_memory_proto_depIdxs = []int32{
 	6,  // 3: reef.v1.EntryList.entries:type_name -> reef.v1.Entry
 	6,  // 4: reef.v1.StoreRequest.entry:type_name -> reef.v1.Entry
 	0,  // 5: reef.v1.StoreRequest.embedding:type_name -> reef.v1.Embedding
-	0,  // 6: reef.v1.RecallRequest.embedding:type_name -> reef.v1.Embedding
-	8,  // 7: reef.v1.Memory.Store:input_type -> reef.v1.StoreRequest
-	9,  // 8: reef.v1.Memory.Recall:input_type -> reef.v1.RecallRequest
-	10, // 9: reef.v1.Memory.List:input_type -> reef.v1.ListRequest
-	11, // 10: reef.v1.Memory.Forget:input_type -> reef.v1.ForgetRequest
-	11, // 11: reef.v1.Memory.Get:input_type -> reef.v1.ForgetRequest
-	13, // 12: reef.v1.Memory.Count:input_type -> reef.v1.Empty
-	1,  // 13: reef.v1.Memory.ListUnindexed:input_type -> reef.v1.UnindexedRequest
-	3,  // 14: reef.v1.Memory.Index:input_type -> reef.v1.IndexRequest
-	13, // 15: reef.v1.Memory.Store:output_type -> reef.v1.Empty
-	7,  // 16: reef.v1.Memory.Recall:output_type -> reef.v1.EntryList
-	7,  // 17: reef.v1.Memory.List:output_type -> reef.v1.EntryList
-	12, // 18: reef.v1.Memory.Forget:output_type -> reef.v1.ForgetResponse
-	6,  // 19: reef.v1.Memory.Get:output_type -> reef.v1.Entry
-	4,  // 20: reef.v1.Memory.Count:output_type -> reef.v1.MemoryCounts
-	2,  // 21: reef.v1.Memory.ListUnindexed:output_type -> reef.v1.Unindexed
-	13, // 22: reef.v1.Memory.Index:output_type -> reef.v1.Empty
-	15, // [15:23] is the sub-list for method output_type
-	7,  // [7:15] is the sub-list for method input_type
-	7,  // [7:7] is the sub-list for extension type_name
-	7,  // [7:7] is the sub-list for extension extendee
-	0,  // [0:7] is the sub-list for field type_name
+	8,  // 6: reef.v1.StoreBatch.entries:type_name -> reef.v1.StoreRequest
+	0,  // 7: reef.v1.RecallRequest.embedding:type_name -> reef.v1.Embedding
+	8,  // 8: reef.v1.Memory.Store:input_type -> reef.v1.StoreRequest
+	10, // 9: reef.v1.Memory.Recall:input_type -> reef.v1.RecallRequest
+	11, // 10: reef.v1.Memory.List:input_type -> reef.v1.ListRequest
+	12, // 11: reef.v1.Memory.Forget:input_type -> reef.v1.ForgetRequest
+	12, // 12: reef.v1.Memory.Get:input_type -> reef.v1.ForgetRequest
+	14, // 13: reef.v1.Memory.Count:input_type -> reef.v1.Empty
+	9,  // 14: reef.v1.Memory.StoreAll:input_type -> reef.v1.StoreBatch
+	1,  // 15: reef.v1.Memory.ListUnindexed:input_type -> reef.v1.UnindexedRequest
+	3,  // 16: reef.v1.Memory.Index:input_type -> reef.v1.IndexRequest
+	14, // 17: reef.v1.Memory.Store:output_type -> reef.v1.Empty
+	7,  // 18: reef.v1.Memory.Recall:output_type -> reef.v1.EntryList
+	7,  // 19: reef.v1.Memory.List:output_type -> reef.v1.EntryList
+	13, // 20: reef.v1.Memory.Forget:output_type -> reef.v1.ForgetResponse
+	6,  // 21: reef.v1.Memory.Get:output_type -> reef.v1.Entry
+	4,  // 22: reef.v1.Memory.Count:output_type -> reef.v1.MemoryCounts
+	14, // 23: reef.v1.Memory.StoreAll:output_type -> reef.v1.Empty
+	2,  // 24: reef.v1.Memory.ListUnindexed:output_type -> reef.v1.Unindexed
+	14, // 25: reef.v1.Memory.Index:output_type -> reef.v1.Empty
+	17, // [17:26] is the sub-list for method output_type
+	8,  // [8:17] is the sub-list for method input_type
+	8,  // [8:8] is the sub-list for extension type_name
+	8,  // [8:8] is the sub-list for extension extendee
+	0,  // [0:8] is the sub-list for field type_name
 }
 
 func init() { file_reef_v1_memory_proto_init() }
@@ -928,7 +980,7 @@ func file_reef_v1_memory_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_reef_v1_memory_proto_rawDesc), len(file_reef_v1_memory_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   13,
+			NumMessages:   14,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

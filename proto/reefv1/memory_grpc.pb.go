@@ -27,6 +27,7 @@ const (
 	Memory_Forget_FullMethodName        = "/reef.v1.Memory/Forget"
 	Memory_Get_FullMethodName           = "/reef.v1.Memory/Get"
 	Memory_Count_FullMethodName         = "/reef.v1.Memory/Count"
+	Memory_StoreAll_FullMethodName      = "/reef.v1.Memory/StoreAll"
 	Memory_ListUnindexed_FullMethodName = "/reef.v1.Memory/ListUnindexed"
 	Memory_Index_FullMethodName         = "/reef.v1.Memory/Index"
 )
@@ -48,6 +49,8 @@ type MemoryClient interface {
 	Get(ctx context.Context, in *ForgetRequest, opts ...grpc.CallOption) (*Entry, error)
 	// Count is the one call that sees all scopes.
 	Count(ctx context.Context, in *Empty, opts ...grpc.CallOption) (*MemoryCounts, error)
+	// StoreAll is Store for many entries, in order: all of them, or none.
+	StoreAll(ctx context.Context, in *StoreBatch, opts ...grpc.CallOption) (*Empty, error)
 	// ListUnindexed gives entries, of any scope, that have no vector in a space.
 	ListUnindexed(ctx context.Context, in *UnindexedRequest, opts ...grpc.CallOption) (*Unindexed, error)
 	// Index gives entries their vectors. One that has changed or gone meanwhile is skipped.
@@ -122,6 +125,16 @@ func (c *memoryClient) Count(ctx context.Context, in *Empty, opts ...grpc.CallOp
 	return out, nil
 }
 
+func (c *memoryClient) StoreAll(ctx context.Context, in *StoreBatch, opts ...grpc.CallOption) (*Empty, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(Empty)
+	err := c.cc.Invoke(ctx, Memory_StoreAll_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 func (c *memoryClient) ListUnindexed(ctx context.Context, in *UnindexedRequest, opts ...grpc.CallOption) (*Unindexed, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(Unindexed)
@@ -159,6 +172,8 @@ type MemoryServer interface {
 	Get(context.Context, *ForgetRequest) (*Entry, error)
 	// Count is the one call that sees all scopes.
 	Count(context.Context, *Empty) (*MemoryCounts, error)
+	// StoreAll is Store for many entries, in order: all of them, or none.
+	StoreAll(context.Context, *StoreBatch) (*Empty, error)
 	// ListUnindexed gives entries, of any scope, that have no vector in a space.
 	ListUnindexed(context.Context, *UnindexedRequest) (*Unindexed, error)
 	// Index gives entries their vectors. One that has changed or gone meanwhile is skipped.
@@ -190,6 +205,9 @@ func (UnimplementedMemoryServer) Get(context.Context, *ForgetRequest) (*Entry, e
 }
 func (UnimplementedMemoryServer) Count(context.Context, *Empty) (*MemoryCounts, error) {
 	return nil, status.Error(codes.Unimplemented, "method Count not implemented")
+}
+func (UnimplementedMemoryServer) StoreAll(context.Context, *StoreBatch) (*Empty, error) {
+	return nil, status.Error(codes.Unimplemented, "method StoreAll not implemented")
 }
 func (UnimplementedMemoryServer) ListUnindexed(context.Context, *UnindexedRequest) (*Unindexed, error) {
 	return nil, status.Error(codes.Unimplemented, "method ListUnindexed not implemented")
@@ -326,6 +344,24 @@ func _Memory_Count_Handler(srv interface{}, ctx context.Context, dec func(interf
 	return interceptor(ctx, in, info, handler)
 }
 
+func _Memory_StoreAll_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(StoreBatch)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(MemoryServer).StoreAll(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: Memory_StoreAll_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(MemoryServer).StoreAll(ctx, req.(*StoreBatch))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _Memory_ListUnindexed_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(UnindexedRequest)
 	if err := dec(in); err != nil {
@@ -392,6 +428,10 @@ var Memory_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "Count",
 			Handler:    _Memory_Count_Handler,
+		},
+		{
+			MethodName: "StoreAll",
+			Handler:    _Memory_StoreAll_Handler,
 		},
 		{
 			MethodName: "ListUnindexed",

@@ -53,7 +53,10 @@ func (o ownScopes) prefixed(request proto.Message) proto.Message {
 	case *reefv1.UnindexedRequest:
 		request.ScopePrefix = o.prefix
 		return request
-	case *reefv1.IndexRequest:
+	case interface {
+		proto.Message
+		GetEntries() []*reefv1.StoreRequest
+	}:
 		for _, entry := range request.GetEntries() {
 			entry.Scope = o.prefix + entry.GetScope()
 		}

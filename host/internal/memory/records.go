@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"time"
 
@@ -63,9 +64,18 @@ func (c *Client) Import(ctx context.Context, records []*reefv1.MemoryRecord) err
 		}
 		requests[i] = &reefv1.StoreRequest{Scope: cmp.Or(record.GetScope(), c.caller.MemoryScope()), Entry: entry}
 	}
-	for i, req := range requests {
-		if _, err := c.MemoryClient.Store(ctx, req); err != nil {
-			return fmt.Errorf("%q couldn't be stored, after %d of %d memories were (importing again repeats none): %w", req.GetEntry().GetKey(), i, len(records), err)
+	const batchSize = 500 // Of the longest entries, that is half of what a call may carry.
+	stored := 0
+	for batch := range slices.Chunk(requests, batchSize) {
+		if _, err := c.StoreAll(ctx, &reefv1.StoreBatch{Entries: batch}); err == nil {
+			stored += len(batch)
+			continue
+		}
+		for _, req := range batch { // The backend lacks that call, or this finds the entry at fault.
+			if _, err := c.MemoryClient.Store(ctx, req); err != nil {
+				return fmt.Errorf("%q couldn't be stored, after %d of %d memories were (importing again repeats none): %w", req.GetEntry().GetKey(), stored, len(records), err)
+			}
+			stored++
 		}
 	}
 	return nil

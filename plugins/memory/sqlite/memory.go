@@ -22,21 +22,30 @@ const (
 
 type memory struct{ db *database }
 
-func (m *memory) Store(_ context.Context, req *reefv1.StoreRequest) error {
-	scope, entry := req.GetScope(), req.GetEntry()
-	if err := cmp.Or(bounds.Check(scope, entry), checkEmbedding(req.GetEmbedding())); err != nil {
-		return err
-	}
-	lasting := survivesPowerLoss
-	if entry.GetCategory() == autoSaveCategory {
-		lasting = survivesKill
-	}
-	terms := keyword.EntryTerms(entry)
-	return m.db.write(lasting, func() error {
-		if _, err := m.remove(scope, entry.GetKey()); err != nil {
+func (m *memory) Store(ctx context.Context, req *reefv1.StoreRequest) error {
+	return m.StoreAll(ctx, []*reefv1.StoreRequest{req})
+}
+
+func (m *memory) StoreAll(_ context.Context, all []*reefv1.StoreRequest) error {
+	lasting, terms := survivesKill, make([][]string, len(all))
+	for i, req := range all {
+		if err := cmp.Or(bounds.Check(req.GetScope(), req.GetEntry()), checkEmbedding(req.GetEmbedding())); err != nil {
 			return err
 		}
-		return m.insert(req, terms)
+		if req.GetEntry().GetCategory() != autoSaveCategory || len(all) > 1 {
+			lasting = survivesPowerLoss
+		}
+		terms[i] = keyword.EntryTerms(req.GetEntry())
+	}
+	return m.db.write(lasting, func() error {
+		for i, req := range all {
+			if _, err := m.remove(req.GetScope(), req.GetEntry().GetKey()); err != nil {
+				return err
+			} else if err := m.insert(req, terms[i]); err != nil {
+				return err
+			}
+		}
+		return nil
 	})
 }
 
