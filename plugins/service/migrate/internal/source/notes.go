@@ -6,6 +6,7 @@ import (
 	"path"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/reef/reef/plugins/service/migrate/internal/plan"
 )
@@ -44,7 +45,7 @@ func passages(text string) (all []string) {
 		}
 	}
 	for line := range strings.Lines(text) {
-		line = strings.TrimRight(line, " \t\r\n")
+		line = strings.TrimRightFunc(line, unicode.IsSpace)
 		mark, rest, _ := strings.Cut(line, " ")
 		if strings.HasPrefix(strings.TrimSpace(line), "```") {
 			fenced = !fenced
