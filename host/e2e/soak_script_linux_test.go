@@ -50,10 +50,10 @@ func newSoakScript(random *rand.Rand, messages, conversations int) *soakScript {
 	s := &soakScript{replies: make([][]string, conversations), notices: map[string]int{}}
 	vocabulary := rand.NewZipf(random, 1.1, 3, 20_000)
 	mishaps := []modelserver.Reply{
+		{Text: "half a", Hang: true},
 		{Status: http.StatusTooManyRequests, Header: map[string]string{"Retry-After": "1"}},
 		{Status: http.StatusInternalServerError},
 		{Text: "half a", Cut: true},
-		{Text: "half a", Hang: true},
 	}
 	for n := range messages {
 		m := soakMessage{conversation: random.IntN(conversations), text: strconv.Itoa(n)}
@@ -69,8 +69,9 @@ func newSoakScript(random *rand.Rand, messages, conversations int) *soakScript {
 		if isOwners(m.conversation) && random.IntN(10) == 0 {
 			m.steps = append(m.steps, calls("shell", "command", fmt.Sprintf("echo %d >> effects", n)))
 		}
-		if n%30 == 7 {
-			m.steps = slices.Insert(m.steps, random.IntN(len(m.steps)+1), mishaps[n/30%len(mishaps)])
+		// A hang has the provider's process replaced, which like a kill would keep it from growing old.
+		if mishap := mishaps[n/30%len(mishaps)]; n%30 == 7 && (!mishap.Hang || n < messages*killingLaps/laps) {
+			m.steps = slices.Insert(m.steps, random.IntN(len(m.steps)+1), mishap)
 		}
 		s.messages = append(s.messages, m)
 	}
@@ -170,7 +171,7 @@ func audit(messages []soakMessage, replies [][]string, effects map[string]int) (
 	if rest := slices.Concat(unread...); len(rest) > 0 {
 		faults = append(faults, fmt.Sprintf("%d replies answer nothing, such as %q", len(rest), rest[0]))
 	}
-	// The model hangs on one message in 120. A busy machine can time out a few more.
+	// The model hangs on at most one message in 120. A busy machine can time out a few more.
 	if given[timedOut] > 2+len(messages)/60 {
 		faults = append(faults, fmt.Sprintf("%d turns timed out", given[timedOut]))
 	}
