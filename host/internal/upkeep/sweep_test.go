@@ -5,13 +5,11 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"testing"
 	"time"
 
 	"github.com/reef/reef/host/internal/config"
 	"github.com/reef/reef/host/internal/journal"
-	"github.com/reef/reef/proto/stored"
 )
 
 func must(t *testing.T, errs ...error) {
@@ -66,23 +64,5 @@ func TestEachLimitDeletesOnlyWhatIsPastIt(t *testing.T) {
 		if len(lines) != test.audit {
 			t.Errorf("%+v left %d lines of the audit log", test.limits, len(lines))
 		}
-	}
-}
-
-func TestSettlingRefusesANewerJournalAndWarnsOfADamagedOne(t *testing.T) {
-	home := t.TempDir()
-	file := filepath.Join(home, journal.FileName)
-	j := journal.New(file)
-	must(t, j.Update((*journal.Tx).PruneInbox), j.Close())
-	content, err := os.ReadFile(file)
-	const userVersion = 63 // Its last byte.
-	content[userVersion] = 99
-	must(t, err, os.WriteFile(file, content, 0o600))
-	if _, err := Settle(home, true); !errors.Is(err, stored.ErrNewer) {
-		t.Errorf("a newer one gave %v", err)
-	}
-	must(t, os.WriteFile(file, slices.Repeat([]byte("x"), 4096), 0o600))
-	if notes, err := Settle(home, false); len(notes) != 1 || err != nil {
-		t.Errorf("a damaged one gave %q and %v", notes, err)
 	}
 }

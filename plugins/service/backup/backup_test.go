@@ -241,3 +241,21 @@ func TestABackupReplacesNoFileAndStaysOutOfTheWorkspace(t *testing.T) {
 		t.Errorf("a second backup gave %v, and one in the workspace %v", again, inside)
 	}
 }
+
+func FuzzNames(f *testing.F) {
+	f.Add("home/workspace", "home/workspace/a", "home/workspace/a/b")
+	f.Add("home/data", "home/logs", "home/logs/reef.log")
+	f.Fuzz(func(t *testing.T, folder, link, name string) {
+		if strings.Contains(folder+link+name, "\x00") || strings.HasSuffix(name, "/") {
+			return // tar can't hold those.
+		}
+		dir, outside := t.TempDir(), t.TempDir()
+		file := forged(t, plainManifest,
+			tar.Header{Name: folder, Typeflag: tar.TypeDir, Mode: 0o700}, tar.Header{Name: link, Typeflag: tar.TypeSymlink, Linkname: outside}, tar.Header{Name: name})
+		must(t, os.WriteFile(dir+"/backup", file, 0o600))
+		_, _ = restoreTo(t, dir+"/home", dir+"/backup")
+		if beside, _ := os.ReadDir(dir); len(beside) > 2 || listing(t, outside) != "" {
+			t.Errorf("it wrote outside the home: %v, %s", beside, listing(t, outside))
+		}
+	})
+}

@@ -3,6 +3,7 @@ package sqlfile
 import (
 	"bytes"
 	"database/sql"
+	"encoding/binary"
 	"errors"
 	"os"
 	"path/filepath"
@@ -163,4 +164,19 @@ func TestACopyHasWhatIsCommittedAndFollowsNoLink(t *testing.T) {
 	if Copy(t.Context(), path+".link", path+".other") == nil {
 		t.Error("a link was followed")
 	}
+}
+
+func FuzzLog(f *testing.F) {
+	f.Add([]byte("\x37\x7f\x06\x82\x00\x2d\xe2\x18\x00\x00\x02\x00"), []byte("a frame"))
+	f.Fuzz(func(t *testing.T, start, frames []byte) {
+		header, path := make([]byte, 24), filepath.Join(t.TempDir(), "a.db")
+		copy(header, start)
+		sum := checksum{bigEndian: header[3]&1 == 1}
+		sum.add(header)
+		header = binary.BigEndian.AppendUint32(binary.BigEndian.AppendUint32(header, sum.first), sum.second)
+		must(t, os.WriteFile(path+logSuffix, append(header, frames...), 0o600))
+		if at := breakInLog(path); at > len(frames)/frameHeaderSize {
+			t.Errorf("frame %d is past the end", at)
+		}
+	})
 }
