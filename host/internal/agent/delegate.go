@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"runtime"
 	"slices"
 	"strings"
 	"time"
@@ -15,6 +14,7 @@ import (
 	"github.com/reef/reef/host/internal/config"
 	"github.com/reef/reef/host/internal/gate"
 	"github.com/reef/reef/host/internal/routing"
+	"github.com/reef/reef/host/internal/runner"
 	"github.com/reef/reef/proto/manifest"
 	"github.com/reef/reef/proto/reefv1"
 	"github.com/reef/reef/registry"
@@ -127,7 +127,7 @@ func (t *turn) runErrand(ctx context.Context, in Input) (reply string, err error
 	t.toolset.Store(t.newToolset(e.from.tools().listings))
 	system := cmp.Or(strings.TrimSpace(e.SystemPrompt), errandRole)
 	if e.Agentic {
-		system += "\n\n" + fmt.Sprintf(errandRules, t.Dir, runtime.GOOS)
+		system += "\n\n" + fmt.Sprintf(errandRules, t.Dir, runner.System)
 	}
 	t.system = &reefv1.Message{Role: reefv1.Role_ROLE_SYSTEM, Text: t.Secrets.String(strings.ToValidUTF8(system, "?"))}
 	t.route, t.accepted = t.asker.route, func() {}

@@ -3,7 +3,6 @@ package agent
 import (
 	"errors"
 	"fmt"
-	"runtime"
 	"slices"
 	"strings"
 	"time"
@@ -11,6 +10,7 @@ import (
 	"github.com/reef/reef/host/internal/clip"
 	"github.com/reef/reef/host/internal/gate"
 	"github.com/reef/reef/host/internal/policy"
+	"github.com/reef/reef/host/internal/runner"
 	"github.com/reef/reef/host/internal/workspace"
 	"github.com/reef/reef/proto/reefv1"
 )
@@ -49,7 +49,7 @@ func (t *turn) systemMessage(instructions string) *reefv1.Message {
 	if home := t.Roots()[0]; t.Dir != home {
 		fmt.Fprintf(&b, "\n\nThose files are in your workspace, %s.", home)
 	}
-	fmt.Fprintf(&b, "\n\nThe working folder is %s (%s). Give paths relative to it.", t.Dir, runtime.GOOS)
+	fmt.Fprintf(&b, "\n\nThe working folder is %s (%s). Give paths relative to it.", t.Dir, runner.System)
 	if instructions != "" {
 		b.WriteString("\n\n# Instructions for this conversation\n" + instructions)
 	}

@@ -18,6 +18,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/reef/reef/host/internal/policy"
+	"github.com/reef/reef/proto/system"
 )
 
 // maxRead is far more than a prompt takes of a file, even if most of it is comments.
@@ -100,7 +101,7 @@ func resolveInRoots(rules *policy.Rules, path, name string) (string, error) {
 
 // readFile neither follows a link nor waits for a pipe.
 func readFile(path, name string) ([]byte, error) {
-	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NOFOLLOW|syscall.O_NONBLOCK, 0)
+	file, err := system.OpenNoFollow(path, os.O_RDONLY, 0)
 	if err != nil {
 		return nil, err
 	}
