@@ -15,6 +15,7 @@ import (
 	"syscall"
 
 	"github.com/spf13/pflag"
+	"golang.org/x/term"
 
 	"github.com/reef/reef/plugins/service/migrate/internal/apply"
 	"github.com/reef/reef/plugins/service/migrate/internal/copaw"
@@ -91,6 +92,9 @@ func migrate(ctx context.Context, control reefv1.ControlClient, args []string) e
 	outcome := &report.Report{Product: o.product.Name, Home: os.Getenv("REEF_HOME"), DryRun: o.dryRun}
 	if outcome.Source, err = o.locate(outcome.Home); err != nil {
 		return err
+	}
+	if term.IsTerminal(int(os.Stderr.Fd())) {
+		fmt.Fprintln(os.Stderr, "Reading the source. A large home takes a minute; after Ctrl-C, another run goes on from there.")
 	}
 	p, err := o.product.Read(ctx, outcome.Source)
 	if err != nil {

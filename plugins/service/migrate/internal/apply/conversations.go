@@ -83,7 +83,7 @@ func (a *agent) bringConversation(ctx context.Context, c plan.Conversation, take
 
 func (a *agent) importSession(ctx context.Context, session *reefv1.SessionImport) (added uint32, err error) {
 	if a.absent {
-		return uint32(len(session.GetRemarks())), nil //nolint:gosec // No conversation has that many.
+		return uint32(len(session.GetRemarks())), nil
 	}
 	imported, err := a.control.ImportSession(ctx, session)
 	return imported.GetAdded(), err

@@ -14,7 +14,7 @@ import (
 
 const (
 	channels     = "channels_config"
-	providerUnit = "the provider, its model and its key"
+	providerUnit = "the provider with its model and key"
 )
 
 // unit is settings that make sense only together. Mixed with Reef's own, they

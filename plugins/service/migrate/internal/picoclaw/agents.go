@@ -42,9 +42,13 @@ func (r *reader) readAgents() (workspaces []string) {
 type definition struct {
 	Model         string
 	Tools, Skills []string
+	MCPServers    []string `yaml:"mcpServers"`
 }
 
 func (r *reader) readAgent(agent *plan.Agent, entry *source.Node, dir string) {
+	if !source.Exists(dir) {
+		r.Leave("the workspace of "+agent.ID, dir+" doesn't exist")
+	}
 	r.readWorkspace(agent, dir)
 	var front definition
 	if head, found := strings.CutPrefix(textOf(agent, "AGENTS.md"), "---"); found {
@@ -57,6 +61,7 @@ func (r *reader) readAgent(agent *plan.Agent, entry *source.Node, dir string) {
 	}
 	r.choose(agent, cmp.Or(front.Model, model.Text(), model.At("primary").Text(), r.defaultModel()), fallbacks)
 	source.SetOwn(r.Plan, agent, r.deniedTools(front.Tools), "autonomy", "denied_tools")
+	source.SetMCP(r.Plan, agent, r.mcpServers(front.MCPServers))
 
 	source.Skills(r.Plan, agent, filepath.Join(r.home, "skills"), r.home)
 	if only := slices.Concat(front.Skills, entry.At("skills").Texts()); len(only) > 0 {
@@ -72,6 +77,7 @@ func (r *reader) readWorkspace(agent *plan.Agent, dir string) {
 	for i, file := range agent.Files {
 		agent.Files[i].Path = daily.ReplaceAllString(file.Path, "memory/$1-$2-$3.md")
 	}
+	source.Notes(r.Plan, agent) // PicoClaw put the latest in each prompt, and Reef recalls memories.
 	if !hasTasks(textOf(agent, "HEARTBEAT.md")) { // In Reef its instructions would cost a model call at each beat.
 		agent.Files = slices.DeleteFunc(agent.Files, func(file plan.File) bool { return file.Path == "HEARTBEAT.md" })
 	}

@@ -104,11 +104,12 @@ func (r *reader) readModels() {
 	// Version 0 has a table for each provider, and names the model apart.
 	chosen, id := r.defaults.At("provider").Text(), r.defaultModel()
 	for service, entry := range r.config.At("providers").Fields() {
-		if len(r.secrets(entry)) == 0 && entry.At("api_base").Text() == "" {
+		switch {
+		case len(r.secrets(entry)) == 0 && entry.At("api_base").Text() == "":
 			entry.Skip()
-		} else if r.model(id) == nil && (chosen == "" || strings.EqualFold(chosen, service)) {
+		case r.model(id) == nil && (chosen == "" || strings.EqualFold(chosen, service)):
 			r.models = append(r.models, r.newModel(entry, id, service, id))
-		} else {
+		default:
 			r.models = append(r.models, r.newModel(entry, service, service, ""))
 		}
 	}
@@ -147,8 +148,8 @@ func (r *reader) choose(agent *plan.Agent, name string, fallbacks []string) {
 			m.setDefault(agent)
 		} else if !m.isDefault {
 			agent.Set(r.route(m), "default_provider")
+			agent.Set(m.id, "default_model")
 		}
-		agent.Set(m.id, "default_model")
 		fallbacks = slices.Concat(fallbacks, m.entry.At("fallbacks").Texts())
 	}
 	for _, name := range fallbacks {
@@ -161,6 +162,7 @@ func (r *reader) choose(agent *plan.Agent, name string, fallbacks []string) {
 
 func (m *model) setDefault(agent *plan.Agent) {
 	m.isDefault = true
+	agent.Set(m.id, "default_model")
 	if strings.HasSuffix(m.preset, "custom") {
 		agent.Set(m.preset+":"+m.address, "default_provider")
 	} else {

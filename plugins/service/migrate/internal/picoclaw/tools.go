@@ -1,7 +1,6 @@
 package picoclaw
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -34,15 +33,21 @@ func (r *reader) readTools() {
 			main.Set(keys[0], "web_search", engine+"_api_key")
 		}
 	}
+	if len(tools.At("exec", "custom_deny_patterns").Texts()) > 0 {
+		r.Leave("tools.exec.custom_deny_patterns", "Reef matches no patterns, but asks about each command outside autonomy.allowed_commands; check that list")
+	}
+}
 
-	var servers []map[string]any
-	for name, server := range tools.At("mcp", "servers").Fields() {
-		if !tools.At("mcp", "enabled").Bool(false) || !server.At("enabled").Bool(false) {
+// mcpServers are those that are enabled, and in an agent's own list if it has one.
+func (r *reader) mcpServers(only []string) (servers []map[string]any) {
+	mcp := r.config.At("tools", "mcp")
+	for name, server := range mcp.At("servers").Fields() {
+		if !mcp.At("enabled").Bool(false) || !server.At("enabled").Bool(false) {
 			server.Skip()
 			r.Leave("MCP server "+name, "it is disabled")
-			continue
+		} else if only == nil || slices.Contains(only, name) {
+			servers = append(servers, source.MCPServer(name, server.At("type").Text(), server.At("url").Text(), server))
 		}
-		servers = append(servers, source.MCPServer(name, cmp.Or(server.At("type").Text(), "http"), server.At("url").Text(), server))
 	}
-	source.SetMCP(r.Plan, main, servers)
+	return servers
 }

@@ -73,10 +73,13 @@ func (r *Report) Cleaner() func(string) string {
 func (r *Report) clean() {
 	clean := r.Cleaner()
 	for _, items := range []*[]Item{&r.Kept, &r.LeftOut} {
-		*items = append([]Item{}, *items...)
-		for i, item := range *items {
-			(*items)[i] = Item{clean(item.What), clean(item.Why)}
+		distinct, seen := []Item{}, map[Item]bool{}
+		for _, item := range *items {
+			if !seen[item] {
+				distinct, seen[item] = append(distinct, Item{clean(item.What), clean(item.Why)}), true
+			}
 		}
+		*items = distinct
 	}
 	for _, lines := range []*[]string{&r.Enforced, &r.Notes} {
 		distinct := []string{}

@@ -58,7 +58,9 @@ func mainFirst(agents table) []string {
 func (r *reader) readFolders(agent *plan.Agent, config, own table) {
 	workspace := filepath.Join(r.home, "agents", agent.ID, "workspace")
 	if path, _ := take(sub(own, "workspace"), "path").(string); path != "" {
-		workspace = source.Rehome(path, r.home, homeName)
+		if workspace = source.Rehome(path, r.home, homeName); !source.Exists(workspace) {
+			r.Leave("the workspace of "+agent.ID, workspace+" doesn't exist")
+		}
 	}
 	r.readWorkspace(agent, workspace)
 	for _, alias := range texts(take(own, "skill_bundles")) {

@@ -41,7 +41,7 @@ func (r *reader) adaptChannel(name string, channel table) (owner []string) {
 				r.Leave(name+" user "+other, "that is no id, so ZeroClaw admitted nobody by it")
 			}
 		}
-		senders, channel[allowKey(name)] = ids, ids
+		senders, channel[allowKey(name)] = ids, append([]string{}, ids...)
 	}
 	return source.SoleOwner(name, senders)
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/reef/reef/plugins/service/migrate/internal/source"
 )
 
-// readSessions reads those in SQLite, the latest first, and then those in files. Before 0.2 ZeroClaw kept none.
+// readSessions reads those in SQLite, the latest first, and then those in files.
 func (r *reader) readSessions(ctx context.Context) {
 	// A key is the channel, the chat and the sender. Only Telegram's says whether the chat is private.
 	private, seen := regexp.MustCompile(`^telegram_(\d+)(?:_|$)`), map[string]bool{}

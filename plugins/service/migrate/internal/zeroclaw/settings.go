@@ -79,11 +79,12 @@ func (r *reader) liftProviders(config table) {
 			liftChoice(entry, config)
 		}
 		drop(entry, "model temperature")
-		if !strings.Contains(id, ":") {
+		switch {
+		case !strings.Contains(id, ":"):
 			ensure(config, "model_providers")[id] = entry
-		} else if id == chosen {
+		case id == chosen:
 			move(entry, config, "api_key api_path")
-		} else {
+		default:
 			r.Leave("a provider with an address as its name", "only the default one is brought; add others under [model_providers]")
 		}
 	}
@@ -107,7 +108,7 @@ func (r *reader) enforced(config table) {
 	add(early && (cents > 0 || !written), "autonomy.max_cost_per_day_cents (%d) stops model calls once that much is spent in a day", cmp.Or(cents, 500))
 	add(early && autonomy["max_actions_per_hour"] != nil, "autonomy.max_actions_per_hour (%v) counts across all chats, jobs and restarts", autonomy["max_actions_per_hour"])
 	add(sub(config, "cost")["enabled"] == true, "The daily and monthly limits of [cost] stop model calls")
-	add(sub(config, "security", "otp")["enabled"] == true, "The actions and domains of [security.otp] need a one-time code. Reef has a secret of its own for that: see `host otp`")
+	add(sub(config, "security", "otp")["enabled"] == true, "The actions and domains of [security.otp] need a one-time code. Reef has a secret of its own for that: see `host otp enroll`")
 	add(true, "Approvals, always_ask and the emergency stop hold in chats, jobs and the gateway too, and the model never approves its own call")
 	add(true, "Commands run in a sandbox: they reach only the workspace and autonomy.allowed_roots, and the network only with approval")
 	add(sub(config, "http_request")["enabled"] == true, "http_request refuses a name that resolves to a private address")
