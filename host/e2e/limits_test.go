@@ -112,7 +112,9 @@ func TestLimitsThroughEachWayIn(t *testing.T) {
 		{"OpenAI API, too deep", func() string { return w.openAI("hi", nested(30_000)) }, "^400 .*depth"},
 		{"ACP, most files", func() string { return w.editor(fileBlocks(20, 10)) }, taken},
 		{"ACP, too many files", func() string { return w.editor(fileBlocks(200, 10)) }, "20 files"},
-		{"ACP, too deep", func() string { return w.editor(`{"type": "text", "text": "a", "_meta": {"a": ` + nested(30_000) + `}},`) }, "10,000 levels"},
+		{"ACP, too deep", func() string {
+			return w.editor(`{"type": "text", "text": "a", "_meta": {"a": ` + nested(30_000) + `}},`)
+		}, "10,000 levels"},
 		{"chat, too large", func() string { return w.chatFile(1, 2000*mib) }, "larger than 50 MiB"},
 		{"model, too deep arguments", func() string {
 			return w.replied(modelserver.Reply{Calls: []modelserver.Call{{Name: "file_read", Arguments: []byte(`{"path": ` + nested(20_000) + `}`)}}})
@@ -136,7 +138,9 @@ func TestLimitsThroughEachWayIn(t *testing.T) {
 			{"chat, too large for Telegram", func() string { return w.chatFile(21*mib, 21*mib) }, "20 MB"},
 			{"chat, too long", func() string { return w.chat(telegramtest.Object{"text": filler(9 * mib)}) }, "larger than 8 MiB"},
 			{"model, too long a reply", func() string { return w.replied(says(filler(40 * mib))) }, "^500 .*(large|long)"},
-			{"model, too deep a reply", func() string { return w.replied(modelserver.Reply{Body: `{"choices": ` + strings.Repeat("[", 4*mib-kib)}) }, "^(200|500) "},
+			{"model, too deep a reply", func() string {
+				return w.replied(modelserver.Reply{Body: `{"choices": ` + strings.Repeat("[", 4*mib-kib)})
+			}, "^(200|500) "},
 		}...)
 	}
 	for _, row := range rows {
