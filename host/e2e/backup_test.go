@@ -69,7 +69,7 @@ func TestARestoreRepeatsNothingAndKeepsWhatItReplaces(t *testing.T) {
 	c.write(c.inHome("journal.db"), "no database")
 	asked, sent := len(c.model.Requests()), len(c.shown(theOwner))
 
-	aside := c.matches(c.host("restore", file), `(?s)What was there is in (\S+)\. .*taken up again: 1\n.*resend.: 1\n.*catch up: telegram`)[1]
+	aside := c.matches(c.host("restore", file), `(?s)What was there is in (\S+)\. .*taken up again: 1\n.*resend.: 1`)[1]
 	if c.has("later.txt", false); c.contentOf(filepath.Join(aside, "workspace", "later.txt")) != "written since" {
 		t.Error("the replaced home lost a file")
 	}

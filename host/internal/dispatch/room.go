@@ -31,7 +31,7 @@ func (h *Hub) outlast(ctx context.Context, t *task, failure error) bool {
 			return tx.SaveRestarts(t.Task, t.restarts)
 		})
 		if err == nil {
-			t.Bookmark = stored
+			t.Bookmark.Conversation, t.Began, t.Acting = stored.Conversation, stored.Began, stored.Acting
 			return true
 		} else if !sqlfile.IsFull(err) {
 			return false

@@ -66,3 +66,24 @@ func TestSettlingRefusesANewerJournalAndWarnsOfADamagedOne(t *testing.T) {
 		t.Errorf("a damaged one gave %q and %v", notes, err)
 	}
 }
+
+func TestSettlingForgetsCursorsAndQuestionsUnlessItResumes(t *testing.T) {
+	const cursors, questions journal.Facts[string] = "cursor", "question"
+	home := t.TempDir()
+	j := journal.New(filepath.Join(home, journal.FileName))
+	defer j.Close()
+	must(t, j.Store(func(tx *journal.Tx) error {
+		return errors.Join(cursors.Put(tx, "slack", "17", journal.Forever), questions.Put(tx, "a", "answered", journal.Forever))
+	}))
+	for _, resume := range []bool{true, false} {
+		notes, err := Settle(home, resume)
+		must(t, err, j.View(func(tx *journal.Tx) error {
+			_, cursor, first := cursors.Get(tx, "slack")
+			_, question, second := questions.Get(tx, "a")
+			if cursor != resume || question != resume || strings.HasSuffix(strings.Join(notes, ""), "don't catch up: slack") == resume {
+				t.Errorf("resuming: %t; the cursor is there: %t, and the question: %t; it said %q", resume, cursor, question, notes)
+			}
+			return errors.Join(first, second)
+		}))
+	}
+}

@@ -124,7 +124,11 @@ func TestADatabaseIsTakenAtOneInstant(t *testing.T) {
 		}
 		must(t, write())
 		writers.Go(func() {
-			for ctx.Err() == nil && write() == nil {
+			for ctx.Err() == nil {
+				if err := write(); err != nil {
+					t.Error(err)
+					break
+				}
 			}
 			_ = db.Close()
 		})

@@ -43,11 +43,12 @@ func read(ctx context.Context, file string, each func(name string, header *tar.H
 	var open []step
 	err = tarball.Read(ctx, file, format, &b.contents, func(header *tar.Header, content io.Reader) error {
 		name, inHome := strings.CutPrefix(strings.TrimSuffix(header.Name, "/"), top+"/")
-		if b.Home == "" {
+		switch {
+		case b.Home == "":
 			return errNotOfAHome
-		} else if !inHome || name != path.Clean(name) || isPassing(name) || !follows(&open, name, header.Typeflag == tar.TypeDir) {
+		case !inHome || name != path.Clean(name) || isPassing(name) || !follows(&open, name, header.Typeflag == tar.TypeDir):
 			return fmt.Errorf("it holds %q, which has no place there", header.Name)
-		} else if header.Size > maxRatio*info.Size()-b.Bytes {
+		case header.Size > maxRatio*info.Size()-b.Bytes:
 			return fmt.Errorf("it claims a size for %q that it can't hold", header.Name)
 		}
 		if b.room += header.Size + block; header.Typeflag == tar.TypeReg {
