@@ -47,7 +47,8 @@ type agent struct {
 	isMain bool
 	// absent says that a dry run would have created it, so that it has nothing yet.
 	absent bool
-	units  []*unit
+	// units are the source's settings, and held those that Reef had before.
+	units, held []*unit
 }
 
 // Run carries out a plan as the head of the report says, and fills in the rest. The main agent goes to mainID.

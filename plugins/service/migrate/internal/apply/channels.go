@@ -25,7 +25,7 @@ func (u *unit) isDisabled() bool {
 }
 
 // newOwner has the plan's owner on the channels that this run brings. A home that has an owner gets no other.
-func (a *agent) newOwner(held []*unit) *unit {
+func (a *agent) newOwner() *unit {
 	planned := findUnit(a.units, "owner")
 	if planned == nil {
 		return nil
@@ -38,7 +38,7 @@ func (a *agent) newOwner(held []*unit) *unit {
 	switch {
 	case len(identities) == 0:
 		return nil
-	case findUnit(held, "owner") != nil || a.recall(planned.thing()) != "":
+	case findUnit(a.held, "owner") != nil || a.recall(planned.thing()) != "":
 		a.keep(planned.thing(), reefsOwn)
 		return nil
 	}

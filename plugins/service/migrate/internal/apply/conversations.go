@@ -89,14 +89,14 @@ func (a *agent) importSession(ctx context.Context, session *reefv1.SessionImport
 	return imported.GetAdded(), err
 }
 
-// sessionNames are where a conversation may go, the best first. It goes on in its chat only if that is still the same bot's.
+// sessionNames are where a conversation may go, the best first. It goes on in its chat, unless Reef has another bot there.
 func (a *agent) sessionNames(c plan.Conversation) (names []string) {
 	const longest = 128
 	fits := func(name string) bool {
 		return len(name) <= longest && name == valid(name) && !strings.ContainsFunc(name, unicode.IsControl)
 	}
-	chat := c.Channel + ":" + c.Chat
-	if c.Chat != "" && fits(chat) && a.recall(thing{settings, channels + "." + c.Channel}) != "" {
+	chat, channel := c.Channel+":"+c.Chat, thing{settings, channels + "." + c.Channel}
+	if c.Chat != "" && fits(chat) && (a.recall(channel) != "" || findUnit(a.held, channel.name) == nil) {
 		names = append(names, chat)
 	}
 	if own := a.report.Product + "-" + c.ID; fits(own) {

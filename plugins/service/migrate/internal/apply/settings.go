@@ -95,20 +95,19 @@ func (a *agent) schema() *schema.Schema {
 }
 
 func (a *agent) bringSettings(ctx context.Context) error {
-	a.units = a.planUnits()
-	held := group(a.config.chosen(a.id))
+	a.units, a.held = a.planUnits(), group(a.config.chosen(a.id))
 	var fresh []*unit
 	for _, u := range a.units {
 		if u.name == "owner" {
 			continue
 		}
-		if err := a.judgeUnit(u, findUnit(held, u.name)); err != nil {
+		if err := a.judgeUnit(u, findUnit(a.held, u.name)); err != nil {
 			return err
 		} else if u.fresh {
 			fresh = append(fresh, u)
 		}
 	}
-	if owner := a.newOwner(held); owner != nil {
+	if owner := a.newOwner(); owner != nil {
 		fresh = append(fresh, owner)
 	}
 	if err := a.writeUnits(ctx, fresh); err != nil {
