@@ -79,6 +79,14 @@ func TestTheWorkbenchFollowsItsAllowListAndItsLease(t *testing.T) {
 	s.must(os.RemoveAll(filepath.Join(s.home, ".reef", "workbench", ".cc-web-server.lease")))
 	s.matches(fmt.Sprint(d.wait(), d.log()), `(?s)^exit status 70.*lease on the data directory is lost`)
 	s.run(true, `Restored \d+ files`, "workbench", "restore", "b.tar.gz", "--data-dir", "other")
+	s.run(true, `^202\n$`, "workbench", "allow")
+
+	config := filepath.Join(s.home, ".reef", "config.toml")
+	s.must(os.RemoveAll(filepath.Dir(config)))
+	s.write(config, "workbench.usage_window_hours = 2\n")
+	s.run(true, `Restored \d+ files`, "workbench", "restore", "b.tar.gz")
+	s.matches(s.read(config), `(?s)usage_window_hours = 2.*github_client_secret = .enc2:.*github_url = .http://127.0.0.1:`)
+	s.signInToWorkbench(s.start(s.command("workbench", "--port=0")))
 }
 
 func TestAWorkbenchWithoutSignInSaysWhatToDoAndEndsWithItsHost(t *testing.T) {

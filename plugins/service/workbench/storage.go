@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"reflect"
 	"strconv"
 	"text/tabwriter"
 
@@ -17,7 +18,9 @@ import (
 	"github.com/reef/reef/plugins/service/internal/display"
 	"github.com/reef/reef/plugins/service/workbench/internal/backup"
 	"github.com/reef/reef/plugins/service/workbench/internal/sessions"
+	"github.com/reef/reef/plugins/service/workbench/internal/settings"
 	"github.com/reef/reef/plugins/service/workbench/internal/store"
+	"github.com/reef/reef/proto/reefv1"
 )
 
 func saveBackup(ctx context.Context, in *invocation) error {
@@ -30,7 +33,11 @@ func saveBackup(ctx context.Context, in *invocation) error {
 	if err := needData(s); err != nil {
 		return err
 	}
-	report, err := backup.Save(ctx, s.DataDir, args[0])
+	stored, err := in.control.GetOwnSettings(ctx, &reefv1.Empty{})
+	if err != nil {
+		return err
+	}
+	report, err := backup.Save(ctx, s.DataDir, stored.GetJson(), args[0])
 	if err != nil {
 		return err
 	}
@@ -62,7 +69,39 @@ func restoreBackup(ctx context.Context, in *invocation) error {
 	if report.Kept > 0 {
 		tell("Files that were there already stay as they were: %d.", report.Kept)
 	}
+	if err := in.adopt(ctx, report.Settings); err != nil {
+		return fmt.Errorf("the backup's settings weren't restored, so run `host workbench --setup`: %w", err)
+	}
 	return nil
+}
+
+// adopt adds a backup's settings to a config that has no sign-in yet. Another would get back accounts that it has since removed.
+func (in *invocation) adopt(ctx context.Context, saved string) error {
+	merged, err := settings.Read(saved, in.sources.Home)
+	if err != nil {
+		return err
+	}
+	return in.save(ctx, func(s *settings.Settings) {
+		if s.HasApp() {
+			tell("The config has a sign-in already, so its settings stay as they are.")
+			return
+		}
+		own, _ := json.Marshal(without(asTable(s), asTable(settings.Defaults()))) // It came from JSON,
+		_ = json.Unmarshal(own, merged)                                           // and from this type.
+		*s = *merged
+	})
+}
+
+// without takes the usual values out of a table.
+func without(table, usual map[string]any) map[string]any {
+	for key, value := range table {
+		inner, _ := value.(map[string]any)
+		usualInner, _ := usual[key].(map[string]any)
+		if without(inner, usualInner); reflect.DeepEqual(value, usual[key]) {
+			delete(table, key)
+		}
+	}
+	return table
 }
 
 func describe(report backup.Report) string {

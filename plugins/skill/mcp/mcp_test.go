@@ -126,11 +126,11 @@ func TestAClientsServersGiveWayToTheConfig(t *testing.T) {
 		if err := json.Unmarshal([]byte(`{"offered": `+offered+`, "configured": `+configured+`}`), &box.settings); err != nil || box.start(t.Context(), sdk.Env{}) != nil {
 			t.Fatal(err)
 		}
-		got := ""
+		var got []string
 		for _, s := range box.servers {
-			got += fmt.Sprintf("%s %t;", s.Name, s.Network)
+			got = append(got, fmt.Sprintf("%s %t;", s.Name, s.Network))
 		}
-		if got != want {
+		if strings.Join(got, "") != want {
 			t.Errorf("with %s, the servers are %q", configured, got)
 		}
 	}

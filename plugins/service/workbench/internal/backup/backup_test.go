@@ -58,7 +58,7 @@ func TestBothHalvesAndTheHomesComeBack(t *testing.T) {
 	w := start(t)
 	home := w.data + "/environments/ann"
 	check(t, write(w.records+"/chat.jsonl", "hello"), write(home+"/bin/tool", "#!"), os.Chmod(home+"/bin/tool", 0o755), os.Symlink(w.Home, home+"/link"), write(w.Home+"/outside", "x"))
-	saved, err := backup.Save(t.Context(), w.data, w.file)
+	saved, err := backup.Save(t.Context(), w.data, "", w.file)
 	if info, _ := os.Stat(w.file); err != nil || len(saved.Gaps) > 0 || info.Mode().Perm() != 0o600 {
 		t.Fatalf("%+v, %v", saved, err)
 	}
@@ -86,7 +86,7 @@ func TestAProjectOnTheHostComesBackWholeOrIsLeftAlone(t *testing.T) {
 	chat := w.Ann.Create(bench.Session{Kind: bench.Chat, Project: project.ID})
 	record, err := w.Sessions.Get(t.Context(), w.Ann.ID, chat.ID)
 	check(t, err, write(record.Root+"/src/a.txt", "a"))
-	saved, err := backup.Save(t.Context(), w.data, w.file)
+	saved, err := backup.Save(t.Context(), w.data, "", w.file)
 	if check(t, err); len(saved.Gaps) > 0 || saved.Archives != 2 {
 		t.Fatalf("%+v", saved)
 	}
@@ -104,7 +104,7 @@ func TestAProjectOnTheHostComesBackWholeOrIsLeftAlone(t *testing.T) {
 func TestADataDirectoryThatHoldsWorkspacesDoesNotMove(t *testing.T) {
 	w := start(t)
 	_, err := w.Bench.DB.Exec("INSERT INTO roots VALUES (?, ?)", w.data+"/environments/ann", w.Ann.ID)
-	_, failure := backup.Save(t.Context(), w.data, w.file)
+	_, failure := backup.Save(t.Context(), w.data, "", w.file)
 	check(t, err, failure)
 	if _, err := backup.Restore(t.Context(), t.TempDir(), w.file); err == nil || !strings.Contains(err.Error(), "must be "+w.data) {
 		t.Errorf("it gave %v", err)
@@ -134,7 +134,7 @@ func TestAnIndexNeverOutrunsItsLog(t *testing.T) {
 		}
 	})
 	benchtest.Eventually(t, "it wrote", func() bool { return read(w.records+"/history.idx") != "" })
-	_, err := backup.Save(t.Context(), w.data, w.file)
+	_, err := backup.Save(t.Context(), w.data, "", w.file)
 	close(done)
 	writing.Wait()
 	w.lose(t)
@@ -150,12 +150,12 @@ func TestWhatIsLeftOutIsReported(t *testing.T) {
 	gone := w.Folder("gone")
 	w.Bob.Create(bench.Session{Kind: bench.Chat, Dir: gone})
 	check(t, os.RemoveAll(gone), os.Symlink(w.data+"/tls/ca.key", w.records+"/chat.jsonl"))
-	report, err := backup.Save(t.Context(), w.data, w.file)
+	report, err := backup.Save(t.Context(), w.data, "", w.file)
 	if gaps := strings.Join(report.Gaps, "\n"); err != nil || len(report.Gaps) != 1 || strings.Join(report.Gone, "\n") != gone || !strings.Contains(gaps, "UNSAFE_WORKSPACE_STORAGE") {
 		t.Errorf("%+v, %v", report, err)
 	}
 	for _, file := range []string{w.file, w.data + "/b.tar.gz"} {
-		if _, err := backup.Save(t.Context(), w.data, file); err == nil {
+		if _, err := backup.Save(t.Context(), w.data, "", file); err == nil {
 			t.Errorf("it wrote %s", file)
 		}
 	}
@@ -164,7 +164,7 @@ func TestWhatIsLeftOutIsReported(t *testing.T) {
 func TestARestoreLosesNothing(t *testing.T) {
 	w := start(t)
 	check(t, write(w.records+"/chat.jsonl", "old"))
-	_, err := backup.Save(t.Context(), w.data, w.file)
+	_, err := backup.Save(t.Context(), w.data, "", w.file)
 	check(t, err, write(w.records+"/chat.jsonl", "old and new"))
 	w.Stop()
 	fresh := filepath.Join(t.TempDir(), "data")

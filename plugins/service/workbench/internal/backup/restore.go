@@ -60,7 +60,7 @@ func Restore(ctx context.Context, dataDir, file string) (Report, error) {
 	if err := tarball.Read(ctx, file, format, new(manifest), r.putArchived); err != nil {
 		return Report{}, err
 	}
-	r.Archives = len(r.Roots)
+	r.Archives, r.Report.Settings = len(r.Roots), r.manifest.Settings
 	database := filepath.Join(dataDir, store.Database)
 	return r.Report, os.Rename(database+partial, database)
 }

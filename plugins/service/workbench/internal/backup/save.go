@@ -34,6 +34,7 @@ type manifest struct {
 	// Projects are the folders of those outside the data directory, and Roots are the workspaces that have an archive.
 	Projects []string `json:"projects"`
 	Roots    []string `json:"roots"`
+	Settings string   `json:"settings,omitempty"`
 }
 
 // Report says what was saved or restored.
@@ -46,6 +47,8 @@ type Report struct {
 	Gone []string
 	// Kept counts the files that weren't restored, since they were there.
 	Kept int
+	// Settings are those that a restored backup was given.
+	Settings string
 }
 
 type saver struct {
@@ -57,7 +60,7 @@ type saver struct {
 }
 
 // Save needs no lease. It takes the database at one instant and the files after that, so no record is newer than its files.
-func Save(ctx context.Context, dataDir, file string) (Report, error) {
+func Save(ctx context.Context, dataDir, settings, file string) (Report, error) {
 	dataDir, err := filepath.EvalSymlinks(dataDir)
 	if err != nil {
 		return Report{}, err
@@ -80,6 +83,7 @@ func Save(ctx context.Context, dataDir, file string) (Report, error) {
 	if err != nil {
 		return Report{}, err
 	}
+	m.Settings = settings
 	if err := tarball.Write(ctx, file, m, func(out *tarball.Writer) error {
 		s.out, out.Divert = out, func(path, _ string, _ fs.FileInfo) (bool, error) { return s.skipped[path], nil }
 		return s.all(m, scratch)
