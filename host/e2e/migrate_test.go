@@ -19,7 +19,7 @@ func (f *fixture) treeSum(dir string) string {
 	f.must(filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
 		info, _ := entry.Info()
 		content, _ := os.ReadFile(path) // A folder has none.
-		fmt.Fprintln(sum, path, info.Mode(), info.ModTime(), content)
+		fmt.Fprintln(sum, path, info.Mode(), info.ModTime(), string(content))
 		return err
 	}))
 	return fmt.Sprintf("%x", sum.Sum(nil))

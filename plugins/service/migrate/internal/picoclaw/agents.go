@@ -77,7 +77,7 @@ func (r *reader) readWorkspace(agent *plan.Agent, dir string) {
 	for i, file := range agent.Files {
 		agent.Files[i].Path = daily.ReplaceAllString(file.Path, "memory/$1-$2-$3.md")
 	}
-	source.Notes(r.Plan, agent) // PicoClaw put the latest in each prompt, and Reef recalls memories.
+	source.Notes(r.Plan, agent)                   // PicoClaw put the latest in each prompt, and Reef recalls memories.
 	if !hasTasks(textOf(agent, "HEARTBEAT.md")) { // In Reef its instructions would cost a model call at each beat.
 		agent.Files = slices.DeleteFunc(agent.Files, func(file plan.File) bool { return file.Path == "HEARTBEAT.md" })
 	}
