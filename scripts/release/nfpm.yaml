@@ -15,7 +15,7 @@ contents:
   - { dst: /usr/lib/reef, type: dir }
   - { src: "${TREE}/host", dst: /usr/lib/reef/host, expand: true }
   - { src: "${TREE}/plugins", dst: /usr/lib/reef/plugins, type: tree, expand: true }
-  - { src: ../lib/reef/host, dst: /usr/bin/reef, type: symlink }
+  - { src: ../lib/reef/host, dst: /usr/bin/reef, type: symlink, file_info: { mode: 0777 } }
   - { dst: "/usr/share/doc/${PACKAGE}", type: dir, expand: true }
   - { src: "${TREE}/NOTICES.txt", dst: "/usr/share/doc/${PACKAGE}/copyright", expand: true }
   - { src: "${TREE}/*.md", dst: "/usr/share/doc/${PACKAGE}/", expand: true }
