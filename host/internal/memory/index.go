@@ -135,7 +135,7 @@ func KeepIndexed(ctx context.Context, current func() (*Client, error), report fu
 		}
 		report("all indexed for " + model)
 		if pause.For(ctx, checkEvery) != nil {
-			return nil
+			return nil //nolint:nilerr // The daemon is stopping.
 		}
 	}
 }
