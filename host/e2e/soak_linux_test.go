@@ -169,8 +169,10 @@ func (s *soak) request(n int) string {
 
 // awaitReplies waits for as long as replies keep coming.
 func (s *soak) awaitReplies(n int) {
-	for had := s.answered(); had < n; had = s.answered() {
-		if !eventually(func() bool { return s.answered() > had }) && !eventually(func() bool { return s.answered() > had }) {
+	for had, last := s.answered(), time.Now(); had < n; had = s.answered() {
+		if eventually(func() bool { return s.answered() > had }) {
+			last = time.Now()
+		} else if time.Since(last) > 2*patience {
 			_, faults := audit(s.messages[:n], s.heardSoFar(), nil)
 			s.Fatalf("no reply has come for %s, after %d of %d: %q\n%s", 2*patience, had, n, faults[:min(len(faults), 5)], s.host("status"))
 		}

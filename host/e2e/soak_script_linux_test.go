@@ -119,12 +119,13 @@ func (s *soakScript) respond(server *modelserver.Server) func(modelserver.Reques
 func (s *soakScript) hear(conversation int, reply string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if strings.ContainsAny(reply, "🔧✓✗") { // The tool line of a slow turn.
+	switch {
+	case strings.ContainsAny(reply, "🔧✓✗"): // The tool line of a slow turn.
 		return
-	} else if strings.HasPrefix(reply, "ℹ") {
+	case strings.HasPrefix(reply, "ℹ"):
 		s.notices[reply]++
 		return
-	} else if strings.Contains(reply, "provider custom gave no answer") {
+	case strings.Contains(reply, "provider custom gave no answer"):
 		reply = timedOut
 	}
 	if !slices.Contains(s.replies[conversation], reply) || strings.Trim(reply, "0123456789 done") != "" {
