@@ -75,7 +75,9 @@ func TestSoak(t *testing.T) {
 	}
 	t.Log(gaugeTable(readings))
 	for notice, times := range s.notices {
-		t.Logf("%d times: %s", times, notice)
+		if t.Logf("%d times: %s", times, notice); strings.Contains(notice, "crashed") {
+			t.Error("a kill cost a turn its memories")
+		}
 	}
 	t.Logf("seed %d: %d messages in %d conversations, %d side effects, %d provider errors, %d turns timed out, %d kills, %d edits, %d replies repeated",
 		seed, messages, conversations, strings.Count(string(written), "\n"), s.mishaps, tally(slices.Concat(s.replies...))[timedOut], s.kills, s.edits, repeats)
