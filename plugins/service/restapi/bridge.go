@@ -25,10 +25,10 @@ import (
 const bridgePath = "/api/control/"
 
 var (
-	// withheld are the methods that install from a folder of this machine, or need its terminal.
+	// withheld are the methods that install or import from a folder of this machine, or need its terminal.
 	withheld = []protoreflect.Name{
 		"InspectPlugin", "InstallPlugin", "InstallSkill", "CallTool", "ManageService", "EnrollOtp", "IssueOtp", "PairGateway", "AdmitClient",
-		"GetOwnSettings", "OpenTunnel",
+		"GetOwnSettings", "OpenTunnel", "ImportSession",
 	}
 	// readingVerbs start the names of the methods that change nothing.
 	readingVerbs = []string{"Get", "List", "Read", "Search", "Follow", "Diagnose", "Validate", "Check", "Audit", "Verify", "ResolveModel"}
