@@ -235,3 +235,13 @@ func TestLimitsAndTokens(t *testing.T) {
 	f.do(http.MethodPost, "/start", "")
 	f.is(projects.Running)
 }
+
+func TestTheInstallerSetsHowLongProjectsLast(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+	f.s.Ann.Call(http.MethodPut, "/api/project-lifetime", projects.Lifetime{MaxRunning: 3, StopMinutes: 5, ReclaimDays: 1}, nil)
+	f.all().Sweep(time.Now().Add(6 * time.Minute))
+	f.is(projects.Stopped)
+	f.all().Sweep(time.Now().Add(25 * time.Hour))
+	f.is(projects.Reclaimed)
+}
