@@ -21,7 +21,7 @@ func FuzzAddedNote(f *testing.F) {
 		if !utf8.ValidString(key) || !utf8.ValidString(content) || !utf8.Valid(file) || bytes.Contains(file, []byte(stampOpens)) {
 			return
 		}
-		file = slices.Concat(file, []byte(newText(file).addition(coreTitle, (&note{key: key, content: content, category: "core"}).lines())))
+		file = slices.Concat(file, newText(file).addition(coreTitle, (&note{key: key, content: content, category: "core"}).lines()))
 		notes := parse(&page{name: coreFile, text: newText(file), info: info}, time.UTC)
 		if !slices.ContainsFunc(notes, func(n *note) bool { return n.label == key && n.content == content }) {
 			t.Fatalf("it isn't found in %q", file)
