@@ -49,8 +49,10 @@ build_pattern() {
 
 # Copies the pattern to a tree, with the programs for $GOOS and $GOARCH in place of this machine's.
 build_tree() {
-  local pattern=$1 plugins=$2 tree=$3 packages=(./host) exe plugin program
-  for plugin in core wasm $plugins; do packages+=("./plugins/$plugin"); done
+  local pattern=$1 plugins=$2 tree=$3 packages=(./host ./plugins/core ./plugins/wasm) exe plugin program
+  for plugin in $plugins; do
+    [ "$plugin" = core ] || packages+=("./plugins/$plugin")
+  done
   exe=$(go env GOEXE)
   go build "$TAGS" -trimpath -buildvcs=false -ldflags="$HOST_LDFLAGS" -o "$work/programs/" "${packages[@]}"
   cp -R "$pattern" "$tree"
