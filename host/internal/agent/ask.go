@@ -10,6 +10,7 @@ import (
 	"github.com/reef/reef/host/internal/gate"
 	"github.com/reef/reef/host/internal/routing"
 	"github.com/reef/reef/host/internal/supervisor"
+	"github.com/reef/reef/proto/pause"
 	"github.com/reef/reef/proto/reefv1"
 )
 
@@ -122,10 +123,8 @@ func (a *asker) persist(ctx context.Context, build func() *reefv1.ChatRequest) (
 		}
 		retries++
 		a.retrying(fmt.Sprintf("%v; trying again in %s.", err, wait))
-		select {
-		case <-ctx.Done():
-			return nil, "", context.Cause(ctx)
-		case <-time.After(wait + rand.N(wait/8+1)): //nolint:gosec // It only keeps turns that failed together from returning together.
+		if err := pause.For(ctx, wait+rand.N(wait/8+1)); err != nil { //nolint:gosec // It only keeps turns that failed together from returning together.
+			return nil, "", err
 		}
 	}
 }

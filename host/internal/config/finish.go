@@ -54,6 +54,11 @@ func (c *Config) finish(secrets *redact.Secrets) {
 			fail("user_timezone", "must be an IANA zone such as Europe/Paris, not %q", c.UserTimezone)
 		}
 	}
+	c.checkSecurity(fail)
+	c.checkAutonomy(fail)
+}
+
+func (c *Config) checkSecurity(fail func(name, format string, args ...any)) {
 	for _, id := range c.Owner {
 		if channel, sender, _ := strings.Cut(id, ":"); channel == "" || sender == "" || sender == "*" {
 			fail("owner", "must list identities as channel:id, not %q", id)
@@ -67,6 +72,10 @@ func (c *Config) finish(secrets *redact.Secrets) {
 			fail("security.otp.gated_domains", "is wrong: %v", err)
 		}
 	}
+}
+
+// checkAutonomy is about the variables and the paths that commands get.
+func (c *Config) checkAutonomy(fail func(name, format string, args ...any)) {
 	for table, names := range map[string][]string{
 		"autonomy.shell_env_passthrough": c.Autonomy.ShellEnvPassthrough,
 		"envs":                           slices.Collect(maps.Keys(c.Envs)),

@@ -41,8 +41,8 @@ func PublicBindError(address string) error {
 	return fmt.Errorf("other machines could reach %s; set gateway.host to 127.0.0.1, or first run `host config set gateway.allow_public_bind true`", address)
 }
 
-// CheckExposure says why the gateway may not listen on its host. A name is judged only when it is resolved.
-func (g *Gateway) CheckExposure() error {
+// checkExposure says why the gateway may not listen on its host. A name is judged only when it is resolved.
+func (g *Gateway) checkExposure() error {
 	switch address, _ := netip.ParseAddr(g.Host); {
 	case !address.IsValid() || address.IsLoopback():
 		return nil
@@ -76,7 +76,7 @@ func (c *Config) finishGateway(fail func(name, format string, args ...any)) {
 	if g.Host = strings.Trim(g.Host, "[] "); g.Host == "" {
 		fail("gateway.host", "must be an address such as 127.0.0.1")
 	}
-	if err := g.CheckExposure(); err != nil {
+	if err := g.checkExposure(); err != nil {
 		c.bar(key{"gateway", "host"}, "the gateway can't listen: %v", err)
 	}
 	for _, pattern := range g.AllowedHosts {

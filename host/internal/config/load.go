@@ -2,10 +2,6 @@ package config
 
 import (
 	"cmp"
-	"encoding/json"
-	"fmt"
-	"iter"
-	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -24,9 +20,6 @@ const defaultProvider = "openrouter"
 
 // FromFile is the source of a value that config.toml gives.
 const FromFile = "config"
-
-// aliases are other spellings of keys, at the top level or in one of its tables.
-var aliases = [][2]string{{"model_provider", "default_provider"}, {"model", "default_model"}, {"composio.enable", "composio.enabled"}}
 
 // Config is the settings in force. It is never changed after Load.
 type Config struct {
@@ -101,41 +94,6 @@ func interpret(at Location, f *file, catalog *registry.Catalog, flags []Override
 	return c, nil
 }
 
-// schemaOfFile is [Schema] without the tables that a file doesn't use, which would take time to read.
-func schemaOfFile(f *file, catalog *registry.Catalog) (*schema.Schema, error) {
-	root := ownCopy(hostSchema())
-	trees := append(slices.Collect(maps.Values(profilesIn(f.values))), f.values)
-	for _, p := range catalog.Usable() {
-		table := tableOf(p)
-		written, switchOnly := usesOf(table, trees)
-		switch {
-		case !written:
-		case switchOnly && slices.Contains(p.Config.Needs, "enabled"): // As in a new file, whose every start would pay.
-			ownParent(root, table).Properties[table.last()] = &schema.Schema{Type: "object", Properties: map[string]*schema.Schema{"enabled": {Type: "boolean"}}}
-		default:
-			if err := addPluginTable(root, p); err != nil {
-				return nil, err
-			}
-		}
-	}
-	if f.values[profilesTable] != nil {
-		addProfiles(root, catalog)
-	}
-	return root, nil
-}
-
-// usesOf says whether any of the trees has a table, and whether all that do set only its key "enabled".
-func usesOf(table key, trees []map[string]any) (written, switchOnly bool) {
-	switchOnly = true
-	for _, tree := range trees {
-		if value, ok := table.in(tree); ok {
-			keys, _ := value.(map[string]any)
-			written, switchOnly = true, switchOnly && len(keys) == 1 && keys["enabled"] != nil
-		}
-	}
-	return written, switchOnly
-}
-
 // settle works out the settings from the checked values and the overrides.
 func (c *Config) settle(catalog *registry.Catalog, overrides []Override, secrets *redact.Secrets) error {
 	c.channels = sync.OnceValue(func() map[string]*Channel { return c.readChannels(catalog) })
@@ -162,32 +120,6 @@ func (c *Config) settle(catalog *registry.Catalog, overrides []Override, secrets
 	c.checkRoutes(catalog, secrets)
 	c.checkBoards(catalog, secrets)
 	return nil
-}
-
-// withoutAliases respells the keys of the top level, or of the profile at a key.
-func withoutAliases(at key, written map[string]any, report func(key, Severity, string)) map[string]any {
-	values := maps.Clone(written)
-	for _, names := range aliases {
-		other, usual := key(strings.Split(names[0], ".")), key(strings.Split(names[1], "."))
-		if value, ok := other.in(values); ok {
-			if _, both := usual.in(values); both {
-				report(at.child(other...), Fatal, fmt.Sprintf("%s is another name for %s, and both are set; remove one", at.child(other...), usual))
-			}
-			if len(other) > 1 {
-				values[other[0]] = maps.Clone(asTable(values[other[0]]))
-			}
-			usual.put(values, value)
-			other.put(values, nil)
-		}
-	}
-	if profiles, ok := values[profilesTable].(map[string]any); ok && at == nil {
-		profiles = maps.Clone(profiles)
-		for id, table := range profilesIn(written) {
-			profiles[id] = withoutAliases(key{profilesTable, id}, table, report)
-		}
-		values[profilesTable] = profiles
-	}
-	return values
 }
 
 // layers puts the file's values over the defaults.
@@ -220,25 +152,6 @@ func keepNames(value any) any {
 	return value
 }
 
-// report records a problem where the key's value came from.
-func (c *Config) report(k key, severity Severity, message string) {
-	for i := range k {
-		if source := c.overrides[k[:i+1].String()]; source != "" {
-			c.Problems = append(c.Problems, Problem{Severity: severity, Key: k.String(), Where: source, Message: message})
-			return
-		}
-	}
-	c.reportInFile(k, severity, message)
-}
-
-func (c *Config) reportInFile(k key, severity Severity, message string) {
-	problem := Problem{Severity: severity, Key: k.String(), Where: c.File(), Message: message, line: c.file.lineOf(c.table().child(k...))}
-	if problem.line > 0 {
-		problem.Where = fmt.Sprintf("%s:%d", problem.Where, problem.line)
-	}
-	c.Problems = append(c.Problems, problem)
-}
-
 // SourceOf says what set a key: a flag, a variable, [FromFile], or "" if it has its default.
 func (c *Config) SourceOf(name string) string {
 	if source := c.overrides[name]; source != "" {
@@ -259,85 +172,4 @@ func providerIn(values map[string]any) string {
 		return defaultProvider
 	}
 	return name
-}
-
-// PluginSettings is a plugin's table as JSON, with its defaults filled in.
-func (c *Config) PluginSettings(p *registry.Plugin) (string, error) {
-	if p.Driver != nil {
-		encoded, err := json.Marshal(p.Board)
-		return string(encoded), err
-	}
-	if p.Config.Schema == "" {
-		return "{}", nil
-	}
-	for _, problem := range c.Problems {
-		if problem.Severity == Dormant && strings.HasPrefix(problem.Key, workbenchTable+".") && tableOf(p)[0] == workbenchTable {
-			problem.Severity = Fatal
-			return "", Invalid{problem}
-		}
-	}
-	table, err := c.pluginTable(p)
-	if err != nil {
-		return "", err
-	}
-	s, _ := pluginSchema(p) // pluginTable has read it.
-	for _, name := range s.Required {
-		if table[name] == nil {
-			return "", fmt.Errorf("it needs a setting; run `host config set %s VALUE`", tableOf(p).child(name))
-		}
-	}
-	for name := range hostKeys(p) {
-		delete(table, name)
-	}
-	encoded, err := json.Marshal(table)
-	return string(encoded), err
-}
-
-// SwitchedOn gives the services with a role whose settings have enabled = true, each with those settings.
-func (c *Config) SwitchedOn(catalog *registry.Catalog, role manifest.Role) iter.Seq2[*registry.Plugin, string] {
-	return func(yield func(*registry.Plugin, string) bool) {
-		for _, p := range catalog.Usable() {
-			if p.Role != role {
-				continue
-			}
-			var settings struct{ Enabled bool }
-			if encoded, err := c.PluginSettings(p); err == nil && json.Unmarshal([]byte(encoded), &settings) == nil && settings.Enabled && !yield(p, encoded) {
-				return
-			}
-		}
-	}
-}
-
-func (c *Config) pluginTable(p *registry.Plugin) (map[string]any, error) {
-	s, err := pluginSchema(p)
-	if err != nil {
-		return nil, err
-	}
-	written, _ := tableOf(p).in(c.values)
-	table := map[string]any{}
-	if written != nil {
-		if err := viaJSON(written, &table); err != nil {
-			return nil, err
-		}
-	}
-	eachSetting(s, nil, func(k key, s *schema.Schema) {
-		_, inFile := k.in(table)
-		if name, text := c.variableFor(p, k.String(), inFile); name != "" {
-			k.put(table, parseText(s, text))
-		} else if value, ok := defaultOf(s); ok && !inFile {
-			k.put(table, value)
-		}
-	})
-	return table, nil
-}
-
-// viaJSON makes a deep copy in another type.
-func viaJSON(from, to any) error {
-	encoded, err := json.Marshal(from)
-	if err != nil {
-		return err
-	}
-	decoder := json.NewDecoder(strings.NewReader(string(encoded)))
-	decoder.UseNumber() // A chat's id has more digits than a float64.
-	return decoder.Decode(to)
 }

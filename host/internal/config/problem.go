@@ -49,3 +49,22 @@ func (problems Invalid) Error() string {
 	}
 	return strings.Join(fatal, "")
 }
+
+// report records a problem where the key's value came from.
+func (c *Config) report(k key, severity Severity, message string) {
+	for i := range k {
+		if source := c.overrides[k[:i+1].String()]; source != "" {
+			c.Problems = append(c.Problems, Problem{Severity: severity, Key: k.String(), Where: source, Message: message})
+			return
+		}
+	}
+	c.reportInFile(k, severity, message)
+}
+
+func (c *Config) reportInFile(k key, severity Severity, message string) {
+	problem := Problem{Severity: severity, Key: k.String(), Where: c.File(), Message: message, line: c.file.lineOf(c.table().child(k...))}
+	if problem.line > 0 {
+		problem.Where = fmt.Sprintf("%s:%d", problem.Where, problem.line)
+	}
+	c.Problems = append(c.Problems, problem)
+}

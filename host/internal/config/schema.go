@@ -141,3 +141,38 @@ func defaultOf(s *schema.Schema) (value any, ok bool) {
 	ok = s.Default != nil && json.Unmarshal(s.Default, &value) == nil
 	return value, ok
 }
+
+// schemaOfFile is [Schema] without the tables that a file doesn't use, which would take time to read.
+func schemaOfFile(f *file, catalog *registry.Catalog) (*schema.Schema, error) {
+	root := ownCopy(hostSchema())
+	trees := append(slices.Collect(maps.Values(profilesIn(f.values))), f.values)
+	for _, p := range catalog.Usable() {
+		table := tableOf(p)
+		written, switchOnly := usesOf(table, trees)
+		switch {
+		case !written:
+		case switchOnly && slices.Contains(p.Config.Needs, "enabled"): // As in a new file, whose every start would pay.
+			ownParent(root, table).Properties[table.last()] = &schema.Schema{Type: "object", Properties: map[string]*schema.Schema{"enabled": {Type: "boolean"}}}
+		default:
+			if err := addPluginTable(root, p); err != nil {
+				return nil, err
+			}
+		}
+	}
+	if f.values[profilesTable] != nil {
+		addProfiles(root, catalog)
+	}
+	return root, nil
+}
+
+// usesOf says whether any of the trees has a table, and whether all that do set only its key "enabled".
+func usesOf(table key, trees []map[string]any) (written, switchOnly bool) {
+	switchOnly = true
+	for _, tree := range trees {
+		if value, ok := table.in(tree); ok {
+			keys, _ := value.(map[string]any)
+			written, switchOnly = true, switchOnly && len(keys) == 1 && keys["enabled"] != nil
+		}
+	}
+	return written, switchOnly
+}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/reef/reef/host/internal/journal"
 	"github.com/reef/reef/host/internal/upkeep"
+	"github.com/reef/reef/proto/pause"
 	"github.com/reef/reef/proto/stored/sqlfile"
 	"github.com/reef/reef/proto/system"
 )
@@ -28,12 +29,7 @@ func (r *resident) keepUp(ctx context.Context) {
 	for _, kept := range sqlfile.KeptLogs(filepath.Join(r.at.State(), journal.FileName)) {
 		r.log.Warn("The journal's log was damaged; see `host doctor`", "copy", kept)
 	}
-	for wait := time.Minute; ; wait = sweepEvery {
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(wait):
-		}
+	for wait := time.Minute; pause.For(ctx, wait) == nil; wait = sweepEvery {
 		if err := upkeep.Sweep(ctx, r.lastCore().config, r.journal); err != nil && ctx.Err() == nil {
 			r.log.Warn("What is past its retention couldn't all be deleted", "cause", err)
 		}

@@ -15,6 +15,7 @@ import (
 	"github.com/hashicorp/go-hclog"
 	"google.golang.org/protobuf/proto"
 
+	"github.com/reef/reef/proto/pause"
 	"github.com/reef/reef/proto/reefv1"
 )
 
@@ -118,10 +119,7 @@ func (k *Keeper) keep(ctx context.Context, p *kept) {
 		}
 		k.failed(p, err, failures)
 		failure, _ := errors.AsType[*reefv1.Failure](err)
-		select {
-		case <-ctx.Done():
-		case <-time.After(max(k.Backoff(failures), failure.RetryAfter())):
-		}
+		_ = pause.For(ctx, max(k.Backoff(failures), failure.RetryAfter()))
 	}
 }
 

@@ -7,13 +7,13 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/reef/reef/host/internal/agent"
 	"github.com/reef/reef/host/internal/clip"
 	"github.com/reef/reef/host/internal/policy"
 	"github.com/reef/reef/host/internal/supervisor"
 	"github.com/reef/reef/proto/manifest"
+	"github.com/reef/reef/proto/pause"
 	"github.com/reef/reef/proto/reefv1"
 )
 
@@ -90,10 +90,8 @@ func persist[T any](ctx context.Context, x *exchange, call func() (T, error)) (T
 		if _, crashed := errors.AsType[*supervisor.Error](err); !crashed && !failure.Retryable() || failures == 3 {
 			return result, err
 		}
-		select {
-		case <-ctx.Done():
-			return result, context.Cause(ctx)
-		case <-time.After(max(x.config.Reliability.Backoff(failures), failure.RetryAfter())):
+		if err := pause.For(ctx, max(x.config.Reliability.Backoff(failures), failure.RetryAfter())); err != nil {
+			return result, err
 		}
 	}
 }

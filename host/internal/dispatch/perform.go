@@ -17,6 +17,7 @@ import (
 	"github.com/reef/reef/host/internal/outbox"
 	"github.com/reef/reef/host/internal/policy"
 	"github.com/reef/reef/host/internal/routing"
+	"github.com/reef/reef/proto/pause"
 	"github.com/reef/reef/proto/reefv1"
 )
 
@@ -228,9 +229,7 @@ func (x *exchange) commit(letters []outbox.Letter) error {
 			return nil
 		}
 		x.hub.Log.Error("A reply can't be stored yet", "cause", err)
-		select {
-		case <-time.After(retry):
-		case <-x.hub.alive.Done():
+		if pause.For(x.hub.alive, retry) != nil {
 			return fmt.Errorf("%w: %w", ErrDraining, err)
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/reef/reef/host/internal/journal"
+	"github.com/reef/reef/proto/pause"
 	"github.com/reef/reef/proto/stored/sqlfile"
 )
 
@@ -17,12 +18,7 @@ func (h *Hub) outlast(ctx context.Context, t *task, failure error) bool {
 	}
 	h.Log.Error("A message waits for room on the disk", "source", t.Source, "cause", failure)
 	t.restarts++
-	for wait := retry << (t.restarts / 2); ; {
-		select {
-		case <-ctx.Done():
-			return false
-		case <-time.After(wait):
-		}
+	for wait := retry << (t.restarts / 2); pause.For(ctx, wait) == nil; {
 		var stored journal.Bookmark
 		err := h.Journal.Update(func(tx *journal.Tx) (err error) {
 			if stored, err = tx.BookmarkOf(t.Task); err != nil {
@@ -37,4 +33,5 @@ func (h *Hub) outlast(ctx context.Context, t *task, failure error) bool {
 			return false
 		}
 	}
+	return false
 }

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/reef/reef/proto/pause"
 	"github.com/reef/reef/proto/system"
 )
 
@@ -30,10 +31,8 @@ func (l *TurnLocks) Lock(ctx context.Context, conversation string, waiting func(
 		if locked, err := l.try(at); locked || err != nil {
 			return func() { l.unlock(at) }, err
 		}
-		select {
-		case <-ctx.Done():
-			return nil, context.Cause(ctx)
-		case <-time.After(20 * time.Millisecond):
+		if err := pause.For(ctx, 20*time.Millisecond); err != nil {
+			return nil, err
 		}
 	}
 }

@@ -17,8 +17,8 @@ import (
 	"github.com/reef/reef/proto/system"
 )
 
-// DefaultFile is the state file's name in the home.
-const DefaultFile = "estop-state.json"
+// defaultFile is the state file's name in the home.
+const defaultFile = "estop-state.json"
 
 const format = 1
 
@@ -69,7 +69,7 @@ type Switch struct {
 
 // New returns the switch of a home. configured is the absolute path of its state file, or "".
 func New(home, configured string) *Switch {
-	s := &Switch{home: home, files: []string{filepath.Join(home, DefaultFile)}}
+	s := &Switch{home: home, files: []string{filepath.Join(home, defaultFile)}}
 	if configured != "" && configured != s.files[0] {
 		s.files = []string{configured, s.files[0]}
 	}

@@ -28,7 +28,7 @@ func startConfined(cmd *exec.Cmd, grant *Grant) error {
 		cmd.Stdin = null
 	}
 	return onDoomedThread(func() error {
-		if err := ConfineThread(grant); err != nil {
+		if err := confineThread(grant); err != nil {
 			return fmt.Errorf("confining it: %w", err)
 		}
 		// A starting Go program polls every 20 µs. Inherited slack lets the kernel merge those wake-ups.
@@ -52,8 +52,8 @@ func onDoomedThread(f func() error) error {
 	return <-result
 }
 
-// ConfineThread limits the calling thread, and whatever it starts or becomes, for good.
-func ConfineThread(grant *Grant) error {
+// confineThread limits the calling thread, and whatever it starts or becomes, for good.
+func confineThread(grant *Grant) error {
 	if err := unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0); err != nil {
 		return err
 	}

@@ -1,16 +1,14 @@
 package main
 
 import (
-	"regexp"
 	"strings"
-	"sync"
 	"unicode/utf16"
+
+	"github.com/reef/reef/plugins/channel/internal/lazy"
 )
 
 // marks finds a link, in which a backslash would show, or else what Discord would take for formatting.
-var marks = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile("(?m)https?://[^\\s<]+|^ *[>#-]|[\\\\*_~|`\\[<]")
-})
+var marks = lazy.Regexp("(?m)https?://[^\\s<]+|^ *[>#-]|[\\\\*_~|`\\[<]")
 
 // escape makes text show as it is. Discord has no mode without Markdown.
 func escape(text string) string {

@@ -5,10 +5,9 @@ import (
 	"context"
 	"encoding/json"
 	"net/http"
-	"regexp"
 	"strings"
-	"sync"
 
+	"github.com/reef/reef/plugins/channel/internal/lazy"
 	"github.com/reef/reef/proto/reefv1"
 	"github.com/reef/reef/sdk/chatapi"
 )
@@ -100,7 +99,7 @@ func card(out *reefv1.Outbound) object {
 
 func plainText(text string) object { return object{"tag": "plain_text", "content": text} }
 
-var personTag = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)<(\s*(?:at|person)\b)`) })
+var personTag = lazy.Regexp(`(?i)<(\s*(?:at|person)\b)`)
 
 // defuse breaks the tags that ping or show a person with a space of no width. An entity would show as such within code.
 func defuse(text string) string { return personTag().ReplaceAllString(text, "<\u200B$1") }

@@ -1,22 +1,18 @@
 package mattermost
 
 import (
-	"regexp"
 	"strings"
-	"sync"
-)
 
-func lazy(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
-}
+	"github.com/reef/reef/plugins/channel/internal/lazy"
+)
 
 var (
 	// mentions finds a name, and what would be left hanging if it were removed.
-	mentions = lazy(`\B@[\w.-]+(?::[\w.-]+)?[:,]? ?`)
+	mentions = lazy.Regexp(`\B@[\w.-]+(?::[\w.-]+)?[:,]? ?`)
 	// The server reads mentions after it has decoded entities, so one may stand for the sign or for any letter.
-	atSigns  = lazy(`(?i)[a-z0-9]?(?:@|&#0*64;|&#x0*40;|&commat;)`)
-	everyone = lazy(`(?i)^(?:(?:all|channel|here)_*(?:\W|$)|[a-z]{0,6}&)`)
-	marks    = lazy("[\\\\`*_~\\[\\]<>#|&$:=+.)-]")
+	atSigns  = lazy.Regexp(`(?i)[a-z0-9]?(?:@|&#0*64;|&#x0*40;|&commat;)`)
+	everyone = lazy.Regexp(`(?i)^(?:(?:all|channel|here)_*(?:\W|$)|[a-z]{0,6}&)`)
+	marks    = lazy.Regexp("[\\\\`*_~\\[\\]<>#|&$:=+.)-]")
 )
 
 // withoutMention removes the bot's name, and reports whether it was there.

@@ -4,20 +4,17 @@ import (
 	"context"
 	"net/http"
 	"net/url"
-	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 
+	"github.com/reef/reef/plugins/channel/internal/lazy"
 	"github.com/reef/reef/proto/reefv1"
 	"github.com/reef/reef/sdk/chatapi"
 )
 
 // crowd matches a mention of everyone, of a group or of a team.
-var crowd = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\B@((?i:all)(?:[^\w@.'-]|$)|"(?i:all"|(?:federated_)?(?:group|team)/))`)
-})
+var crowd = lazy.Regexp(`\B@((?i:all)(?:[^\w@.'-]|$)|"(?i:all"|(?:federated_)?(?:group|team)/))`)
 
 // Deliver gives no id: Talk tells a bot none.
 func (b *bot) Deliver(ctx context.Context, out *reefv1.Outbound) (string, error) {

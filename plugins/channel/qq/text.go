@@ -4,25 +4,20 @@ import (
 	"cmp"
 	"encoding/base64"
 	"encoding/json"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
+	"github.com/reef/reef/plugins/channel/internal/lazy"
 	"github.com/reef/reef/sdk/chatapi"
 )
 
-func lazy(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
-}
-
 var (
 	// tags finds a mention's id, or a face's description.
-	tags = lazy(`<@!?(\w+)>|<faceType=\d+,faceId="[^"<]*",ext="([^"<]*)">`)
+	tags = lazy.Regexp(`<@!?(\w+)>|<faceType=\d+,faceId="[^"<]*",ext="([^"<]*)">`)
 	// active finds what would ping people, or send a message in the name of whoever taps it.
-	active = lazy(`(?i)<(?:qqbot-|@|#|emoji:)|@everyone`)
+	active = lazy.Regexp(`(?i)<(?:qqbot-|@|#|emoji:)|@everyone`)
 	// hosts finds all that QQ may take for a link, which includes names such as main.py.
-	hosts = lazy(`(?i)://|(?:[a-z0-9-]+\.)+[a-z]{2,}|\d+(?:\.\d+){3}`)
+	hosts = lazy.Regexp(`(?i)://|(?:[a-z0-9-]+\.)+[a-z]{2,}|\d+(?:\.\d+){3}`)
 )
 
 // readable is a message's content without the mentions of some ids, and with its faces as words.

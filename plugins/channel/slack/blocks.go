@@ -1,11 +1,10 @@
 package slack
 
 import (
-	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 
+	"github.com/reef/reef/plugins/channel/internal/lazy"
 	"github.com/reef/reef/proto/reefv1"
 	"github.com/reef/reef/sdk/chatapi"
 	"github.com/reef/reef/sdk/styled"
@@ -63,9 +62,7 @@ func runs(plain string, from, to int, spans []styled.Span) (elements []object) {
 }
 
 // links finds an address, without the punctuation or the bracket that follows it.
-var links = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`https?://(?:[^\s<>"()，。、；！？（）]|\([^\s<>"()]*\))*(?:[\pL\pN/=_#-]|\([^\s<>"()]*\))`)
-})
+var links = lazy.Regexp(`https?://(?:[^\s<>"()，。、；！？（）]|\([^\s<>"()]*\))*(?:[\pL\pN/=_#-]|\([^\s<>"()]*\))`)
 
 // linked makes the addresses in a run clickable, which Slack doesn't do in rich text.
 func linked(text string, style map[string]bool) (elements []object) {

@@ -2,9 +2,9 @@ package slack
 
 import (
 	"cmp"
-	"regexp"
 	"strings"
-	"sync"
+
+	"github.com/reef/reef/plugins/channel/internal/lazy"
 )
 
 // Slack has these three entities and no others. In a message's text, a bare "<" opens a mention or a link.
@@ -17,7 +17,7 @@ func unescape(text string) string {
 }
 
 // references finds a mention or a link, and what would be left hanging if it were removed.
-var references = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`<[^<>]+>[:,]?[ \x{A0}]?`) })
+var references = lazy.Regexp(`<[^<>]+>[:,]?[ \x{A0}]?`)
 
 // decode gives a message's text as its writer saw it, without mentions of the bot, and reports whether it had one.
 func decode(text, self string, name func(user string) string) (_ string, named bool) {

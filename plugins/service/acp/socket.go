@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"time"
 
 	"github.com/coder/websocket"
 
+	"github.com/reef/reef/proto/pause"
 	"github.com/reef/reef/sdk"
 )
 
@@ -72,12 +72,7 @@ func (s socket) write(message []byte) error {
 
 // ping keeps proxies from dropping a quiet socket, and drops one whose client has vanished.
 func (s socket) ping(ctx context.Context) {
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(patience):
-		}
+	for pause.For(ctx, patience) == nil {
 		wait, cancel := context.WithTimeout(context.WithoutCancel(ctx), patience)
 		err := s.conn.Ping(wait)
 		if cancel(); err != nil {

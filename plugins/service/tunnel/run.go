@@ -15,6 +15,7 @@ import (
 	"google.golang.org/grpc/status"
 
 	"github.com/reef/reef/plugins/internal/attached"
+	"github.com/reef/reef/proto/pause"
 	"github.com/reef/reef/sdk"
 )
 
@@ -85,20 +86,13 @@ func (w *lastWords) String() string {
 // watchHealth closes healthy at the first good answer, and returns after three bad ones in a row.
 func (t *tunnel) watchHealth(ctx context.Context, address string, healthy chan<- struct{}) error {
 	const mostFailures = 3
-	pause := func(d time.Duration) bool {
-		select {
-		case <-ctx.Done():
-		case <-time.After(d):
-		}
-		return ctx.Err() == nil
-	}
 	for t.check(ctx, address) != nil {
-		if !pause(min(t.pulse, time.Second)) {
+		if pause.For(ctx, min(t.pulse, time.Second)) != nil {
 			return ctx.Err()
 		}
 	}
 	close(healthy)
-	for failures := 0; pause(t.pulse); {
+	for failures := 0; pause.For(ctx, t.pulse) == nil; {
 		if err := t.check(ctx, address); err == nil {
 			failures = 0
 		} else if failures++; failures == mostFailures {

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/reef/reef/proto/pause"
 	"github.com/reef/reef/proto/reefv1"
 	"github.com/reef/reef/proto/system"
 	"github.com/reef/reef/sdk"
@@ -46,7 +47,7 @@ func openPrivately(ctx context.Context, control sdk.ControlClient, browser []str
 	ctx, cancel := context.WithTimeout(ctx, browserStart)
 	defer cancel()
 	for len(failed) == 0 {
-		if !pause(ctx) || hasNewClient(ctx, control, before.GetClients()) {
+		if pause.For(ctx, lookEvery) != nil || hasNewClient(ctx, control, before.GetClients()) {
 			return nil
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/reef/reef/proto/pause"
 	"github.com/reef/reef/proto/reefv1"
 	"github.com/reef/reef/proto/system"
 	"github.com/reef/reef/sdk"
@@ -51,9 +52,11 @@ func withDaemon(ctx context.Context, meanwhile func(context.Context) error) erro
 	return nil
 }
 
+const lookEvery = 100 * time.Millisecond
+
 // whenOrphaned notices that the host was killed, which sends no signal.
 func whenOrphaned(ctx context.Context, stop func()) {
-	for host := os.Getppid(); pause(ctx); {
+	for host := os.Getppid(); pause.For(ctx, lookEvery) == nil; {
 		if os.Getppid() != host || !system.Alive(host) { // On Windows an orphan keeps its parent's id.
 			stop()
 		}
@@ -71,7 +74,7 @@ func plainEnvironment() []string {
 // awaitGateway gives the gateway's address, once it listens.
 func awaitGateway(ctx context.Context, control sdk.ControlClient) (string, error) {
 	failure := "no daemon has started within %v; run `host daemon` to see why"
-	for began := time.Now(); time.Since(began) < gatewayStart && pause(ctx); {
+	for began := time.Now(); time.Since(began) < gatewayStart && pause.For(ctx, lookEvery) == nil; {
 		state, err := control.GetDaemon(ctx, &reefv1.Empty{})
 		if err != nil {
 			return "", err
@@ -90,14 +93,4 @@ func awaitGateway(ctx context.Context, control sdk.ControlClient) (string, error
 		}
 	}
 	return "", fmt.Errorf(failure, gatewayStart)
-}
-
-// pause waits before the next look, and says whether to go on.
-func pause(ctx context.Context) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(100 * time.Millisecond):
-		return true
-	}
 }

@@ -3,7 +3,6 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"reflect"
 	"time"
@@ -13,6 +12,7 @@ import (
 
 	"github.com/reef/reef/plugins/service/workbench/internal/app"
 	"github.com/reef/reef/plugins/service/workbench/internal/settings"
+	"github.com/reef/reef/proto/pause"
 	"github.com/reef/reef/proto/reefv1"
 	"github.com/reef/reef/sdk"
 )
@@ -25,7 +25,7 @@ var errHostGone = errors.New("the host that started the workbench has ended, so 
 func (in *invocation) follow(a *app.App, started *settings.Settings) error {
 	ctx, log := a.Bench.Life, a.Bench.Log
 	var seen, applied *settings.Settings
-	for complaint := ""; pause(ctx, followEvery); {
+	for complaint := ""; pause.For(ctx, followEvery) == nil; {
 		now, _, err := in.load(ctx, nil)
 		// An editor may be half-way through saving, and half of a list would sign people out.
 		steady := reflect.DeepEqual(now, seen)
@@ -75,18 +75,8 @@ func (in *invocation) keepTunnel(a *app.App, s *settings.Settings) {
 		if ctx.Err() == nil {
 			log.Error("the tunnel is closed", "error", sdk.ErrorText(err), "retry_in", wait)
 		}
-		if !pause(ctx, wait) {
+		if pause.For(ctx, wait) != nil {
 			return
 		}
-	}
-}
-
-// pause reports whether the context outlasted it.
-func pause(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(d):
-		return true
 	}
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/reef/reef/plugins/service/workbench/internal/app"
 	"github.com/reef/reef/plugins/service/workbench/internal/settings"
+	"github.com/reef/reef/proto/pause"
 )
 
 // A server holds a shared lock for each of these keys that its flags or variables outrank, so that `allow` and `deny` can tell.
@@ -53,7 +54,7 @@ func (in *invocation) unlessOutranked(key, complaint string) error {
 // watchOutranked logs each edit of the config's allow-list that has no effect.
 func (in *invocation) watchOutranked(ctx context.Context, a *app.App) {
 	given := in.given().AllowedGitHubIDs
-	for last := given; len(given) > 0 && pause(ctx, followEvery); {
+	for last := given; len(given) > 0 && pause.For(ctx, followEvery) == nil; {
 		if stored, err := in.stored(ctx); err == nil && !slices.Equal(stored.AllowedGitHubIDs, last) {
 			if last = stored.AllowedGitHubIDs; len(last) > 0 && !slices.Equal(last, given) {
 				a.Bench.Log.Warn("the config's allow-list isn't in force, since a flag or a variable outranks it", "allowed", given)

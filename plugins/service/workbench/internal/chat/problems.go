@@ -12,6 +12,8 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 	"github.com/coder/acp-go-sdk"
+
+	"github.com/reef/reef/proto/pause"
 )
 
 const (
@@ -35,10 +37,7 @@ func isLogin(err error) bool { return errors.As(err, new(loginError)) }
 func (a *agent) explain(err error) error {
 	said := err.Error()
 	if strings.Contains(said, syscall.EPIPE.Error()) || strings.Contains(said, "peer disconnected") { // Its exit, which says more, is about to be noticed.
-		select {
-		case <-a.life.Done():
-		case <-time.After(5 * time.Second):
-		}
+		_ = pause.For(a.life, 5*time.Second)
 	}
 	if a.life.Err() != nil {
 		return context.Cause(a.life)

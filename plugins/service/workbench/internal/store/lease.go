@@ -12,6 +12,8 @@ import (
 
 	"github.com/gofrs/flock"
 	"github.com/google/renameio/v2"
+
+	"github.com/reef/reef/proto/pause"
 )
 
 const (
@@ -74,10 +76,8 @@ func (l *Lease) awaitSilence(ctx context.Context) (bool, error) {
 	} else if err != nil {
 		return false, err
 	}
-	select {
-	case <-ctx.Done():
+	if pause.For(ctx, min(stale, stale-time.Since(last.ModTime()))) != nil {
 		return false, ctx.Err()
-	case <-time.After(min(stale, stale-time.Since(last.ModTime()))):
 	}
 	now, err := os.Stat(l.file)
 	if errors.Is(err, os.ErrNotExist) {
