@@ -5,17 +5,13 @@ import (
 	"os/exec"
 	"path/filepath"
 	"testing"
+
+	"github.com/reef/reef/internal/testkit"
 )
 
 // withACPClients gives a way to run Node where npm has installed other people's clients. docs/acp.md says how.
 func withACPClients(t *testing.T, config string) (f *fixture, node func(args ...string) string) {
-	const variable = "REEF_TEST_ACP_CLIENTS"
-	folder := os.Getenv(variable)
-	if folder == "" && os.Getenv("CI") == "true" {
-		t.Fatalf("CI must set %s", variable)
-	} else if folder == "" {
-		t.Skipf("set %s to the folder in which npm installed acpx and the TypeScript SDK", variable)
-	}
+	folder := testkit.Folder(t, "REEF_TEST_ACP_CLIENTS", "the folder in which npm installed acpx and the TypeScript SDK")
 	program, err := exec.LookPath(filepath.Join(folder, "node", "bin", "node"))
 	if err != nil {
 		program = "node"

@@ -16,6 +16,8 @@ import (
 	"github.com/coder/websocket"
 	"github.com/google/jsonschema-go/jsonschema"
 	"github.com/tidwall/gjson"
+
+	"github.com/reef/reef/internal/testkit"
 )
 
 const (
@@ -246,7 +248,7 @@ func (c *acpClient) reply() string { return c.shown("agent_message_chunk", "cont
 // closesWith waits for the socket's closing frame.
 func (c *acpClient) closesWith(want websocket.StatusCode) {
 	c.Helper()
-	if !eventually(func() bool {
+	if !testkit.Eventually(func() bool {
 		select {
 		case _, open := <-c.in:
 			return !open

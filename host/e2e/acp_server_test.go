@@ -8,6 +8,7 @@ import (
 
 	"github.com/coder/websocket"
 
+	"github.com/reef/reef/internal/testkit"
 	"github.com/reef/reef/sdk/plugintest/modelserver"
 )
 
@@ -71,7 +72,7 @@ func TestACPTakesAPromptBehindATurnAndClosesARunningSession(t *testing.T) {
 	question := c.asked()
 	c.prompt(session, "second")
 	c.choose(question, "once")
-	f.awaitModelCalls(3)
+	f.awaitRequests(3)
 	f.matches(c.on(session, "session/close"), `"result":{}`)
 	c.on(session, "session/load")
 	f.matches(c.shown("user_message_chunk", "content.text"), "^firstsecond$")
@@ -176,7 +177,7 @@ func TestACPClientCanCancelPastItsRate(t *testing.T) {
 	c := d.acpOnSocket(acpToken)
 	session := c.newSession()
 	prompt := c.prompt(session, "hang")
-	f.awaitModelCalls(1)
+	f.awaitRequests(1)
 	f.matches(c.call("session/list", "{}").Raw, "too many requests")
 	if _, got := d.acpDial("?token=" + acpToken); got != http.StatusTooManyRequests {
 		t.Errorf("a handshake past the rate got %d", got)
@@ -198,7 +199,7 @@ func TestACPServerHoldsItsLimitOfSockets(t *testing.T) {
 	}
 	d.matches(statuses.String(), `^(101 ){127}503 $`)
 	first.leave()
-	if !eventually(func() bool { return dial() == http.StatusSwitchingProtocols }) {
+	if !testkit.Eventually(func() bool { return dial() == http.StatusSwitchingProtocols }) {
 		t.Error("a closed socket still counts")
 	}
 }

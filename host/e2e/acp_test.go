@@ -238,14 +238,14 @@ func TestACPOnStdioGoesThroughADaemonAndEndsCleanly(t *testing.T) {
 	f.has("a", true)
 
 	prompt = c.prompt(session, "hang")
-	f.awaitModelCalls(3)
+	f.awaitRequests(3)
 	c.leave()
 	c.ends(prompt, "cancelled")
 	f.must(cmd.Wait())
 
 	c, cmd = f.acpOnStdio()
 	prompt = c.prompt(session, "hang")
-	f.awaitModelCalls(4)
+	f.awaitRequests(4)
 	f.must(cmd.Process.Signal(syscall.SIGTERM))
 	c.ends(prompt, "cancelled")
 	_ = cmd.Wait() // The host's status after a signal is its own affair.

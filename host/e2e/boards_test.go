@@ -18,6 +18,7 @@ import (
 	"github.com/coder/websocket"
 	"github.com/coder/websocket/wsjson"
 
+	"github.com/reef/reef/internal/testkit"
 	"github.com/reef/reef/sdk/plugintest/modelserver"
 )
 
@@ -41,9 +42,9 @@ type uno struct {
 
 func (f *fixture) plugInUno(name string) *uno {
 	f.Helper()
-	_, noCompiler := exec.LookPath("avr-gcc")
-	if _, err := os.Stat("/usr/include/simavr"); (err != nil || noCompiler != nil) && os.Getenv("CI") != "true" {
-		f.Skip("it needs gcc-avr, avr-libc, libsimavr-dev and libelf-dev")
+	testkit.Need(f, "avr-gcc")
+	if _, err := os.Stat("/usr/include/simavr"); err != nil {
+		testkit.Unavailable(f, "it needs gcc-avr, avr-libc, libsimavr-dev and libelf-dev")
 	}
 	dir, err := buildUno()
 	f.must(err)
@@ -171,7 +172,7 @@ func TestAnUnpluggedBoardComesBackByItself(t *testing.T) {
 	out, _ := f.command("hardware", "introspect", right.port).CombinedOutput()
 	f.matches(string(out), `in use by another program`)
 	f.host("peripheral", "remove", "right")
-	if !eventually(func() bool { return f.command("hardware", "introspect", right.port).Run() == nil }) {
+	if !testkit.Eventually(func() bool { return f.command("hardware", "introspect", right.port).Run() == nil }) {
 		t.Error("the daemon keeps the port of a board that was removed")
 	}
 }

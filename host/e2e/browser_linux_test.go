@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"os"
 	"os/exec"
 	"regexp"
 	"slices"
@@ -13,6 +12,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/reef/reef/internal/testkit"
 	"github.com/reef/reef/sdk/plugintest/modelserver"
 	"github.com/reef/reef/sdk/plugintest/webproxy"
 )
@@ -24,18 +24,8 @@ type shopper struct {
 	orders chan string
 }
 
-func browserNeeds(t *testing.T, programs ...string) {
-	for _, program := range programs {
-		if _, err := exec.LookPath(program); err != nil && os.Getenv("CI") == "true" {
-			t.Fatal(err)
-		} else if err != nil {
-			t.Skip(err)
-		}
-	}
-}
-
 func newShopper(t *testing.T, backend, config string) *shopper {
-	browserNeeds(t, "chromium")
+	testkit.Need(t, "chromium")
 	s := &shopper{web: webproxy.Start(t), orders: make(chan string, 10)}
 	s.fixture = newFixture(t, fmt.Sprintf("[proxy]\nenabled = true\nall_proxy = %q\nscope = 'services'\nservices = ['tool.browser']\n"+
 		"[browser]\nenabled = true\nbackend = %q\nallowed_domains = ['shop.test', 'bank.test']\n%s", s.web.URL, backend, config))
@@ -93,7 +83,7 @@ func TestAgentSubmitsAFormInChromium(t *testing.T) {
 	for _, backend := range []string{"native", "agent_browser"} {
 		t.Run(backend, func(t *testing.T) {
 			if backend == "agent_browser" {
-				browserNeeds(t, "agent-browser")
+				testkit.Need(t, "agent-browser")
 			}
 			s := newShopper(t, backend, "[autonomy]\nauto_approve = ['browser']")
 			s.browse(
@@ -147,7 +137,7 @@ func TestReadOnlyBrowserLooksAndChangesNothing(t *testing.T) {
 }
 
 func TestDesktopScreenshotIsOffUntilSwitchedOn(t *testing.T) {
-	browserNeeds(t, "Xvfb", "scrot")
+	testkit.Need(t, "Xvfb", "scrot")
 	f := newFixture(t, "[autonomy]\nlevel = 'full'", calls("screenshot"), says("no"), calls("screenshot", "filename", "screen.png"), says("yes"))
 	screen := exec.CommandContext(t.Context(), "Xvfb", "-displayfd", "1", "-screen", "0", "320x200x24", "-nolisten", "tcp")
 	screen.Cancel = func() error { return screen.Process.Signal(syscall.SIGTERM) }

@@ -9,6 +9,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/reef/reef/internal/testkit"
 	"github.com/reef/reef/plugins/channel/telegram/telegramtest"
 	"github.com/reef/reef/sdk/plugintest/modelserver"
 )
@@ -71,7 +72,7 @@ func (c *chatFixture) shown(chat int64) (texts []string) {
 // shows checks a chat's messages, all of them.
 func (c *chatFixture) shows(chat int64, want ...string) {
 	c.Helper()
-	if !eventually(func() bool { return slices.Equal(c.shown(chat), want) }) {
+	if !testkit.Eventually(func() bool { return slices.Equal(c.shown(chat), want) }) {
 		c.Fatalf("chat %d shows %q, want %q", chat, c.shown(chat), want)
 	}
 }
@@ -86,18 +87,11 @@ func (c *chatFixture) settles() {
 func (c *chatFixture) status(pattern string) {
 	c.Helper()
 	var out string
-	eventually(func() bool {
+	testkit.Eventually(func() bool {
 		out = c.host("status")
 		return matched(pattern, out)
 	})
 	c.matches(out, pattern)
-}
-
-func (c *chatFixture) awaitRequests(n int) {
-	c.Helper()
-	if !eventually(func() bool { return len(c.model.Requests()) >= n }) {
-		c.Fatalf("the model got %d requests, want %d", len(c.model.Requests()), n)
-	}
 }
 
 // said is the last line of the newest user's message in a request.

@@ -10,6 +10,8 @@ import (
 	"testing"
 
 	"github.com/chromedp/chromedp"
+
+	"github.com/reef/reef/internal/testkit"
 )
 
 // behindSpritz serves a gateway under /i/tide as Spritz's proxy does. It takes off the prefix and Authorization, and has Host name the gateway.
@@ -35,34 +37,34 @@ func TestConsoleSignsInUnderAPrefix(t *testing.T) {
 	d := f.daemon()
 	proxy := d.behindSpritz()
 	b := f.browser(proxy.URL+"/i", "401|403")
-	b.do(chromedp.Navigate(proxy.URL + "/i/tide#/memory"))
-	b.enter("Pairing code or token", "000000")
-	b.click("Sign in")
-	b.sees("wrong, used or expired")
+	b.Do(chromedp.Navigate(proxy.URL + "/i/tide#/memory"))
+	b.Enter("Pairing code or token", "000000")
+	b.Click("Sign in")
+	b.Sees("wrong, used or expired")
 	code := f.matches(f.host("gateway", "get-paircode"), `^(\d{3})(\d{3})`)
-	b.enter("Pairing code or token", " "+code[1]+" "+code[2])
-	b.pressEnter()
-	b.sees("Nothing is remembered yet")
-	b.until(`return location.pathname === '/i/tide/console/' && Object.keys(localStorage).every((key) => key.includes('/i/tide/'))`)
-	b.click("Chat")
+	b.Enter("Pairing code or token", " "+code[1]+" "+code[2])
+	b.Press("Enter")
+	b.Sees("Nothing is remembered yet")
+	b.Until(`return location.pathname === '/i/tide/console/' && Object.keys(localStorage).every((key) => key.includes('/i/tide/'))`)
+	b.Click("Chat")
 	b.say("Hi")
-	b.sees("Hello from behind.")
+	b.Sees("Hello from behind.")
 
-	b.click("Sign out")
-	b.sees("Sign in to Reef")
+	b.Click("Sign out")
+	b.Sees("Sign in to Reef")
 	f.matches(f.host("gateway", "clients"), "No client is paired")
 
-	b.enter("Pairing code or token", d.gatewayToken())
-	b.click("Sign in")
-	b.sees("Hello from behind.")
+	b.Enter("Pairing code or token", d.gatewayToken())
+	b.Click("Sign in")
+	b.Sees("Hello from behind.")
 	f.host("gateway", "revoke", f.matches(f.host("gateway", "clients"), `\b[0-9a-f]{12}\b`)[0])
-	b.sees("Sign in to Reef")
+	b.Sees("Sign in to Reef")
 
 	// A proxy that vouches for its user makes a token needless.
 	f.addConfig("[gateway]\ntrusted_proxies = ['127.0.0.1']\nauth = {mode = 'trusted-proxy', trusted_proxy = {user_header = 'X-Forwarded-User', allow_loopback = true}}\n")
 	d.awaitConfig(`mode\W+trusted-proxy`)
-	b.do(chromedp.Reload())
-	b.sees("Hello from behind.")
+	b.Do(chromedp.Reload())
+	b.Sees("Hello from behind.")
 }
 
 func TestConsoleStartsFromNothing(t *testing.T) {
@@ -75,7 +77,7 @@ func TestConsoleStartsFromNothing(t *testing.T) {
 	gateway := command.logs(`Running gateway (http://\S+)`)[1]
 
 	var args []byte
-	eventually(func() bool {
+	testkit.Eventually(func() bool {
 		args, _ = os.ReadFile(opener + ".args")
 		return len(args) > 0
 	})
@@ -84,23 +86,23 @@ func TestConsoleStartsFromNothing(t *testing.T) {
 		t.Fatalf("the file with the code: %v, %v", info, err)
 	}
 	b := f.browser(gateway, "400")
-	b.do(chromedp.Navigate("file://" + file))
-	b.click("Choose a provider")
-	b.until(`return !location.href.includes('pair') && !navigation.entries().some((entry) => entry.url.includes('pair'))`)
-	if !eventually(func() bool { _, err := os.Stat(file); return err != nil }) {
+	b.Do(chromedp.Navigate("file://" + file))
+	b.Click("Choose a provider")
+	b.Until(`return !location.href.includes('pair') && !navigation.entries().some((entry) => entry.url.includes('pair'))`)
+	if !testkit.Eventually(func() bool { _, err := os.Stat(file); return err != nil }) {
 		t.Error("the file with the code is still there")
 	}
 
-	b.choose("Provider", "Another OpenAI-compatible service")
-	b.enter("Address", f.model.URL)
-	b.click("Test the connection")
-	b.sees("It offers 1 model")
-	b.click("Save")
-	b.sees("What can you do?")
+	b.Choose("Provider", "Another OpenAI-compatible service")
+	b.Enter("Address", f.model.URL)
+	b.Click("Test the connection")
+	b.Sees("It offers 1 model")
+	b.Click("Save")
+	b.Sees("What can you do?")
 	b.say("Hello")
-	b.sees("At your service.")
+	b.Sees("At your service.")
 
-	b.do(chromedp.Navigate("about:blank"))
+	b.Do(chromedp.Navigate("about:blank"))
 	command.kill() // This waits for all that holds its output, as its daemon does.
 	f.matches(f.host("status"), "not running")
 }
@@ -109,16 +111,16 @@ func TestConsoleWithoutPairing(t *testing.T) {
 	f := newFixture(t, "gateway.require_pairing = false\n")
 	d := f.daemon()
 	b := f.browser(d.URL, "401")
-	b.do(chromedp.Navigate(d.URL + "/console#/settings?name=agent"))
-	b.enter("Max tool iterations", "12")
-	b.click("Save")
-	b.enter("Pairing code or token", d.gatewayToken())
-	b.click("Sign in")
+	b.Do(chromedp.Navigate(d.URL + "/console#/settings?name=agent"))
+	b.Enter("Max tool iterations", "12")
+	b.Click("Save")
+	b.Enter("Pairing code or token", d.gatewayToken())
+	b.Click("Sign in")
 	b.saves()
 	b.fileHas("config.toml", "max_tool_iterations = 12")
 
 	f.matches(d.askGateway("POST", "/console/qr", "a-link"), `^200 .PNG`)
-	f.matches(d.askGateway("GET", "/console/main.js", "", "If-None-Match", b.until(`
+	f.matches(d.askGateway("GET", "/console/main.js", "", "If-None-Match", b.Until(`
 		if (!('tag' in window)) window.tag = '', fetch('main.js').then((r) => window.tag = r.headers.get('ETag').slice(1, -1));
 		return tag`)), `^304`)
 }

@@ -23,30 +23,30 @@ func TestConsoleChats(t *testing.T) {
 	f := newFixture(t, "", says("Hello, **Ann**.\n\n```sh\nls -l\n```"))
 	b := f.daemon().console("")
 	b.say("Hi there")
-	b.until(`return document.querySelector('.assistant strong')?.textContent === 'Ann' && named('button', 'Copy the code') && named('button', 'Copy the reply')`)
+	b.Until(`return document.querySelector('.assistant strong')?.textContent === 'Ann' && named('button', 'Copy the code') && named('button', 'Copy the reply')`)
 
 	// A question outlasts a reload, and hides no character.
 	f.model.Add(calls("shell", "command", "touch made # \u202ex"), says("Made it."))
 	b.say("Make a file")
-	b.sees("touch made # U+202Ex")
-	b.do(chromedp.Reload())
+	b.Sees("touch made # U+202Ex")
+	b.Do(chromedp.Reload())
 	b.counts(".approval", 1)
 	b.counts(".bubble", 2)
 	f.has("made", false)
-	b.click("Allow once")
-	b.sees("Made it.")
+	b.Click("Allow once")
+	b.Sees("Made it.")
 	f.has("made", true)
 	b.counts(`.tool [aria-label=Done]`, 1)
 
 	// So does a reply that is under way.
 	f.model.Add(modelserver.Reply{Text: "One *moment*", Hang: true})
 	b.say("Think hard")
-	b.sees("One moment")
-	b.do(chromedp.Reload())
-	b.sees("One moment")
+	b.Sees("One moment")
+	b.Do(chromedp.Reload())
+	b.Sees("One moment")
 	b.counts(".bubble", 3)
-	b.click("Stop")
-	b.sees("Stopped.")
+	b.Click("Stop")
+	b.Sees("Stopped.")
 
 	var picture bytes.Buffer
 	f.must(png.Encode(&picture, image.NewGray(image.Rect(0, 0, 8, 8))))
@@ -54,28 +54,28 @@ func TestConsoleChats(t *testing.T) {
 	f.write(files[0], "buy oats")
 	f.write(files[1], picture.String())
 	f.model.Add(says("Got both."))
-	b.do(chromedp.SetUploadFiles("input[type=file]", files, chromedp.NodeReady))
-	b.sees("my notes.txt")
+	b.Do(chromedp.SetUploadFiles("input[type=file]", files, chromedp.NodeReady))
+	b.Sees("my notes.txt")
 	b.say("")
-	b.sees("Got both.")
+	b.Sees("Got both.")
 	b.counts(".user img", 1)
 	b.counts(".user .chip", 2)
 	saved, err := os.ReadFile(filepath.Join(f.workspace, f.matches(f.lastMessage(), `Attached: (.*notes\.txt)`)[1]))
 	f.must(err)
 	f.matches(string(saved), "^buy oats$")
 
-	b.click("Rename")
-	b.enter("Title", "Errands")
-	b.click("Rename")
-	b.until(`return named('a', 'Errands')`)
-	b.enter("Search conversations", "no such words")
-	b.sees("No conversation has those words")
-	b.enter("Search conversations", "hard")
-	b.until(`return named('a', 'Errands')`)
-	b.click("Delete")
+	b.Click("Rename")
+	b.Enter("Title", "Errands")
+	b.Click("Rename")
+	b.Until(`return named('a', 'Errands')`)
+	b.Enter("Search conversations", "no such words")
+	b.Sees("No conversation has those words")
+	b.Enter("Search conversations", "hard")
+	b.Until(`return named('a', 'Errands')`)
+	b.Click("Delete")
 	b.counts("dialog", 1)
-	b.click("Delete")
-	b.sees("What can I do for you?")
+	b.Click("Delete")
+	b.Sees("What can I do for you?")
 	f.matches(f.host("sessions", "list", "--json"), `^\[\]`)
 }
 
@@ -84,15 +84,15 @@ func TestConsoleOutlastsItsDaemon(t *testing.T) {
 	d := f.daemon()
 	b := d.console("net::ERR_")
 	b.say("Think hard")
-	b.sees("Half of an")
+	b.Sees("Half of an")
 	d.kill()
-	b.sees("Reef can't be reached")
+	b.Sees("Reef can't be reached")
 	b.say("Still there?")
-	b.until(`return named('textarea', 'Message').value === 'Still there?' && count('.transcript .notice') === 1`)
+	b.Until(`return named('textarea', 'Message').value === 'Still there?' && count('.transcript .notice') === 1`)
 
 	f.launch("daemon", "--port", f.matches(d.URL, `\d+$`)[0])
-	b.sees("A whole answer.")
-	b.seesNo("Half of an")
+	b.Sees("A whole answer.")
+	b.SeesNo("Half of an")
 	b.counts(".bubble", 1)
 }
 
@@ -104,18 +104,18 @@ func TestConsoleKeepsHostileTextAsText(t *testing.T) {
 	f := newFixture(t, "", calls("file_read", "path", tags), says(reply))
 	b := f.daemon().console("")
 	b.say(tags)
-	b.until(`return named('button', 'Copy the reply')`)
-	b.sees("run (javascript:window.owned=1)")
-	b.until(`return ['.bubble', '.assistant', '.tool'].every((part) => document.querySelector(part).textContent.includes(args[0]))`, tags)
+	b.Until(`return named('button', 'Copy the reply')`)
+	b.Sees("run (javascript:window.owned=1)")
+	b.Until(`return ['.bubble', '.assistant', '.tool'].every((part) => document.querySelector(part).textContent.includes(args[0]))`, tags)
 	b.counts("main img, main script", 0)
-	f.matches(b.until(`return [...document.querySelectorAll('.transcript a')].map((a) => a.textContent + ' ' + a.href + ' ' + a.rel)`),
+	f.matches(b.Until(`return [...document.querySelectorAll('.transcript a')].map((a) => a.textContent + ' ' + a.href + ' ' + a.rel)`),
 		`^\[("http\S+ http\S+ noopener noreferrer",)?"secret http\S+/b noopener noreferrer"\]$`)
 	b.visit("audit")
-	b.until(`return !window.owned && count('main img, main script') === 0`)
+	b.Until(`return !window.owned && count('main img, main script') === 0`)
 
 	// A reply that trickles in is parsed a few times over, and not once for each piece, even if it is one long block.
 	long := strings.Repeat("A paragraph of the *answer*.\n\n", 200) + "```\n" + strings.Repeat("one line of code\n", 2500) + "the last line"
-	b.until(`
+	b.Until(`
 		const plain = fetch;
 		window.parsed = 0;
 		window.fetch = (url, init) => (url === 'markdown' && (parsed += init.body.length), plain(url, init));
@@ -127,9 +127,9 @@ func TestConsoleKeepsHostileTextAsText(t *testing.T) {
 				await new Promise((next) => setTimeout(next, 70));
 			}
 		})`, long)
-	b.until(`return document.querySelector('main pre')?.textContent === args[0].split('\x60\n')[1]`, long)
+	b.Until(`return document.querySelector('main pre')?.textContent === args[0].split('\x60\n')[1]`, long)
 	b.counts("main em", 200)
-	b.until(`return parsed < 8 * args[0]`, len(long))
+	b.Until(`return parsed < 8 * args[0]`, len(long))
 }
 
 func TestConsoleWatchesOtherChannels(t *testing.T) {
@@ -145,24 +145,24 @@ func TestConsoleWatchesOtherChannels(t *testing.T) {
 	c.must(store.Close())
 	b := c.daemon().console("")
 
-	b.click("line 1.")
-	b.sees("line 150.")
+	b.Click("line 1.")
+	b.Sees("line 150.")
 	b.counts(".bubble", 60)
-	b.click("Show earlier messages")
+	b.Click("Show earlier messages")
 	b.counts(".bubble", 120)
-	b.click("Show earlier messages")
-	b.until(`return [...document.querySelectorAll('.bubble')].map((e) => parseInt(e.textContent.slice(5))).join() === Array.from({length: 150}, (_, i) => i + 1).join()`)
+	b.Click("Show earlier messages")
+	b.Until(`return [...document.querySelectorAll('.bubble')].map((e) => parseInt(e.textContent.slice(5))).join() === Array.from({length: 150}, (_, i) => i + 1).join()`)
 
 	c.telegram.Say(theOwner, "Make a file")
-	b.click("Make a file")
+	b.Click("Make a file")
 	b.counts(".transcript .approval", 1)
 	b.counts("textarea", 0)
 	b.visit("spend")
-	b.click("Review")
-	b.sees("touch made")
-	b.click("Allow once")
+	b.Click("Review")
+	b.Sees("touch made")
+	b.Click("Allow once")
 	c.telegram.AwaitText(theOwner, "Done, from afar.")
-	b.seesNo("for your approval")
+	b.SeesNo("for your approval")
 	b.visit("chat?name=telegram:101")
-	b.sees("Done, from afar.")
+	b.Sees("Done, from afar.")
 }

@@ -69,8 +69,8 @@ func (b *browser) inspect(name string) {
 	b.Helper()
 	b.counts(".skeleton", 0)
 	b.screenshots(name + "-wide")
-	b.do(chromedp.EmulateViewport(375, 760))
-	if faults := b.until(`
+	b.Do(chromedp.EmulateViewport(375, 760))
+	if faults := b.Until(`
 		const controls = [...scope.querySelectorAll('button, a, input, select, textarea')].filter((e) => e.checkVisibility());
 		const panes = [document.documentElement, ...document.querySelectorAll('main, .pane, dialog .body')];
 		return innerWidth === 375 && [
@@ -80,7 +80,7 @@ func (b *browser) inspect(name string) {
 		b.Errorf("%s: %s", name, faults)
 	}
 	b.screenshots(name + "-narrow")
-	b.do(chromedp.EmulateViewport(1280, 860))
+	b.Do(chromedp.EmulateViewport(1280, 860))
 }
 
 func (b *browser) screenshots(name string) {
@@ -100,28 +100,28 @@ func (b *browser) screenshots(name string) {
 func TestConsoleTour(t *testing.T) {
 	d := livedIn(t)
 	b := d.console("401")
-	b.sees("What can you do?")
+	b.Sees("What can you do?")
 	b.inspect("welcome")
 
 	tidies := calls("shell", "command", "rm -r trip/drafts")
 	tidies.Text = tourReply
 	d.model.Add(calls("file_read", "path", "trip/costs.csv"), tidies, says(tourEnd))
 	b.say("How did the Lisbon trip compare with our budget? Tidy up the folder too.")
-	b.until(`return count('.markdown table') && named('button', 'Deny') && !named('button', 'Review') && named('button', 'Rename')`)
+	b.Until(`return count('.markdown table') && named('button', 'Deny') && !named('button', 'Review') && named('button', 'Rename')`)
 	b.inspect("approval")
-	b.click("Always allow")
-	b.until(`return named('button', 'Copy the reply') && !named('button', 'Review')`)
+	b.Click("Always allow")
+	b.Until(`return named('button', 'Copy the reply') && !named('button', 'Review')`)
 	b.counts(".conversations .spinner", 0)
 	b.inspect("chat")
 
 	var pages []string
-	d.must(json.Unmarshal([]byte(b.until(`return [...document.querySelectorAll('.menu a')].map((a) => a.hash.slice(2))`)), &pages))
+	d.must(json.Unmarshal([]byte(b.Until(`return [...document.querySelectorAll('.menu a')].map((a) => a.hash.slice(2))`)), &pages))
 	dialogs := map[string]string{"schedules": "Edit Morning briefing", "models": "Change provider", "channels": "Settings", "plugins": "shell", "traces": "Turn", "audit": "shell"}
 	for _, page := range append(pages[1:], "settings?name=autonomy", "settings?name=security") {
 		b.visit(page)
 		b.inspect(strings.Replace(page, "?name=", "-", 1))
 		if opener, ok := dialogs[page]; ok {
-			b.click(opener)
+			b.Click(opener)
 			b.counts("dialog", 1)
 			b.inspect(page + "-dialog")
 			b.pressEscape()
@@ -129,21 +129,21 @@ func TestConsoleTour(t *testing.T) {
 		}
 	}
 
-	b.click("Dark theme")
-	b.do(chromedp.Reload())
-	b.until(`return getComputedStyle(document.documentElement).colorScheme === 'dark'`)
-	b.click("System theme")
-	b.do(chromedp.EmulateViewport(375, 760))
-	b.click("Menu")
+	b.Click("Dark theme")
+	b.Do(chromedp.Reload())
+	b.Until(`return getComputedStyle(document.documentElement).colorScheme === 'dark'`)
+	b.Click("System theme")
+	b.Do(chromedp.EmulateViewport(375, 760))
+	b.Click("Menu")
 	b.screenshots("menu-narrow")
-	b.click("Chat")
-	b.click("Conversations")
+	b.Click("Chat")
+	b.Click("Conversations")
 	b.screenshots("conversations-narrow")
-	b.click("Where should we eat on Friday night?")
-	b.sees("Try Alfama.")
-	b.click("Menu")
-	b.click("Sign out")
-	b.sees("Sign in to Reef")
-	b.do(chromedp.EmulateViewport(1280, 860))
+	b.Click("Where should we eat on Friday night?")
+	b.Sees("Try Alfama.")
+	b.Click("Menu")
+	b.Click("Sign out")
+	b.Sees("Sign in to Reef")
+	b.Do(chromedp.EmulateViewport(1280, 860))
 	b.inspect("signin")
 }

@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"sync"
 	"syscall"
+
+	"github.com/reef/reef/internal/testkit"
 )
 
 // daemon is a running `host daemon`.
@@ -66,7 +68,7 @@ func (d *daemon) log() string {
 func (d *daemon) logs(pattern string) []string {
 	d.Helper()
 	re := regexp.MustCompile(pattern)
-	eventually(func() bool { return re.MatchString(d.log()) })
+	testkit.Eventually(func() bool { return re.MatchString(d.log()) })
 	return d.matches(d.log(), pattern)
 }
 

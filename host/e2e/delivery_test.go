@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/reef/reef/internal/testkit"
 	"github.com/reef/reef/plugins/channel/telegram/telegramtest"
 	"github.com/reef/reef/sdk/plugintest/modelserver"
 )
@@ -170,7 +171,7 @@ func TestChatsRunTogetherUpToTheLimitAndEachInOrder(t *testing.T) {
 		for n := running.Add(1); most.Load() < n; {
 			most.Store(n)
 		}
-		eventually(func() bool { return most.Load() >= limit })
+		testkit.Eventually(func() bool { return most.Load() >= limit })
 		return says(said(r))
 	})
 	for _, text := range []string{"a", "b", "c"} {

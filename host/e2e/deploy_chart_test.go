@@ -14,8 +14,8 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/reef/reef/internal/testkit"
 	"github.com/reef/reef/plugins/memory/postgres/postgrestest"
-
 	"github.com/reef/reef/sdk/plugintest"
 )
 
@@ -24,12 +24,7 @@ const deployTools = "REEF_TEST_DEPLOY"
 
 func (f *fixture) deployTool(name string) string {
 	f.Helper()
-	dir := os.Getenv(deployTools)
-	if dir == "" && os.Getenv("CI") == "true" {
-		f.Fatal(deployTools + " isn't set")
-	} else if dir == "" {
-		f.Skip("set " + deployTools + " as install_deploy_tools in .ci/run does")
-	}
+	dir := testkit.Folder(f, deployTools, "the folder that install_deploy_tools in .ci/run fills")
 	return filepath.Join(dir, name)
 }
 
@@ -88,7 +83,7 @@ func (f *fixture) kubernetes() (kubectl func(input string, args ...string) (stri
 	}
 	ready := func() bool { _, err := kubectl("", "get", "--raw", "/readyz"); return err == nil }
 	for range 4 { // It is slow to start on a busy machine.
-		if eventually(ready) {
+		if testkit.Eventually(ready) {
 			return kubectl
 		}
 	}

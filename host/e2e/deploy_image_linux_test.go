@@ -9,6 +9,8 @@ import (
 	"testing"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/reef/reef/internal/testkit"
 )
 
 // No registry is asked. The base has what the Containerfile's packages would bring, and the libraries of a host built with -race.
@@ -42,11 +44,7 @@ type imageStore struct {
 }
 
 func newImageStore(t *testing.T) *imageStore {
-	for _, program := range []string{"podman", "runc", "busybox", "catatonit", "git"} {
-		if _, err := exec.LookPath(program); err != nil && os.Getenv("CI") != "true" {
-			t.Skip(err)
-		}
-	}
+	testkit.Need(t, "podman", "runc", "busybox", "catatonit", "git")
 	f := newFixture(t, "")
 	run, err := os.MkdirTemp("", "reef-podman") // Podman refuses a long path for this.
 	f.must(err)
@@ -94,7 +92,7 @@ func (s *imageStore) start(config string) (log string) {
 		"-v", "home:/home/dev", "-v", "workspace:/workspace", "-v", s.deployProgram("rehearse")+":/rehearse:ro",
 		"-e", "GORACE=atexit_sleep_ms=0",
 		"-e", "OPENCLAW_CONFIG_JSON="+config, "-e", "REEF_PROVIDER=custom:http://127.0.0.1:11500/v1", "-e", "REEF_MODEL=scripted", "localhost/reef")
-	eventually(func() bool {
+	testkit.Eventually(func() bool {
 		log = s.run("podman", "logs", "agent")
 		return strings.Contains(log, "Running acp") && strings.Contains(log, "Running gateway")
 	})

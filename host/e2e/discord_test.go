@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/reef/reef/internal/testkit"
 	"github.com/reef/reef/plugins/channel/discord/discordtest"
 )
 
@@ -33,7 +34,7 @@ func TestDiscordChatApprovalAndCatchUp(t *testing.T) {
 
 	server.Post(discordtest.Message{ChannelID: discordtest.General, Author: ann, Content: "<@100> hello", Mentions: []discordtest.User{discordtest.Bot()}})
 	server.AwaitSent(discordtest.General, onDiscord("Hello, **Ann**."))
-	if !eventually(func() bool { return slices.Contains(server.Commands(), "new") }) {
+	if !testkit.Eventually(func() bool { return slices.Contains(server.Commands(), "new") }) {
 		t.Errorf("the slash commands are %q", server.Commands())
 	}
 

@@ -14,6 +14,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/reef/reef/internal/testkit"
 	"github.com/reef/reef/sdk/plugintest/modelserver"
 )
 
@@ -114,7 +115,7 @@ func TestRandomKillsLoseNothingAndRepeatNoSideEffect(t *testing.T) {
 	if repeats > senderKills {
 		t.Errorf("%d replies came twice, after %d kills: %q", repeats, senderKills, slices.Sorted(maps.Keys(replies)))
 	}
-	if !eventually(func() bool { return !slices.ContainsFunc(family, process.alive) }) {
+	if !testkit.Eventually(func() bool { return !slices.ContainsFunc(family, process.alive) }) {
 		t.Errorf("still running: %v", slices.DeleteFunc(family, func(p process) bool { return !p.alive() }))
 	}
 	t.Logf("seed %d: %d kills, %d messages, %d with an effect of unknown outcome, %d replies repeated", seed, rounds*len(victims), sent, unsure, repeats)

@@ -15,6 +15,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 	"github.com/creack/pty"
 
+	"github.com/reef/reef/internal/testkit"
 	"github.com/reef/reef/sdk/plugintest/modelserver"
 )
 
@@ -87,6 +88,13 @@ func (f *fixture) lastMessage() string {
 	return messages[len(messages)-1].Content
 }
 
+func (f *fixture) awaitRequests(n int) {
+	f.Helper()
+	if !testkit.Eventually(func() bool { return len(f.model.Requests()) >= n }) {
+		f.Fatalf("the model got %d requests, want %d", len(f.model.Requests()), n)
+	}
+}
+
 func (f *fixture) command(args ...string) *exec.Cmd {
 	ctx, cancel := context.WithTimeout(f.Context(), 2*patience)
 	f.Cleanup(cancel)
@@ -139,7 +147,7 @@ func (t *terminal) Write(p []byte) (int, error) {
 func (t *terminal) expect(pattern string) (groups []string) {
 	t.Helper()
 	re, unread := regexp.MustCompile(pattern), ""
-	if !eventually(func() bool {
+	if !testkit.Eventually(func() bool {
 		t.mu.Lock()
 		defer t.mu.Unlock()
 		plain := strings.ReplaceAll(ansi.Strip(string(t.output)), "\r", "")

@@ -14,6 +14,7 @@ import (
 	"github.com/coder/websocket"
 	"github.com/coder/websocket/wsjson"
 
+	"github.com/reef/reef/internal/testkit"
 	"github.com/reef/reef/sdk/plugintest/modelserver"
 )
 
@@ -45,13 +46,6 @@ func (d *daemon) webhook(token, key, body string) string {
 	return d.askGateway("POST", "/webhook", body, "Authorization", "Bearer "+token, "X-Idempotency-Key", key)
 }
 
-func (f *fixture) awaitModelCalls(n int) {
-	f.Helper()
-	if !eventually(func() bool { return len(f.model.Requests()) >= n }) {
-		f.Fatalf("the model got %d requests, want %d", len(f.model.Requests()), n)
-	}
-}
-
 func TestGatewayPairsAndRunsAWebhook(t *testing.T) {
 	f := newFixture(t, "", calls("file_write", "path", "note.txt", "content", "hi"), says("written"), says("again"))
 	d := f.daemon()
@@ -78,11 +72,11 @@ func TestAWebhookSurvivesAKill(t *testing.T) {
 	first := f.daemon()
 	token := first.gatewayToken()
 	go first.webhook(token, "k", body)
-	f.awaitModelCalls(1)
+	f.awaitRequests(1)
 	first.kill()
 
 	second := f.daemon()
-	f.awaitModelCalls(2)
+	f.awaitRequests(2)
 	f.matches(second.webhook(token, "k", body), `^200 .*"response":"resumed".*"status":"duplicate"`)
 	f.matches(second.webhook(token, "k", `{"message": "other"}`), "^422 ")
 }
@@ -155,7 +149,7 @@ func TestGatewayFollowsTheConfig(t *testing.T) {
 	approval := chat.await("approval")
 
 	f.host("config", "set", "gateway.allowed_origins", "https://app.example")
-	if !eventually(func() bool {
+	if !testkit.Eventually(func() bool {
 		return strings.HasPrefix(d.askGateway("GET", "/health", "", "Origin", "https://app.example"), "200")
 	}) {
 		t.Error("the origin is still refused")

@@ -16,6 +16,7 @@ const module = "github.com/reef/reef/"
 func TestImportsPointOneWay(t *testing.T) {
 	may := map[string][]string{
 		"proto":    {"proto"},
+		"internal": {"internal"},
 		"sdk":      {"proto", "sdk"},
 		"plugins":  {"proto", "sdk", "plugins"},
 		"registry": {"proto", "registry"},
@@ -29,6 +30,9 @@ func TestImportsPointOneWay(t *testing.T) {
 	for line := range strings.Lines(string(out)) {
 		paths := strings.Fields(line)
 		allowed, ruled := may[top(paths[0])]
+		if ruled && top(paths[0]) == "plugins" && slices.Contains(paths, "testing") {
+			allowed = append(allowed, "internal") // It has only tests' helpers, which a stand-in or a suite may use too.
+		}
 		for _, imported := range paths[1:] {
 			if ruled && strings.HasPrefix(imported, module) && !slices.Contains(allowed, top(imported)) && !strings.Contains(paths[0], "/e2e") {
 				t.Errorf("%s imports %s", paths[0], imported)

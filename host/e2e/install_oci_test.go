@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -15,12 +14,12 @@ import (
 	"oras.land/oras-go/v2"
 	"oras.land/oras-go/v2/content/file"
 	"oras.land/oras-go/v2/registry/remote"
+
+	"github.com/reef/reef/internal/testkit"
 )
 
 func TestInstallFromARegistry(t *testing.T) {
-	if _, err := exec.LookPath("docker-registry"); err != nil && os.Getenv("CI") != "true" {
-		t.Skip(err)
-	}
+	testkit.Need(t, "docker-registry")
 	s := newShop(t)
 	name := s.startRegistry() + "/tide"
 	s.publish("1.0.0", "", "--key", "author.key", "--new-key")

@@ -12,6 +12,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/reef/reef/internal/testkit"
 	"github.com/reef/reef/sdk/plugintest/modelserver"
 )
 
@@ -48,14 +49,14 @@ func TestALastingMessageIsAnsweredAfterAKillAndAStoppedOneIsNot(t *testing.T) {
 	c := newRestClient(first)
 	c.leave("kept", "kept")
 	c.leave("dropped", "dropped")
-	eventually(func() bool { return len(f.model.Requests()) == 4 })
+	testkit.Eventually(func() bool { return len(f.model.Requests()) == 4 })
 	c.change("StopTurn", map[string]string{"name": "dropped"})
 	first.kill()
 	f.must(os.Remove(filepath.Join(f.workspace, "kept.txt")))
 
 	release()
 	second := f.daemon()
-	eventually(func() bool { return strings.Contains(f.host("sessions", "show", "kept"), "Written.") })
+	testkit.Eventually(func() bool { return strings.Contains(f.host("sessions", "show", "kept"), "Written.") })
 	second.stop()
 	f.matches(f.host("sessions", "show", "kept"), `(?s)\[Attached: \S+a.txt .*Written\.`)
 	f.has("kept.txt", false) // It would be back if the call had been made again.

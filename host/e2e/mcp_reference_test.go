@@ -7,17 +7,13 @@ import (
 	"os/exec"
 	"path/filepath"
 	"testing"
+
+	"github.com/reef/reef/internal/testkit"
 )
 
 // referenceServer is the program of one of the protocol's reference servers. docs/mcp.md says how to install them.
 func referenceServer(t *testing.T, name string) string {
-	const variable = "REEF_TEST_MCP_SERVERS"
-	folder := os.Getenv(variable)
-	if folder == "" && os.Getenv("CI") == "true" {
-		t.Fatalf("CI must set %s", variable)
-	} else if folder == "" {
-		t.Skipf("set %s to the folder in which npm installed the reference servers", variable)
-	}
+	folder := testkit.Folder(t, "REEF_TEST_MCP_SERVERS", "the folder in which npm installed the reference servers")
 	return filepath.Join(folder, "node_modules", ".bin", "mcp-server-"+name)
 }
 

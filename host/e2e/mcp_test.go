@@ -14,6 +14,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/reef/reef/internal/testkit"
 	"github.com/reef/reef/sdk/plugintest/modelserver"
 )
 
@@ -238,17 +239,17 @@ func TestMCPServerEndsWithTheStopAndTheHost(t *testing.T) {
 		func(host *os.Process) { f.must(host.Kill()) },
 		func(*os.Process) { f.host("estop") },
 	} {
-		if !eventually(func() bool { return !running() }) {
+		if !testkit.Eventually(func() bool { return !running() }) {
 			t.Fatal("the server outlived its host")
 		}
 		f.model.Add(calls("own__sleep", "arg", "600"))
 		cmd := f.command("agent", "-m", "go")
 		f.must(cmd.Start())
-		if !eventually(running) {
+		if !testkit.Eventually(running) {
 			t.Fatal("the server didn't start")
 		}
 		end(cmd.Process)
-		if !eventually(func() bool { return !running() }) || cmd.Wait() == nil {
+		if !testkit.Eventually(func() bool { return !running() }) || cmd.Wait() == nil {
 			t.Fatal("the server or the turn went on")
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/reef/reef/internal/testkit"
 	"github.com/reef/reef/sdk/plugintest/modelserver"
 )
 
@@ -163,7 +164,7 @@ func TestAnotherModelReindexes(t *testing.T) {
 
 	m.daemon()
 	m.configure("")
-	if !eventually(func() bool { return matched(`memory +ok: all indexed for text-embedding-3-small`, m.host("status")) }) {
+	if !testkit.Eventually(func() bool { return matched(`memory +ok: all indexed for text-embedding-3-small`, m.host("status")) }) {
 		t.Fatal(m.host("status"))
 	}
 	m.matches(m.host("memory", "stats"), `text-embedding-3-small, all indexed`)
@@ -238,7 +239,7 @@ func TestScheduledPromptsAreNeverSaved(t *testing.T) {
 		asked := func(r modelserver.Request) bool {
 			return strings.Contains(r.Messages[len(r.Messages)-1].Content, prompt)
 		}
-		if !eventually(func() bool { return slices.ContainsFunc(f.model.Requests(), asked) }) {
+		if !testkit.Eventually(func() bool { return slices.ContainsFunc(f.model.Requests(), asked) }) {
 			t.Fatalf("the model was never asked about %s", prompt)
 		}
 	}

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"sync"
 	"testing"
+
+	"github.com/reef/reef/internal/testkit"
 )
 
 func (d *daemon) scrape() (status int, page string) {
@@ -26,7 +28,7 @@ func (d *daemon) scrape() (status int, page string) {
 func (d *daemon) awaitMetric(pattern string) {
 	d.Helper()
 	var page string
-	eventually(func() bool {
+	testkit.Eventually(func() bool {
 		_, page = d.scrape()
 		return regexp.MustCompile(pattern).MatchString(page)
 	})

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/reef/reef/internal/testkit"
 	"github.com/reef/reef/proto/reefv1"
 )
 
@@ -36,7 +37,7 @@ func TestNothingOutlivesAKilledHost(t *testing.T) {
 		calls("shell", "command", "sleep 600 & setsid sleep 600 & touch started; wait"))
 	host := f.command("agent", "-m", "go")
 	f.must(host.Start())
-	if !eventually(func() bool { _, err := os.Stat(filepath.Join(f.workspace, "started")); return err == nil }) {
+	if !testkit.Eventually(func() bool { _, err := os.Stat(filepath.Join(f.workspace, "started")); return err == nil }) {
 		t.Fatal("the command never started")
 	}
 	family := descendants(strconv.Itoa(host.Process.Pid))
@@ -46,7 +47,7 @@ func TestNothingOutlivesAKilledHost(t *testing.T) {
 	}
 	f.must(host.Process.Kill())
 	_ = host.Wait()
-	if !eventually(func() bool { return !slices.ContainsFunc(family, alive) }) {
+	if !testkit.Eventually(func() bool { return !slices.ContainsFunc(family, alive) }) {
 		t.Errorf("still running: %v", slices.DeleteFunc(family, func(pid string) bool { return !alive(pid) }))
 	}
 }
@@ -67,7 +68,7 @@ func TestPluginEndsIfItsLaunchIsAbandoned(t *testing.T) {
 	if err := errors.Join(err, host.Close()); err != nil || !strings.Contains(handshake, "|unix|") {
 		t.Fatalf("got %q, %v", handshake, err)
 	}
-	if !eventually(func() bool { return !alive(strconv.Itoa(plugin.Process.Pid)) }) {
+	if !testkit.Eventually(func() bool { return !alive(strconv.Itoa(plugin.Process.Pid)) }) {
 		t.Fatal("it runs on")
 	}
 	_ = plugin.Wait()

@@ -7,6 +7,7 @@ import (
 
 	"github.com/reef/reef/host/internal/policy"
 	"github.com/reef/reef/host/internal/workspace"
+	"github.com/reef/reef/internal/testkit"
 	"github.com/reef/reef/plugins/channel/telegram/telegramtest"
 	"github.com/reef/reef/proto/reefv1"
 	"github.com/reef/reef/sdk/plugintest/modelserver"
@@ -47,7 +48,7 @@ func TestAMembersFileStaysTheirs(t *testing.T) {
 	c.daemon()
 	c.telegram.Post(aMember, aMember, telegramtest.Object{"document": c.telegram.AddFile([]byte("my payslip")), "caption": "This is what I earned in May"})
 	c.telegram.AwaitText(aMember, "my payslip")
-	if !eventually(func() bool { return strings.Contains(c.host("memory", "export"), `"This is what I earned in May"`) }) {
+	if !testkit.Eventually(func() bool { return strings.Contains(c.host("memory", "export"), `"This is what I earned in May"`) }) {
 		t.Errorf("the memories are %s", c.host("memory", "export"))
 	}
 	saved := c.matches(string(c.lastRequest().Body), `\[Attached: (\S+)`)[1]

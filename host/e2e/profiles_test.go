@@ -76,7 +76,7 @@ func TestAProfilesMessageSurvivesAKill(t *testing.T) {
 		modelserver.Reply{Hang: true}, says("Still here."))
 	d := f.daemon()
 	bot.Say(101, "hello")
-	f.awaitModelCalls(1)
+	f.awaitRequests(1)
 	d.kill()
 	f.daemon()
 	bot.AwaitText(101, "Still here.")

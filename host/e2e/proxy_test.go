@@ -9,6 +9,8 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+
+	"github.com/reef/reef/internal/testkit"
 )
 
 // fullDuplex keeps net/http from closing a request's body as the answer begins. A proxy that is still reading it would drop the answer.
@@ -44,7 +46,7 @@ func TestPluginsFollowTheProxyTable(t *testing.T) {
 	f.matches(f.host("agent", "-m", "Hello"), "one")
 
 	f.host("config", "set", "proxy.http_proxy", "http://"+second)
-	eventually(func() bool { return strings.Count(d.log(), "Config loaded") == 2 })
+	testkit.Eventually(func() bool { return strings.Count(d.log(), "Config loaded") == 2 })
 	f.matches(f.host("agent", "-m", "Hello"), "two")
 	if byFirst.Load() != 1 || bySecond.Load() != 1 {
 		t.Errorf("the proxies served %d and %d requests, want one each", byFirst.Load(), bySecond.Load())

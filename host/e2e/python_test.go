@@ -13,6 +13,7 @@ import (
 	"google.golang.org/grpc/peer"
 	"google.golang.org/grpc/status"
 
+	"github.com/reef/reef/internal/testkit"
 	"github.com/reef/reef/proto/manifest"
 	"github.com/reef/reef/proto/reefv1"
 	"github.com/reef/reef/sdk/plugintest"
@@ -23,11 +24,7 @@ const languageCache = "REEF_TEST_CACHE"
 
 func lacksLanguage(t *testing.T, what string) {
 	t.Helper()
-	const hint = "%s; install_languages in scripts/ci-languages.sh provides that"
-	if os.Getenv("CI") == "true" {
-		t.Fatalf(hint, what)
-	}
-	t.Skipf(hint, what)
+	testkit.Unavailable(t, what+"; install_languages in scripts/ci-languages.sh provides that")
 }
 
 // makeDist builds an example with its own Makefile, into a folder with a space in its name.

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/reef/reef/internal/testkit"
 	"github.com/reef/reef/plugins/channel/telegram/telegramtest"
 )
 
@@ -65,7 +66,7 @@ func TestUpgradedPluginTakesOver(t *testing.T) {
 	before := d.plugins()
 	c.must(exec.Command("sh", "-ec", `cd "$1/plugins"; cp reef-core new; mv new reef-core`, "sh", installed).Run())
 	c.telegram.Say(theOwner, "two")
-	if !eventually(func() bool {
+	if !testkit.Eventually(func() bool {
 		now := d.plugins()
 		return now["telegram"] != "" && now["telegram"] != before["telegram"] && !alive(before["telegram"]) && !alive(before["openai"])
 	}) {

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/reef/reef/internal/testkit"
 	"github.com/reef/reef/sdk/plugintest/modelserver"
 )
 
@@ -57,7 +58,7 @@ func TestDeletingAChatEndsTheTurnsThatRunAndWait(t *testing.T) {
 
 	running := c.open(c.request("POST /api/control/Send", `{"session": "s", "text": "first", "lasting": true}`))
 	defer running.Body.Close()
-	eventually(func() bool { return len(f.model.Requests()) == 1 })
+	testkit.Eventually(func() bool { return len(f.model.Requests()) == 1 })
 	waiting := c.open(c.request("POST /api/control/Send", `{"session": "s", "text": "second"}`))
 	defer waiting.Body.Close()
 	for seen, piece := "", make([]byte, 1024); !strings.Contains(seen, "Waiting for the turn"); {

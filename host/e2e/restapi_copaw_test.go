@@ -9,6 +9,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/reef/reef/internal/testkit"
 	"github.com/reef/reef/sdk/plugintest/modelserver"
 )
 
@@ -89,7 +90,7 @@ func restLasting(c restClient) {
 	c.has(c.ok("GET /api/chats/"+id, ""), "status", `"running"`)
 	c.has(c.ok("POST /api/console/chat/stop?chat_id="+id, ""), "stopped", "true")
 	c.has(gjson.ParseBytes(eventArray(stream)), "@reverse.0.status", `"canceled"`, "@reverse.1.status", `"incomplete"`)
-	eventually(func() bool { return c.ok("GET /api/chats/"+id, "").Get("status").String() == "idle" })
+	testkit.Eventually(func() bool { return c.ok("GET /api/chats/"+id, "").Get("status").String() == "idle" })
 	c.has(c.ok("POST /api/console/chat/stop?chat_id=long", ""), "stopped", "false")
 	c.refused(404, "no turn", "POST /api/console/chat", `{"reconnect": true, `+session+`}`)
 }
@@ -176,7 +177,7 @@ func restJobs(c restClient, root string) {
 	c.ok("PUT "+one, strings.Replace(made.Raw, "News?", "Weather?", 1))
 	c.has(c.ok("GET "+jobs, ""), "#.request.input.0.content.0.text", `["Weather?"]`)
 	c.has(c.ok("POST "+one+"/run", ""), "started", "true")
-	eventually(func() bool { return c.ok("GET "+one+"/state", "").Get("last_status").String() == "success" })
+	testkit.Eventually(func() bool { return c.ok("GET "+one+"/state", "").Get("last_status").String() == "success" })
 	c.has(c.ok("GET "+one+"/state", ""), "last_status", `"success"`)
 	c.has(c.ok("GET /api/cron/"+id+"/runs?limit=5", ""), "runs.#.output", `["Hello there"]`)
 
@@ -208,7 +209,7 @@ func restAgents(c restClient) {
 	id := c.ok("POST /api/agents", `{"name": "Work"}`).Get("id").String()
 	c.has(c.ok("GET /api/agents", ""), "agents.#.name", `["default","Work"]`)
 	c.has(c.ok("GET /api/agents/"+id, ""), "name", `"Work"`)
-	eventually(func() bool { status, _ := c.call("GET /api/chats", "", "X-Agent-Id", id); return status == 200 })
+	testkit.Eventually(func() bool { status, _ := c.call("GET /api/chats", "", "X-Agent-Id", id); return status == 200 })
 
 	c.ok("PUT /api/agent/files/SOUL.md", `{"content": "You like sums."}`, "X-Agent-Id", id)
 	c.ok("POST /agent/process", restSay("Hi", `"session_id": "work"`), "X-Agent-Id", id)

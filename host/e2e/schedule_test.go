@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/reef/reef/internal/testkit"
 	"github.com/reef/reef/plugins/channel/telegram/telegramtest"
 	"github.com/reef/reef/sdk/plugintest/modelserver"
 )
@@ -37,7 +38,7 @@ func (a agenda) add(args ...string) (id string) {
 func (a agenda) awaitRun(id, status string) {
 	a.Helper()
 	var runs string
-	if !eventually(func() bool {
+	if !testkit.Eventually(func() bool {
 		runs = a.host("cron", "runs", id, "--json")
 		return strings.Contains(runs, `"status": "`+status+`"`)
 	}) {

@@ -16,6 +16,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/reef/reef/host/internal/sandbox"
+	"github.com/reef/reef/internal/testkit"
 	"github.com/reef/reef/sdk/plugintest/modelserver"
 )
 
@@ -143,7 +144,7 @@ func limit(ts *testscript.TestScript, _ bool, args []string) {
 
 // await file PATH, or await requests N, waits for a background command to get that far.
 func await(ts *testscript.TestScript, _ bool, args []string) {
-	if !eventually(func() bool {
+	if !testkit.Eventually(func() bool {
 		if args[0] == "requests" {
 			return len(model(ts).Requests()) >= number(ts, args[1])
 		}
@@ -156,15 +157,6 @@ func await(ts *testscript.TestScript, _ bool, args []string) {
 
 // patience only bounds how long a failure takes to show.
 const patience = 30 * time.Second
-
-func eventually(holds func() bool) bool {
-	for deadline := time.Now().Add(patience); time.Now().Before(deadline); time.Sleep(10 * time.Millisecond) {
-		if holds() {
-			return true
-		}
-	}
-	return false
-}
 
 // deadport sets $DEAD to the address of a server that has just stopped.
 func deadPort(ts *testscript.TestScript, _ bool, _ []string) {

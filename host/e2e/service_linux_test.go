@@ -14,6 +14,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"github.com/reef/reef/internal/testkit"
 )
 
 // standIns are the only programs on a PATH, so that no test reaches the machine's own.
@@ -164,12 +166,7 @@ func (s *standIns) notifications() (await func(prefix string)) {
 
 func TestTheDaemonUnderSystemd(t *testing.T) {
 	s := newFixture(t, "gateway.port = 0", says("Hello.")).standIns()
-	activate, err := exec.LookPath("systemd-socket-activate")
-	if err != nil && os.Getenv("CI") == "true" {
-		t.Fatal(err)
-	} else if err != nil {
-		t.Skip(err)
-	}
+	activate := testkit.Program(t, "systemd-socket-activate")
 	await := s.notifications()
 	s.env = append(s.env, "WATCHDOG_USEC=60000")
 	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})

@@ -18,6 +18,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/reef/reef/internal/testkit"
 	"github.com/reef/reef/plugins/channel/telegram/telegramtest"
 )
 
@@ -172,7 +173,7 @@ func (s *soak) request(n int) string {
 // awaitReplies waits for as long as replies keep coming.
 func (s *soak) awaitReplies(n int) {
 	for had, last := s.answered(), time.Now(); had < n; had = s.answered() {
-		if eventually(func() bool { return s.answered() > had }) {
+		if testkit.Eventually(func() bool { return s.answered() > had }) {
 			last = time.Now()
 		} else if time.Since(last) > 2*patience {
 			_, faults := audit(s.messages[:n], s.heardSoFar(), nil)
@@ -210,7 +211,7 @@ func (s *soak) awaitNotice(notice string, edit func()) {
 	s.edits++
 	edit()
 	s.must(s.daemon.cmd.Process.Signal(syscall.SIGHUP))
-	if !eventually(func() bool { return strings.Count(s.daemon.log(), notice) > before }) {
+	if !testkit.Eventually(func() bool { return strings.Count(s.daemon.log(), notice) > before }) {
 		s.Fatalf("edit %d wasn't followed by %q", s.edits, notice)
 	}
 }

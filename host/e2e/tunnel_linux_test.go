@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/reef/reef/host/internal/sandbox"
+	"github.com/reef/reef/internal/testkit"
 )
 
 // The test binary is also tailscale: it passes its arguments to the socket that the first names, and prints what it is told.
@@ -68,7 +69,7 @@ func TestATunnelFollowsTheGatewayAndEndsWithTheHost(t *testing.T) {
 		}
 	}
 	d.kill()
-	if programs != 1 || !eventually(func() bool { return !slices.ContainsFunc(family, alive) }) {
+	if programs != 1 || !testkit.Eventually(func() bool { return !slices.ContainsFunc(family, alive) }) {
 		t.Errorf("%d programs ran, and these are left: %v", programs, slices.DeleteFunc(family, func(pid string) bool { return !alive(pid) }))
 	}
 	_, unconfined := sandbox.Mechanism()

@@ -15,6 +15,8 @@ import (
 	"testing"
 
 	"github.com/creack/pty"
+
+	"github.com/reef/reef/internal/testkit"
 )
 
 const workbenchSecret = "client-secret-0123456789"
@@ -178,7 +180,7 @@ func TestTheWorkbenchOpensABrowserAndLogsRequestsAsTold(t *testing.T) {
 		go func() { _, _ = term.tty.WriteTo(term) }()
 		address := term.expect(`Open it at:\s+(https://localhost:\d+)\s`)[1]
 		s.signInAt(address)
-		if flags == nil && !eventually(func() bool { seen, _ := os.ReadFile(opened); return string(seen) == address+"\n" }) {
+		if flags == nil && !testkit.Eventually(func() bool { seen, _ := os.ReadFile(opened); return string(seen) == address+"\n" }) {
 			t.Error("no browser was opened")
 		} else if flags != nil {
 			term.expect("served")

@@ -5,7 +5,7 @@ import (
 	"net/http"
 	"testing"
 
-	"github.com/reef/reef/plugins/internal/testkit"
+	"github.com/reef/reef/internal/testkit"
 	"github.com/reef/reef/proto/manifest"
 	"github.com/reef/reef/proto/reefv1"
 	"github.com/reef/reef/sdk/plugintest"
@@ -23,12 +23,12 @@ func TestModuleGetsAChannelsOptionalCalls(t *testing.T) {
 	testkit.Must(t, err)
 	account, err := channel.Check(t.Context(), &reefv1.Empty{})
 	testkit.Must(t, err)
-	equal(t, fmt.Sprint(account.GetName(), account.GetWarnings()), "@probe[typing in 7 /help]")
+	testkit.Equal(t, fmt.Sprint(account.GetName(), account.GetWarnings()), "@probe[typing in 7 /help]")
 	file, err := channel.Fetch(t.Context(), &reefv1.Attachment{Name: "a.bin", Ref: "ref"})
 	testkit.Must(t, err)
-	equal(t, file.GetName()+string(file.GetData()), "a.bin\xffref")
+	testkit.Equal(t, file.GetName()+string(file.GetData()), "a.bin\xffref")
 	_, err = channel.ShowTyping(t.Context(), &reefv1.Address{})
-	equal(t, reefv1.ErrorText(err), "no chat")
+	testkit.Equal(t, reefv1.ErrorText(err), "no chat")
 }
 
 func TestModuleMayLackAChannelsOptionalCalls(t *testing.T) {
@@ -43,7 +43,7 @@ func TestModuleMayLackAChannelsOptionalCalls(t *testing.T) {
 	testkit.Must(t, err)
 	_, err = channel.Fetch(t.Context(), &reefv1.Attachment{Ref: "ref"})
 	failure, _ := reefv1.AsFailure(err)
-	equal(t, failure.GetKind(), reefv1.FailureKind_FAILURE_KIND_NOT_FOUND)
+	testkit.Equal(t, failure.GetKind(), reefv1.FailureKind_FAILURE_KIND_NOT_FOUND)
 }
 
 func TestModuleAnswersARoute(t *testing.T) {
@@ -55,10 +55,10 @@ func TestModuleAnswersARoute(t *testing.T) {
 	testkit.Must(t, err)
 	head, err := stream.Recv()
 	testkit.Must(t, err)
-	equal(t, head.GetStatus(), http.StatusAccepted)
+	testkit.Equal(t, head.GetStatus(), http.StatusAccepted)
 	var body []byte
 	for piece, err := stream.Recv(); err == nil; piece, err = stream.Recv() {
 		body = append(body, piece.GetBody()...)
 	}
-	equal(t, string(body), "POST /hook?a=1 signed hello")
+	testkit.Equal(t, string(body), "POST /hook?a=1 signed hello")
 }

@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/reef/reef/plugins/internal/testkit"
+	"github.com/reef/reef/internal/testkit"
 	"github.com/reef/reef/proto/reefv1"
 	"github.com/reef/reef/sdk/plugintest"
 )
@@ -35,7 +35,7 @@ func TestChannelExampleSendsWhileItPolls(t *testing.T) {
 	t.Parallel()
 	polls, posted, hungUp := make(chan string), make(chan []byte, 1), make(chan struct{})
 	client := reefv1.NewChannelClient(example(t, "pollchannel", httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		equal(t, r.Header.Get("Authorization"), "Bearer "+secret)
+		testkit.Equal(t, r.Header.Get("Authorization"), "Bearer "+secret)
 		if r.URL.Path == "/me" {
 			_, _ = io.WriteString(w, `{"name":"bot"}`)
 			return
@@ -62,17 +62,17 @@ func TestChannelExampleSendsWhileItPolls(t *testing.T) {
 	testkit.Must(t, stream.Send(&reefv1.Receipt{Cursor: "7"}))
 	connected, err := stream.Recv()
 	testkit.Must(t, err)
-	equal(t, len(connected.GetMessages()), 0)
+	testkit.Equal(t, len(connected.GetMessages()), 0)
 	testkit.Must(t, stream.Send(&reefv1.Receipt{}))
-	equal(t, <-polls, "7")
+	testkit.Equal(t, <-polls, "7")
 	delivered, err := client.Deliver(ctx, &reefv1.Outbound{Address: &reefv1.Address{Chat: "c"}, Text: "hello"})
 	testkit.Must(t, err)
-	equal(t, delivered.GetId(), "8")
+	testkit.Equal(t, delivered.GetId(), "8")
 	batch, err := stream.Recv()
 	testkit.Must(t, err)
-	equal(t, batch.GetMessages()[0].GetText(), "hello")
+	testkit.Equal(t, batch.GetMessages()[0].GetText(), "hello")
 	testkit.Must(t, stream.Send(&reefv1.Receipt{Cursor: batch.GetCursor()}))
-	equal(t, <-polls, "9")
+	testkit.Equal(t, <-polls, "9")
 	cancel()
 	<-hungUp
 }
@@ -86,5 +86,5 @@ func TestProviderExampleStreams(t *testing.T) {
 	for event, err := stream.Recv(); err == nil; event, err = stream.Recv() {
 		pieces = append(pieces, event.GetText()+event.GetCompletion().GetMessage().GetText())
 	}
-	equal(t, fmt.Sprintf("%q", pieces), `["to " "the " "sea" "to the sea"]`)
+	testkit.Equal(t, fmt.Sprintf("%q", pieces), `["to " "the " "sea" "to the sea"]`)
 }

@@ -13,7 +13,7 @@ import (
 
 	"github.com/coder/websocket"
 
-	"github.com/reef/reef/plugins/internal/testkit"
+	"github.com/reef/reef/internal/testkit"
 	"github.com/reef/reef/proto/reefv1"
 	"github.com/reef/reef/sdk/plugintest"
 )
@@ -86,13 +86,13 @@ func TestOneSourceOnBothRuntimes(t *testing.T) {
 			opts.Host = recallingHost{}
 			p := plugintest.Start(t, opts)
 			p.Succeeds(t, "fetch", args{"url": s.URL + "/echo?k=KEY", "name": "Bearer KEY", "text": `{"k":"KEY"}`, "secret": "key"})
-			equal(t, <-s.seen, strings.ReplaceAll(`k=KEY|Bearer KEY|{"k":"KEY"}`, "KEY", secret))
+			testkit.Equal(t, <-s.seen, strings.ReplaceAll(`k=KEY|Bearer KEY|{"k":"KEY"}`, "KEY", secret))
 			p.Fails(t, "fetch", args{"secret": "unset"}, "unset isn't set: add it to [plugins.probe]")
 			p.Fails(t, "fetch", args{"secret": "other"}, "the secret other isn't granted")
-			equal(t, p.Succeeds(t, "overlap", args{"url": s.URL}), "released")
-			equal(t, p.Succeeds(t, "socket", args{"url": s.URL + "/socket", "text": "ping"}), "ping true EOF")
-			equal(t, <-s.seen, "ping")
-			equal(t, p.Succeeds(t, "host", args{"text": "tea"}), "tea for test")
+			testkit.Equal(t, p.Succeeds(t, "overlap", args{"url": s.URL}), "released")
+			testkit.Equal(t, p.Succeeds(t, "socket", args{"url": s.URL + "/socket", "text": "ping"}), "ping true EOF")
+			testkit.Equal(t, <-s.seen, "ping")
+			testkit.Equal(t, p.Succeeds(t, "host", args{"text": "tea"}), "tea for test")
 			usesFiles(t, p, args{"folder": "{notes}"})
 			usesFiles(t, p, args{"path": plugintest.Path(t.TempDir(), "new")})
 			usesStore(t, p)
@@ -107,19 +107,19 @@ func usesFiles(t *testing.T, p *plugintest.Process, place args) {
 	}
 	long := strings.Repeat("päiväkirja\n", 30_000)
 	do("write", "my notes/a.txt", long)
-	equal(t, do("read", "my notes/a.txt", ""), long)
-	equal(t, do("list", "my notes", ""), fmt.Sprintf("[{a.txt false %d}]", len(long)))
+	testkit.Equal(t, do("read", "my notes/a.txt", ""), long)
+	testkit.Equal(t, do("list", "my notes", ""), fmt.Sprintf("[{a.txt false %d}]", len(long)))
 	do("remove", "my notes/a.txt", "")
-	equal(t, do("read", "my notes/a.txt", ""), "absent")
+	testkit.Equal(t, do("read", "my notes/a.txt", ""), "absent")
 }
 
 func usesStore(t *testing.T, p *plugintest.Process) {
 	callAs(t, p, "monday", "1", "store", args{"do": "set", "name": "../a", "text": "tea"})
-	equal(t, callAs(t, p, "tuesday", "1", "store", args{"name": "../a"}), "tea true")
-	equal(t, callAs(t, p, "tuesday", "1", "store", args{"do": "keys"}), "[../a]")
-	equal(t, callAs(t, p, "monday", "2", "store", args{"name": "../a"}), " false")
+	testkit.Equal(t, callAs(t, p, "tuesday", "1", "store", args{"name": "../a"}), "tea true")
+	testkit.Equal(t, callAs(t, p, "tuesday", "1", "store", args{"do": "keys"}), "[../a]")
+	testkit.Equal(t, callAs(t, p, "monday", "2", "store", args{"name": "../a"}), " false")
 	callAs(t, p, "monday", "1", "store", args{"do": "delete", "name": "../a"})
-	equal(t, callAs(t, p, "monday", "1", "store", args{"do": "keys"}), "[]")
+	testkit.Equal(t, callAs(t, p, "monday", "1", "store", args{"do": "keys"}), "[]")
 }
 
 func TestNetworkStaysWithinTheGrant(t *testing.T) {
@@ -146,7 +146,7 @@ func TestNetworkStaysWithinTheGrant(t *testing.T) {
 	p.Fails(t, "socket", args{"url": other.URL + "/socket"}, "isn't granted")
 	p.Fails(t, "socket", args{"url": granted.URL + "/socket", "text": "KEY", "secret": "key"}, "the secret key isn't granted for the host")
 	p.Fails(t, "host", args{"do": "spawn"}, "Spawn isn't granted")
-	equal(t, len(granted.seen)+len(other.seen), 0)
+	testkit.Equal(t, len(granted.seen)+len(other.seen), 0)
 
 	for tool, url := range map[string]string{"fetch": own.URL + "/redirect?to=/echo", "socket": own.URL + "/socket"} {
 		echoed := p.Succeeds(t, tool, args{"url": url, "text": "KEY", "secret": "key"})
@@ -168,7 +168,7 @@ func TestFilesStayWithinTheGrant(t *testing.T) {
 	dir := plugintest.Path(root, "dir", "home")
 
 	p := plugintest.Start(t, probe(t, &reefv1.WasmGrant{Roots: "write", Folders: []*reefv1.WasmFolder{{Name: "{notes}", Path: root}}}))
-	equal(t, p.Succeeds(t, "file", args{"path": dir, "do": "list"}), "[{open false 1}]")
+	testkit.Equal(t, p.Succeeds(t, "file", args{"path": dir, "do": "list"}), "[{open false 1}]")
 	p.Fails(t, "file", args{"folder": "kept", "name": "open"}, "is over")
 	p.Fails(t, "file", args{"path": dir, "name": "../beside"}, "lies outside")
 	p.Fails(t, "file", args{"path": dir, "name": "link/key"}, "link")
@@ -179,14 +179,14 @@ func TestFilesStayWithinTheGrant(t *testing.T) {
 	p.Fails(t, "undeclared", args{"Path": args{"root": outside, "relative": "key", "argument": "Path"}}, "isn't a path argument")
 	preview, err := reefv1.NewToolsClient(p).Preview(t.Context(), plugintest.Request(t, "file", args{"path": dir, "name": "open", "do": "remove"}))
 	testkit.Must(t, err)
-	equal(t, preview.GetOutput(), "dir/open can't be changed: this call was allowed as one that only reads")
+	testkit.Equal(t, preview.GetOutput(), "dir/open can't be changed: this call was allowed as one that only reads")
 
 	writer := plugintest.Start(t, probe(t, &reefv1.WasmGrant{Folders: []*reefv1.WasmFolder{{Name: "{notes}", Path: root, Write: true}}}))
 	writer.Fails(t, "peek", args{"folder": "{notes}", "name": "beside", "do": "remove"}, "no call that does more than read")
 	writer.Succeeds(t, "file", args{"folder": "{notes}", "name": "beside", "do": "remove"})
 
 	reader := plugintest.Start(t, probe(t, &reefv1.WasmGrant{Roots: "read"}))
-	equal(t, reader.Succeeds(t, "file", args{"path": dir, "name": "open"}), "x")
+	testkit.Equal(t, reader.Succeeds(t, "file", args{"path": dir, "name": "open"}), "x")
 	reader.Fails(t, "file", args{"path": dir, "name": "open", "do": "write"}, "isn't granted writing")
 	plugintest.Start(t, probe(t, &reefv1.WasmGrant{})).Fails(t, "file", args{"path": dir, "name": "open"}, "isn't granted the workspace")
 }

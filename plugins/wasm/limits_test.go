@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/reef/reef/plugins/internal/testkit"
+	"github.com/reef/reef/internal/testkit"
 	"github.com/reef/reef/proto/reefv1"
 	"github.com/reef/reef/sdk/plugintest"
 )
@@ -35,7 +35,7 @@ func TestMisbehaviourIsNamedAndSurvived(t *testing.T) {
 	} {
 		t.Run(c.do, func(t *testing.T) {
 			p.Fails(t, "misbehave", args{"do": c.do, "text": c.text}, c.cause)
-			equal(t, p.Succeeds(t, "echo", args{"text": "alive"}), "alive")
+			testkit.Equal(t, p.Succeeds(t, "echo", args{"text": "alive"}), "alive")
 		})
 	}
 }
@@ -47,7 +47,7 @@ func TestSkill(t *testing.T) {
 		plugintest.Tools(t, manifestIn(t, filepath.Dir(opts.Wasm.GetModule()[0])), opts, plugintest.ToolCall{Tool: "echo", Args: args{"text": "世界\n"}, Want: "世界\n"})
 	})
 	t.Run("has no files or environment", func(t *testing.T) {
-		equal(t, p.Succeeds(t, "ambient", args{"name": opts.Wasm.GetModule()[0]}), "[] true")
+		testkit.Equal(t, p.Succeeds(t, "ambient", args{"name": opts.Wasm.GetModule()[0]}), "[] true")
 	})
 	t.Run("stays warm for one conversation and caller", func(t *testing.T) {
 		var counts []string
@@ -55,12 +55,12 @@ func TestSkill(t *testing.T) {
 		for who := range strings.FieldsSeq("a1 a1 b1 a2 a1 d1 a1 b1") {
 			counts = append(counts, callAs(t, p, who[:1], who[1:], "count", nil))
 		}
-		equal(t, strings.Join(counts, " "), "1 2 1 1 3 1 4 1")
+		testkit.Equal(t, strings.Join(counts, " "), "1 2 1 1 3 1 4 1")
 	})
 	t.Run("serves more conversations than it has instances", func(t *testing.T) {
 		var all sync.WaitGroup
 		for i := range 8 {
-			all.Go(func() { equal(t, callAs(t, p, fmt.Sprint(i), "", "count", nil), "1") })
+			all.Go(func() { testkit.Equal(t, callAs(t, p, fmt.Sprint(i), "", "count", nil), "1") })
 		}
 		all.Wait()
 	})
@@ -80,21 +80,21 @@ func TestProviderKeepsFailuresAndRestarts(t *testing.T) {
 	client := reefv1.NewProviderClient(plugintest.Start(t, probe(t, &reefv1.WasmGrant{Kind: "provider"})))
 	_, err := client.ListModels(t.Context(), &reefv1.Endpoint{})
 	failure, _ := reefv1.AsFailure(err)
-	equal(t, fmt.Sprint(failure.GetKind(), failure.RetryAfter(), failure), "FAILURE_KIND_RATE_LIMITED 1.5s slow down")
+	testkit.Equal(t, fmt.Sprint(failure.GetKind(), failure.RetryAfter(), failure), "FAILURE_KIND_RATE_LIMITED 1.5s slow down")
 
 	_, err = plugintest.Chat(t.Context(), client, &reefv1.ChatRequest{Model: "crash"})
-	equal(t, reefv1.ErrorText(err), "the module exited with status 3")
+	testkit.Equal(t, reefv1.ErrorText(err), "the module exited with status 3")
 
 	answer, err := plugintest.Chat(t.Context(), client, &reefv1.ChatRequest{Endpoint: &reefv1.Endpoint{Url: service.URL + "/echo", ApiKey: secret}})
 	testkit.Must(t, err)
-	equal(t, <-service.seen, "|"+secret+"|")
+	testkit.Equal(t, <-service.seen, "|"+secret+"|")
 	if answer.Reasoning == secret || answer.Text != "|"+answer.Reasoning+"|" {
 		t.Errorf("the module saw %+v", answer)
 	}
 
 	embedded, err := client.Embed(t.Context(), &reefv1.EmbedRequest{Endpoint: &reefv1.Endpoint{Url: service.URL + "/echo", ApiKey: secret}})
 	testkit.Must(t, err)
-	equal(t, <-service.seen, "|"+secret+"|")
+	testkit.Equal(t, <-service.seen, "|"+secret+"|")
 	var saw []byte
 	for _, value := range embedded.GetVectors()[0].GetValues() {
 		saw = append(saw, byte(value))
@@ -115,12 +115,12 @@ func TestMemoryOutlastsItsRunner(t *testing.T) {
 	client := reefv1.NewMemoryClient(plugintest.Start(t, opts))
 	recalled, err := client.Recall(t.Context(), &reefv1.RecallRequest{Query: "drink"})
 	testkit.Must(t, err)
-	equal(t, recalled.GetEntries()[0].GetContent(), "tea")
+	testkit.Equal(t, recalled.GetEntries()[0].GetContent(), "tea")
 	_, err = client.Forget(t.Context(), &reefv1.ForgetRequest{Key: "drink"})
 	testkit.Must(t, err)
 	left, err := client.List(t.Context(), &reefv1.ListRequest{})
 	testkit.Must(t, err)
-	equal(t, len(left.GetEntries()), 0)
+	testkit.Equal(t, len(left.GetEntries()), 0)
 }
 
 func TestCompileOnlyFillsTheCacheAndRunsNothing(t *testing.T) {

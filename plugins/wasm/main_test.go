@@ -15,7 +15,7 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
-	"github.com/reef/reef/plugins/internal/testkit"
+	"github.com/reef/reef/internal/testkit"
 	"github.com/reef/reef/plugins/wasm/internal/runner"
 	"github.com/reef/reef/proto/manifest"
 	"github.com/reef/reef/proto/reefv1"
@@ -109,13 +109,6 @@ func callAs(tb testing.TB, p *plugintest.Process, conversation, caller, tool str
 	return response.GetOutput()
 }
 
-func equal[T comparable](tb testing.TB, got, want T) {
-	tb.Helper()
-	if got != want {
-		tb.Errorf("got %.200v, want %.200v", fmt.Sprint(got), fmt.Sprint(want))
-	}
-}
-
 func TestModuleLinksNoGRPC(t *testing.T) {
 	deps, err := run("env", "GOOS=wasip1", "GOARCH=wasm", "go", "list", "-deps", "./testdata/probe")
 	testkit.Must(t, err)
@@ -129,12 +122,12 @@ func TestModuleLinksNoGRPC(t *testing.T) {
 func TestManifestFollowsTheRuntime(t *testing.T) {
 	command := probeProcess(t, nil).Command[0]
 	module := manifestIn(t, filepath.Dir(command))
-	equal(t, fmt.Sprint(module.Runtime, module.Exec, module.Permissions.Hosts, module.Permissions.Network), "wasm[plugin.wasm] [*] false")
+	testkit.Equal(t, fmt.Sprint(module.Runtime, module.Exec, module.Permissions.Hosts, module.Permissions.Network), "wasm[plugin.wasm] [*] false")
 	printed, err := run(command, "manifest")
 	testkit.Must(t, err)
 	var process manifest.Manifest
 	testkit.Must(t, toml.Unmarshal(printed, &process))
-	equal(t, fmt.Sprint(process.Runtime, process.Exec, process.Permissions.Hosts, process.Permissions.Network), "process[probe] [] true")
+	testkit.Equal(t, fmt.Sprint(process.Runtime, process.Exec, process.Permissions.Hosts, process.Permissions.Network), "process[probe] [] true")
 }
 
 func BenchmarkWarmCall(b *testing.B) {

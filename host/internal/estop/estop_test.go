@@ -8,7 +8,7 @@ import (
 
 func TestUnreadableStateMeansStopped(t *testing.T) {
 	home := t.TempDir()
-	file, s := filepath.Join(home, DefaultFile), New(home, "")
+	file, s := filepath.Join(home, defaultFile), New(home, "")
 	for content, stopped := range map[string]bool{
 		`{"kill_all": false}`:                    false,
 		`{"kill_all": true}`:                     true,

@@ -9,6 +9,8 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	"github.com/reef/reef/internal/testkit"
 )
 
 func open(t *testing.T, path string) *Journal {
@@ -17,19 +19,12 @@ func open(t *testing.T, path string) *Journal {
 	return j
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Error(err)
-	}
-}
-
 func TestFileIsPrivateDurableAndVersioned(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "a b?c#d%e.db")
 	j := open(t, path)
 	for pragma, want := range map[string]string{"journal_mode": "wal", "synchronous": "2", "busy_timeout": "10000", "user_version": "1"} {
 		var got string
-		must(t, j.View(func(tx *Tx) error { return tx.each("PRAGMA "+pragma, nil, []any{&got}, nil) }))
+		testkit.Must(t, j.View(func(tx *Tx) error { return tx.each("PRAGMA "+pragma, nil, []any{&got}, nil) }))
 		if got != want {
 			t.Errorf("%s is %s", pragma, got)
 		}
@@ -37,7 +32,7 @@ func TestFileIsPrivateDurableAndVersioned(t *testing.T) {
 	if info, err := os.Stat(path); err != nil || info.Mode().Perm() != 0o600 {
 		t.Errorf("the file is %v, %v", info, err)
 	}
-	must(t, j.Update(func(tx *Tx) error { return tx.exec("PRAGMA user_version = 2") }))
+	testkit.Must(t, j.Update(func(tx *Tx) error { return tx.exec("PRAGMA user_version = 2") }))
 	if err := open(t, path).View(func(*Tx) error { return nil }); err == nil || !strings.Contains(err.Error(), "upgrade Reef") {
 		t.Errorf("a newer format gave %v", err)
 	}
@@ -47,7 +42,7 @@ func TestTheFileStopsGrowingUnderSteadyUse(t *testing.T) {
 	const day, keep = 24 * time.Hour, 3
 	j, body, task := open(t, filepath.Join(t.TempDir(), FileName)), make([]byte, 200), int64(0)
 	live := func(n int) (pages int) {
-		must(t, j.Store(func(tx *Tx) (err error) {
+		testkit.Must(t, j.Store(func(tx *Tx) (err error) {
 			tx.now = tx.now.Add(time.Duration(n) * day)
 			for range 50 {
 				task++
@@ -71,10 +66,10 @@ func TestTheFileStopsGrowingUnderSteadyUse(t *testing.T) {
 
 func TestAParcelThatFailedOnItsLastDayCanStillBeSentAgain(t *testing.T) {
 	const keep = 7 * 24 * time.Hour
-	must(t, open(t, filepath.Join(t.TempDir(), FileName)).Store(func(tx *Tx) error {
+	testkit.Must(t, open(t, filepath.Join(t.TempDir(), FileName)).Store(func(tx *Tx) error {
 		err := errors.Join(tx.Post("a", "chat", nil), tx.SaveParcel(Parcel{ID: 1, State: Failed}))
 		tx.now = tx.now.Add(keep + time.Hour)
-		must(t, errors.Join(err, tx.PruneOutbox(keep)))
+		testkit.Must(t, errors.Join(err, tx.PruneOutbox(keep)))
 		n, err := tx.Repost()
 		if n != 1 {
 			t.Errorf("%d parcels wait again", n)
@@ -95,7 +90,7 @@ func TestLimitHoldsAcrossConnections(t *testing.T) {
 		j := open(t, path)
 		for range 10 {
 			writers.Go(func() {
-				must(t, j.Update(func(tx *Tx) error {
+				testkit.Must(t, j.Update(func(tx *Tx) error {
 					if wait, err := tx.ActionWait(limit); wait > 0 || err != nil {
 						return err
 					}
@@ -108,7 +103,7 @@ func TestLimitHoldsAcrossConnections(t *testing.T) {
 	if writers.Wait(); len(passed) != limit {
 		t.Errorf("%d actions passed", len(passed))
 	}
-	must(t, open(t, path).View(func(tx *Tx) error {
+	testkit.Must(t, open(t, path).View(func(tx *Tx) error {
 		tx.now = tx.now.Add(time.Hour)
 		wait, err := tx.ActionWait(limit)
 		if wait != 0 {
@@ -128,8 +123,8 @@ func TestQueuedWritesOutliveAFailedCommit(t *testing.T) {
 	if err := j.Update(func(*Tx) error { return full }); !errors.Is(err, full) {
 		t.Errorf("got %v", err)
 	}
-	must(t, j.Close())
-	must(t, open(t, path).View(func(tx *Tx) error {
+	testkit.Must(t, j.Close())
+	testkit.Must(t, open(t, path).View(func(tx *Tx) error {
 		today, month, err := tx.Spent("2030-02-02")
 		if today != 5 || month != 10 {
 			t.Errorf("spent %d today and %d this month", today, month)

@@ -6,6 +6,7 @@ import (
 	"github.com/reef/reef/host/internal/config"
 	"github.com/reef/reef/host/internal/policy"
 	"github.com/reef/reef/host/internal/redact"
+	"github.com/reef/reef/internal/testkit"
 	"github.com/reef/reef/registry"
 )
 
@@ -22,7 +23,7 @@ func TestALineForCmdIsNeverRunUnasked(t *testing.T) {
 
 		catalog := registry.Discover(nil, s.workspace)
 		cfg, err := config.Load(config.Location{Home: s.home + "/.reef", Workspace: s.workspace}, catalog, nil, &redact.Secrets{})
-		must(t, err)
+		testkit.Must(t, err)
 		s.Rules = policy.New(cfg, policy.Site{ForeignShell: true})
 		s.check(t, want+line, nil)
 	}

@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/reef/reef/host/internal/policy"
+	"github.com/reef/reef/internal/testkit"
 	"github.com/reef/reef/proto/manifest"
 )
 
@@ -39,7 +40,7 @@ func TestJobs(t *testing.T) {
 		}
 		if test.command != "" {
 			command, err := s.Inspect(test.command, s.workspace, req.Roots)
-			must(t, err)
+			testkit.Must(t, err)
 			req.Commands = append(req.Commands, command)
 		}
 		if got := s.Decide(req); got.Verdict != test.want || len(got.Keys) > 0 {

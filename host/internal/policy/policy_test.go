@@ -14,6 +14,7 @@ import (
 	"github.com/reef/reef/host/internal/policy"
 	"github.com/reef/reef/host/internal/redact"
 	"github.com/reef/reef/host/internal/runner"
+	"github.com/reef/reef/internal/testkit"
 	"github.com/reef/reef/proto/manifest"
 	"github.com/reef/reef/registry"
 )
@@ -21,13 +22,6 @@ import (
 type site struct {
 	*policy.Rules
 	home, workspace string
-}
-
-func must(t rapid.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }
 
 // kernel is a sandbox that is the same on every machine. It lends /usr, /opt and Go's modules.
@@ -47,27 +41,27 @@ func (k kernel) Lent(_, _ []string) func(string) bool {
 // newSite lays out a user's home folder as testdata/cases.txt describes.
 func newSite(t *testing.T, settings string) site {
 	tmp, err := policy.Resolve("/tmp")
-	must(t, err)
+	testkit.Must(t, err)
 	return newSiteIn(t, settings, func(home string) policy.Sandbox { return kernel{home, tmp} })
 }
 
 func newSiteIn(t *testing.T, settings string, sandbox func(home string) policy.Sandbox) site {
 	home, err := filepath.EvalSymlinks(t.TempDir())
-	must(t, err)
+	testkit.Must(t, err)
 	t.Setenv("HOME", home)
 	t.Setenv("XDG_CONFIG_HOME", "")
 	at := config.Location{Home: filepath.Join(home, ".reef"), Workspace: filepath.Join(home, ".reef", "workspace")}
-	must(t, os.MkdirAll(filepath.Join(at.Workspace, "src"), 0o700))
+	testkit.Must(t, os.MkdirAll(filepath.Join(at.Workspace, "src"), 0o700))
 	for name, content := range map[string]string{"../config.toml": settings, "notes.txt": "", "src/main.go": "", "../../secret.txt": ""} {
-		must(t, os.WriteFile(filepath.Join(at.Workspace, name), []byte(content), 0o600))
+		testkit.Must(t, os.WriteFile(filepath.Join(at.Workspace, name), []byte(content), 0o600))
 	}
 	for name, target := range map[string]string{"inside": "notes.txt", "shortcut": "../../secret.txt", "dangling": home + "/new.txt", "loop": "loop", "up": home} {
-		must(t, os.Symlink(target, filepath.Join(at.Workspace, name)))
+		testkit.Must(t, os.Symlink(target, filepath.Join(at.Workspace, name)))
 	}
 	catalog := registry.Discover(nil, at.Workspace)
-	must(t, err)
+	testkit.Must(t, err)
 	cfg, err := config.Load(at, catalog, nil, &redact.Secrets{})
-	must(t, err)
+	testkit.Must(t, err)
 	rules := policy.New(cfg, policy.Site{
 		Instructions: []string{"SOUL.md", "MEMORY.md"}, Private: []string{"MEMORY.md"}, SearchPath: "/bin:/usr/bin", Sandbox: sandbox(home),
 	})
@@ -119,7 +113,7 @@ func TestAPrivateToolIsTheOwnersAlone(t *testing.T) {
 
 func TestDefaults(t *testing.T) {
 	cases, err := os.ReadFile("testdata/cases.txt")
-	must(t, err)
+	testkit.Must(t, err)
 	s := newSite(t, "")
 	for line := range strings.SplitSeq(string(cases), "\n") {
 		if line != "" && line[0] != '#' {
@@ -166,7 +160,7 @@ func TestOnlyConfinementLoosens(t *testing.T) {
 func TestCredentialsAreHidden(t *testing.T) {
 	s := newSite(t, "[autonomy]\nallowed_roots = ['~', '~/.aws']\nforbidden_paths = []")
 	for _, name := range []string{".ssh", ".kube", ".aws"} {
-		must(t, os.Mkdir(filepath.Join(s.home, name), 0o700))
+		testkit.Must(t, os.Mkdir(filepath.Join(s.home, name), 0o700))
 	}
 	hidden := policy.Below(s.home, s.Hidden(policy.AtTerminal, s.Roots()))
 	if want := []string{".reef", ".reef/config.toml", ".ssh", ".kube"}; !slices.Equal(hidden, want) {
@@ -308,7 +302,7 @@ func TestNoPathLeavesTheRoots(t *testing.T) {
 		})
 		for _, link := range []string{"a", "b", "src/c"} {
 			_ = os.Remove(filepath.Join(s.workspace, link))
-			must(t, os.Symlink(path.Draw(t, link), filepath.Join(s.workspace, link)))
+			testkit.Must(t, os.Symlink(path.Draw(t, link), filepath.Join(s.workspace, link)))
 		}
 		for _, name := range rapid.SliceOfN(path, 20, 20).Draw(t, "names") {
 			located, err := s.Locate(name, s.workspace, true)
@@ -323,7 +317,7 @@ func TestNoPathLeavesTheRoots(t *testing.T) {
 			if err != nil {
 				continue
 			}
-			must(t, file.Close())
+			testkit.Must(t, file.Close())
 			allowed++
 			if resolved, _ := filepath.EvalSymlinks(name); resolved != located.Real || !strings.HasPrefix(resolved, s.workspace+"/") {
 				t.Fatalf("%s was allowed as %s, and is %s", name, located.Real, resolved)

@@ -13,11 +13,12 @@ import (
 	"time"
 
 	"github.com/reef/reef/host/internal/sandbox"
+	"github.com/reef/reef/internal/testkit"
 )
 
 func needLandlock(t testing.TB) {
 	if _, err := sandbox.Mechanism(); err != nil {
-		unavailable(t, err)
+		testkit.Unavailable(t, err)
 	}
 }
 
@@ -25,7 +26,7 @@ func inBothModes(t *testing.T, test func(m *machine)) {
 	t.Run("namespaces", func(t *testing.T) {
 		m := newMachine(t)
 		if err := m.runner.probe(); err != nil {
-			unavailable(t, err)
+			testkit.Unavailable(t, err)
 		}
 		test(m)
 	})
@@ -45,12 +46,12 @@ func TestAsNobody(t *testing.T) {
 		t.Skip("the other tests already run as an ordinary user")
 	}
 	folder, err := os.MkdirTemp("", "reef")
-	must(t, err)
+	testkit.Must(t, err)
 	defer os.RemoveAll(folder)
-	must(t, os.Chmod(folder, 0o755))
+	testkit.Must(t, os.Chmod(folder, 0o755))
 	self, err := os.ReadFile("/proc/self/exe")
-	must(t, err)
-	must(t, os.WriteFile(folder+"/test", self, 0o755))
+	testkit.Must(t, err)
+	testkit.Must(t, os.WriteFile(folder+"/test", self, 0o755))
 	cmd := exec.Command(folder+"/test", "-test.v", "-test.run", "^Test(Confine|Process|Git)")
 	cmd.Dir, cmd.Env = folder, []string{"PATH=" + systemPath, "CI=" + os.Getenv("CI")}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: 65534, Gid: 65534}}
@@ -138,7 +139,7 @@ func TestConfineFrozen(t *testing.T) {
 		if result, _ := m.run("sleep 600"); !result.TimedOut || !result.Froze {
 			m.Errorf("after a time-out: %+v", result)
 		}
-		must(m, os.Link(m.project+"/a/SOUL.md", m.project+"/hard"))
+		testkit.Must(m, os.Link(m.project+"/a/SOUL.md", m.project+"/hard"))
 		if result, _ := m.run("true"); result.Froze {
 			m.Error("a file with a second name counts as frozen")
 		}
@@ -200,8 +201,8 @@ func TestConfineSearchPath(t *testing.T) {
 		m.write("tools/x/bin/greet", "#!/bin/sh\ncat \"$(dirname \"$0\")/../lib/greeting\"")
 		m.write("bin/mine", "#!/bin/sh\necho mine")
 		m.write(".local/bin/local", "")
-		must(m, os.Symlink("x", m.path("tools/current")))
-		must(m, os.Symlink(m.home, m.path("tools/home")))
+		testkit.Must(m, os.Symlink("x", m.path("tools/current")))
+		testkit.Must(m, os.Symlink(m.home, m.path("tools/home")))
 		m.Setenv("PATH", strings.Join([]string{
 			m.home, "/", m.path("tools/home"), m.path("bin"), m.path(".local/bin"), m.path("tools/current/bin"), m.project + "/venv/bin", systemPath,
 		}, ":"))
@@ -229,7 +230,7 @@ func TestConfineOtherProcesses(t *testing.T) {
 	inBothModes(t, func(m *machine) {
 		other := exec.Command("sleep", "600")
 		other.Env = []string{"KEY=SECRET"}
-		must(m, other.Start())
+		testkit.Must(m, other.Start())
 		defer func() { _, _ = other.Process.Kill(), other.Wait() }()
 		m.fails(fmt.Sprintf("cat /proc/%d/environ", other.Process.Pid))
 		m.fails("ls /proc/$PPID/fd/0/ || cat /proc/$PPID/environ")
@@ -242,13 +243,13 @@ func TestConfineOtherProcesses(t *testing.T) {
 
 func listen(t testing.TB, network, address string) string {
 	listener, err := net.Listen(network, address)
-	must(t, err)
+	testkit.Must(t, err)
 	t.Cleanup(func() { _ = listener.Close() })
 	return listener.Addr().String()
 }
 
 func TestConfineNetwork(t *testing.T) {
-	need(t, "bash", "perl")
+	testkit.Need(t, "bash", "perl")
 	inBothModes(t, func(m *machine) {
 		dial := "true </dev/tcp/" + strings.Replace(listen(m, "tcp", "127.0.0.1:0"), ":", "/", 1)
 		contains(m, m.fails(dial).Note, "network=true")
@@ -266,7 +267,7 @@ func TestConfineNetwork(t *testing.T) {
 }
 
 func TestConfineUnixSockets(t *testing.T) {
-	need(t, "perl")
+	testkit.Need(t, "perl")
 	connect := func(address string) string {
 		return `perl -MIO::Socket -e '$_ = shift; s/^@/\0/; IO::Socket::UNIX->new($_) or die $!' '` + address + "'"
 	}
@@ -277,7 +278,7 @@ func TestConfineUnixSockets(t *testing.T) {
 		}
 		for _, address := range []string{m.path("s"), m.path(".reef/s"), "@" + m.home} {
 			listen(m, "unix", address)
-			must(m, exec.Command("sh", "-c", connect(address)).Run())
+			testkit.Must(m, exec.Command("sh", "-c", connect(address)).Run())
 			for _, m.command.Network = range []bool{false, true} {
 				m.fails(connect(address))
 			}
@@ -308,12 +309,12 @@ func TestConfineWhereNamespacesAreRefused(t *testing.T) {
 	m.write("notes.txt", "SECRET")
 	host := m.host("echo ran; cat ~/notes.txt")
 	log, err := os.Create(m.path("log"))
-	must(t, err)
+	testkit.Must(t, err)
 	defer log.Close()
 	host.Stdout, host.Stderr = log, log
 	process, err := sandbox.Start(host, &sandbox.Grant{Write: []string{"/"}})
-	must(t, err)
-	must(t, process.Wait())
+	testkit.Must(t, err)
+	testkit.Must(t, process.Wait())
 	contains(t, m.read("log"), "ran\n", "Permission denied", `exit 1, error <nil>, mechanism "landlock"`, "get no namespaces")
 }
 

@@ -7,11 +7,13 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+
+	"github.com/reef/reef/internal/testkit"
 )
 
 // withPodman gives the machine a Podman store of its own, with one image made of busybox.
 func withPodman(t *testing.T) *machine {
-	need(t, "podman", "runc", "busybox", "catatonit")
+	testkit.Need(t, "podman", "runc", "busybox", "catatonit")
 	m := newMachine(t)
 	m.write("containers.conf", fmt.Sprintf(`[containers]
 default_ulimits = ["nofile=1024:1024", "nproc=1024:1024"]
@@ -53,7 +55,7 @@ func TestContainer(t *testing.T) {
 		t.Errorf("%+v\n%s", result, output)
 	}
 	info, err := os.Stat(m.project + "/made")
-	must(t, err)
+	testkit.Must(t, err)
 	if owner := info.Sys().(*syscall.Stat_t).Uid; int(owner) != os.Geteuid() {
 		t.Errorf("the file belongs to %d", owner)
 	}
@@ -73,7 +75,7 @@ func TestContainer(t *testing.T) {
 		t.Error("the container is left after a cancel")
 	}
 	m.checkKilledHost()
-	eventually(t, "the container is gone", noneLeft)
+	testkit.Await(t, "the container is gone", noneLeft)
 }
 
 func TestContainerArguments(t *testing.T) {

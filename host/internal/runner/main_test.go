@@ -10,6 +10,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/reef/reef/internal/testkit"
 )
 
 // hostVariable makes the test binary a host that runs one command, for tests that kill or confine the host.
@@ -52,23 +54,23 @@ type machine struct {
 func newMachine(t testing.TB) *machine {
 	// The name is short, to leave room for those of sockets.
 	base, err := os.MkdirTemp("", "reef")
-	must(t, err)
+	testkit.Must(t, err)
 	base = resolve(base)
 	t.Cleanup(func() {
 		parent, err := os.OpenRoot(filepath.Dir(base))
-		must(t, err)
+		testkit.Must(t, err)
 		defer parent.Close()
 		removeTree(parent, filepath.Base(base))
 	})
 	m := &machine{TB: t, home: filepath.Join(base, "home")}
 	m.project = m.path("my project")
-	must(t, os.MkdirAll(m.project, 0o700))
+	testkit.Must(t, os.MkdirAll(m.project, 0o700))
 	// The real user's toolchains stay in use.
 	t.Setenv("RUSTUP_HOME", inHome("RUSTUP_HOME", ".rustup"))
 	t.Setenv("PYENV_ROOT", inHome("PYENV_ROOT", ".pyenv"))
 	for name := range strings.FieldsSeq("CARGO_HOME GOPATH GOMODCACHE GOCACHE GOENV XDG_CONFIG_HOME GIT_CONFIG_GLOBAL npm_config_cache NPM_CONFIG_USERCONFIG") {
 		t.Setenv(name, "")
-		must(t, os.Unsetenv(name))
+		testkit.Must(t, os.Unsetenv(name))
 	}
 	t.Setenv("HOME", m.home)
 	m.write(".reef/config.toml", "SECRET")
@@ -81,8 +83,8 @@ func (m *machine) path(name string) string { return filepath.Join(m.home, name) 
 
 func (m *machine) write(name, content string) {
 	m.Helper()
-	must(m, os.MkdirAll(filepath.Dir(m.path(name)), 0o700))
-	must(m, os.WriteFile(m.path(name), []byte(content), 0o700))
+	testkit.Must(m, os.MkdirAll(filepath.Dir(m.path(name)), 0o700))
+	testkit.Must(m, os.WriteFile(m.path(name), []byte(content), 0o700))
 }
 
 func (m *machine) read(name string) string {
@@ -126,19 +128,12 @@ func (m *machine) host(script string) *exec.Cmd {
 	order := hostOrder{m.runner.opts, m.command, m.runner.noNamespaces.Load()}
 	order.Command.Script = script
 	text, err := json.Marshal(order)
-	must(m, err)
+	testkit.Must(m, err)
 	self, err := os.Executable()
-	must(m, err)
+	testkit.Must(m, err)
 	cmd := exec.Command(self)
 	cmd.Env = append(os.Environ(), hostVariable+"="+string(text), "GORACE=atexit_sleep_ms=0")
 	return cmd
-}
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }
 
 func contains(t testing.TB, text string, wanted ...string) {
@@ -146,32 +141,6 @@ func contains(t testing.TB, text string, wanted ...string) {
 	for _, part := range wanted {
 		if !strings.Contains(text, part) {
 			t.Errorf("%q is missing from:\n%s", part, text)
-		}
-	}
-}
-
-func eventually(t testing.TB, what string, done func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(time.Minute); !done(); time.Sleep(10 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatal("still waiting until " + what)
-		}
-	}
-}
-
-func unavailable(t testing.TB, why any) {
-	t.Helper()
-	if os.Getenv("CI") == "true" {
-		t.Fatal(why)
-	}
-	t.Skip(why)
-}
-
-func need(t testing.TB, programs ...string) {
-	t.Helper()
-	for _, program := range programs {
-		if _, err := exec.LookPath(program); err != nil {
-			unavailable(t, program+" isn't installed")
 		}
 	}
 }

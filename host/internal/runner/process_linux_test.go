@@ -11,6 +11,8 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	"github.com/reef/reef/internal/testkit"
 )
 
 func inEveryMode(t *testing.T, test func(m *machine)) {
@@ -77,7 +79,7 @@ func (m *machine) checkCancel() {
 		_, err := m.runner.Run(ctx, c)
 		ended <- err
 	}()
-	eventually(m, "the children run", func() bool { return count() == 2 && m.read("my project/ready") != "" })
+	testkit.Await(m, "the children run", func() bool { return count() == 2 && m.read("my project/ready") != "" })
 	cancel(stop)
 	if err := <-ended; !errors.Is(err, stop) || count() != 0 {
 		m.Errorf("got %v, with %d children left", err, count())
@@ -87,11 +89,11 @@ func (m *machine) checkCancel() {
 func (m *machine) checkKilledHost() {
 	script, count := sleepers()
 	host := m.host(script + "wait")
-	must(m, host.Start())
-	eventually(m, "the children run", func() bool { return count() == 2 && m.read("my project/ready") != "" })
-	must(m, host.Process.Kill())
+	testkit.Must(m, host.Start())
+	testkit.Await(m, "the children run", func() bool { return count() == 2 && m.read("my project/ready") != "" })
+	testkit.Must(m, host.Process.Kill())
 	_ = host.Wait()
-	eventually(m, "the children are gone", func() bool { return count() == 0 })
+	testkit.Await(m, "the children are gone", func() bool { return count() == 0 })
 }
 
 func TestProcessTreeEndsOnCancel(t *testing.T) { inEveryMode(t, (*machine).checkCancel) }
@@ -99,7 +101,7 @@ func TestProcessTreeEndsOnCancel(t *testing.T) { inEveryMode(t, (*machine).check
 func TestProcessTreeEndsWithTheHost(t *testing.T) {
 	inEveryMode(t, func(m *machine) {
 		m.checkKilledHost()
-		eventually(m, "TMPDIR is gone", func() bool { return resolve(strings.TrimSpace(m.read("my project/ready"))) == "" })
+		testkit.Await(m, "TMPDIR is gone", func() bool { return resolve(strings.TrimSpace(m.read("my project/ready"))) == "" })
 	})
 }
 
@@ -151,7 +153,7 @@ func TestProcessEnvironment(t *testing.T) {
 
 func TestBadCommands(t *testing.T) {
 	m := newMachine(t)
-	must(t, os.Symlink(m.home, m.path("link")))
+	testkit.Must(t, os.Symlink(m.home, m.path("link")))
 	for wanted, spoil := range map[string]func(*Command){
 		"write it to a file":  func(c *Command) { c.Script = strings.Repeat("x", maxScript+1) },
 		"NUL":                 func(c *Command) { c.Script = "a\x00" },

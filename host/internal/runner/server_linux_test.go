@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/reef/reef/host/internal/sandbox"
+	"github.com/reef/reef/internal/testkit"
 )
 
 func TestServerHasItsOwnStreamsAndGrant(t *testing.T) {
@@ -19,12 +20,12 @@ func TestServerHasItsOwnStreamsAndGrant(t *testing.T) {
 		m.write("notes/a", "granted\n")
 		m.write("diary", "SECRET")
 		stdin, input, err := os.Pipe()
-		must(t, err)
+		testkit.Must(t, err)
 		output, stdout, err := os.Pipe()
-		must(t, err)
+		testkit.Must(t, err)
 		_, err = input.WriteString("sent\n")
-		must(t, err)
-		must(t, input.Close())
+		testkit.Must(t, err)
+		testkit.Must(t, input.Close())
 
 		var stderr strings.Builder
 		result, err := m.runner.Serve(t.Context(), Server{
@@ -32,11 +33,11 @@ func TestServerHasItsOwnStreamsAndGrant(t *testing.T) {
 			Home: m.path(".reef/servers/cat"), Read: []string{m.path("notes")}, Hidden: []string{m.path(".reef")},
 			Stdin: stdin, Stdout: stdout, Stderr: &stderr,
 		})
-		must(t, err)
+		testkit.Must(t, err)
 		_, _ = stdin.Close(), stdout.Close()
 		got, err := io.ReadAll(output)
-		must(t, err)
-		must(t, output.Close())
+		testkit.Must(t, err)
+		testkit.Must(t, output.Close())
 		if string(got) != "sent\ngranted\n" || !strings.Contains(stderr.String(), "diary") || !strings.Contains(result.Note, "`read`") {
 			t.Errorf("without namespaces %t: stdout %q, stderr %q, result %+v", noNamespaces, got, &stderr, result)
 		}
@@ -44,16 +45,16 @@ func TestServerHasItsOwnStreamsAndGrant(t *testing.T) {
 }
 
 func TestConfineLetsAStandaloneServerReachItsSocket(t *testing.T) {
-	need(t, "perl")
+	testkit.Need(t, "perl")
 	inBothModes(t, func(m *machine) {
 		listen(m, "unix", m.path("granted"))
 		listen(m, "unix", m.path("other"))
 		m.write("diary", "SECRET")
 		stdin, err := os.Open(os.DevNull)
-		must(m, err)
+		testkit.Must(m, err)
 		defer stdin.Close()
 		stdout, err := os.Create(m.path("output"))
-		must(m, err)
+		testkit.Must(m, err)
 		defer stdout.Close()
 
 		const script = `print STDERR "$ENV{HOME} ", map({ IO::Socket::UNIX->new($_) ? "yes " : "no " } @ARGV[0, 1]), open(F, $ARGV[2]) ? <F> : "hidden"`
@@ -62,7 +63,7 @@ func TestConfineLetsAStandaloneServerReachItsSocket(t *testing.T) {
 			Home: m.path(".reef/servers/s"), Hidden: []string{m.path(".reef")}, Network: true, Standalone: true,
 			Sockets: []string{m.path("granted"), m.path("missing"), m.path("diary")}, Stdin: stdin, Stdout: stdout,
 		})
-		must(m, err)
+		testkit.Must(m, err)
 		contains(m, m.read("output"), m.path(".reef/servers/s/work")+" yes ")
 		contains(m, m.read("output"), " hidden")
 		if m.hasNamespaces() || sandbox.LandlockVersion() >= governsSocketFiles {

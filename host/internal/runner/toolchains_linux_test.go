@@ -11,6 +11,8 @@ import (
 	"os/exec"
 	"strings"
 	"testing"
+
+	"github.com/reef/reef/internal/testkit"
 )
 
 // asUser runs script unconfined, in the home folder.
@@ -26,7 +28,7 @@ func (m *machine) asUser(script string) string {
 }
 
 func TestGitCommit(t *testing.T) {
-	need(t, "git")
+	testkit.Need(t, "git")
 	for _, file := range []string{".gitconfig", ".config/git/config"} {
 		inBothModes(t, func(m *machine) {
 			m.write(file, `[user]
@@ -54,7 +56,7 @@ func TestGitCommit(t *testing.T) {
 
 // Go's standard library takes long to compile, so the modes share a machine.
 func TestGoTest(t *testing.T) {
-	need(t, "go")
+	testkit.Need(t, "go")
 	needLandlock(t)
 	m := newMachine(t)
 	const module = "module example.com/dep\n"
@@ -62,10 +64,10 @@ func TestGoTest(t *testing.T) {
 	w := zip.NewWriter(&archive)
 	for name, content := range map[string]string{"go.mod": module, "dep.go": "package dep\nconst Answer = 42\n"} {
 		file, err := w.Create("example.com/dep@v1.0.0/" + name)
-		must(t, err)
+		testkit.Must(t, err)
 		fmt.Fprint(file, content)
 	}
-	must(t, w.Close())
+	testkit.Must(t, w.Close())
 	m.write("proxy/example.com/dep/@v/v1.0.0.zip", archive.String())
 	m.write("proxy/example.com/dep/@v/v1.0.0.mod", module)
 	m.write("proxy/example.com/dep/@v/v1.0.0.info", `{"Version":"v1.0.0"}`)
@@ -86,7 +88,7 @@ func TestGoTest(t *testing.T) {
 }
 
 func TestPytest(t *testing.T) {
-	need(t, "pytest")
+	testkit.Need(t, "pytest")
 	inBothModes(t, func(m *machine) {
 		m.write("my project/test_it.py", "def test_it(tmp_path):\n    (tmp_path / 'f').write_text('x')\n")
 		contains(m, m.succeeds("pytest -q"), "1 passed")
@@ -94,7 +96,7 @@ func TestPytest(t *testing.T) {
 }
 
 func TestNpm(t *testing.T) {
-	need(t, "npm", "tar")
+	testkit.Need(t, "npm", "tar")
 	inBothModes(t, func(m *machine) {
 		m.write(".npmrc", "update-notifier=false\nregistry=https://u:SECRET@mirror.test/\n//mirror.test/:_authToken=SECRET\n")
 		m.write("package/package.json", `{"name":"dep","version":"1.0.0"}`)
@@ -114,7 +116,7 @@ func TestNpm(t *testing.T) {
 }
 
 func TestCargoTest(t *testing.T) {
-	need(t, "cargo", "tar")
+	testkit.Need(t, "cargo", "tar")
 	inBothModes(t, func(m *machine) {
 		m.write("dep-1.0.0/Cargo.toml", "[package]\nname = 'dep'\nversion = '1.0.0'\n")
 		m.write("dep-1.0.0/src/lib.rs", "pub const ANSWER: u8 = 42;")
@@ -153,7 +155,7 @@ func TestConfineWhenTheRootHoldsDotfiles(t *testing.T) {
 	inBothModes(t, func(m *machine) {
 		m.write("private/notes.txt", "SECRET")
 		for _, name := range []string{".npmrc", ".gitconfig", ".volta"} {
-			must(m, os.Symlink("my project/"+name, m.path(name)))
+			testkit.Must(m, os.Symlink("my project/"+name, m.path(name)))
 		}
 		m.succeeds(`ln -s ~/private/notes.txt .npmrc; ln -s ~/private .volta; printf '[core]\nexcludesfile = ~/private/notes.txt' >.gitconfig`)
 		m.fails("cat $TMPDIR/.settings/* ~/private/notes.txt")

@@ -9,13 +9,15 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/reef/reef/internal/testkit"
 )
 
 func TestNarrowingNeverOpensAPath(t *testing.T) {
 	base := resolve(t.TempDir())
 	var existing, all []string
 	for name := range strings.FieldsSeq("a a-old b a/a a/b a/a/a a/a/b b/a") {
-		must(t, os.Mkdir(filepath.Join(base, name), 0o700))
+		testkit.Must(t, os.Mkdir(filepath.Join(base, name), 0o700))
 		existing = append(existing, filepath.Join(base, name))
 	}
 	for _, path := range existing {
@@ -52,10 +54,10 @@ func TestNarrowingNeverOpensAPath(t *testing.T) {
 
 func TestPrivateFiles(t *testing.T) {
 	etc := t.TempDir()
-	must(t, os.Chmod(etc, 0o755))
+	testkit.Must(t, os.Chmod(etc, 0o755))
 	for name, mode := range map[string]os.FileMode{"passwd": 0o644, "shadow": 0o640, "host_key": 0o600} {
-		must(t, os.WriteFile(filepath.Join(etc, name), nil, mode))
-		must(t, os.Chmod(filepath.Join(etc, name), mode))
+		testkit.Must(t, os.WriteFile(filepath.Join(etc, name), nil, mode))
+		testkit.Must(t, os.Chmod(filepath.Join(etc, name), mode))
 	}
 	if got := privateFiles(etc); !slices.Equal(got, []string{etc + "/host_key", etc + "/shadow"}) {
 		t.Errorf("got %q", got)

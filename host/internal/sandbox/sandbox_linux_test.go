@@ -9,26 +9,21 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-)
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+	"github.com/reef/reef/internal/testkit"
+)
 
 // scratch returns a folder that holds list/f, read/f, write/f and outside/f, and a grant to match.
 func scratch(t *testing.T) (string, Grant) {
 	_, noLandlock := Mechanism()
 	_, noPerl := exec.LookPath("perl")
-	if err := errors.Join(noLandlock, noPerl); err != nil && os.Getenv("CI") != "true" {
-		t.Skip(err)
+	if err := errors.Join(noLandlock, noPerl); err != nil {
+		testkit.Unavailable(t, err)
 	}
 	dir := t.TempDir()
 	for _, name := range []string{"list", "read", "write", "outside"} {
-		must(t, os.Mkdir(filepath.Join(dir, name), 0o700))
-		must(t, os.WriteFile(filepath.Join(dir, name, "f"), []byte("text"), 0o600))
+		testkit.Must(t, os.Mkdir(filepath.Join(dir, name), 0o700))
+		testkit.Must(t, os.WriteFile(filepath.Join(dir, name, "f"), []byte("text"), 0o600))
 	}
 	return dir, Grant{
 		List:  []string{dir + "/list"},
@@ -44,7 +39,7 @@ func check(t *testing.T, dir string, grant Grant, scripts map[string]bool) {
 		cmd := exec.Command("sh", "-c", script)
 		cmd.Dir, cmd.Env = dir, []string{"PATH=/usr/bin:/bin"}
 		process, err := Start(cmd, grant)
-		must(t, err)
+		testkit.Must(t, err)
 		return process.Wait() == nil
 	}
 	for script, allowed := range scripts {
@@ -65,14 +60,14 @@ func TestFiles(t *testing.T) {
 		"ln -sf ../outside/f write/link; cat write/link": false, "ln outside/f write/hard": false,
 	})
 	// The host keeps its own rights.
-	must(t, os.WriteFile(dir+"/outside/f", nil, 0o600))
+	testkit.Must(t, os.WriteFile(dir+"/outside/f", nil, 0o600))
 }
 
 func TestSockets(t *testing.T) {
 	dir, grant := scratch(t)
 	connect := func(network, address string) string {
 		listener, err := net.Listen(network, address)
-		must(t, err)
+		testkit.Must(t, err)
 		t.Cleanup(func() { _ = listener.Close() })
 		class := map[string]string{"tcp": "INET", "unix": "UNIX"}[network]
 		return fmt.Sprintf(`perl -MIO::Socket -e 'IO::Socket::%s->new(shift) or die' '%s'`, class, listener.Addr())
@@ -91,7 +86,7 @@ func TestSockets(t *testing.T) {
 func TestOtherProcesses(t *testing.T) {
 	dir, grant := scratch(t)
 	other, err := Start(exec.Command("sleep", "600"), nil)
-	must(t, err)
+	testkit.Must(t, err)
 	grant.Read = append(grant.Read, "/proc")
 	check(t, dir, grant, map[string]bool{
 		"cat /proc/self/environ":                         true,

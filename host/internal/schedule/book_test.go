@@ -12,6 +12,7 @@ import (
 	"github.com/reef/reef/host/internal/config"
 	"github.com/reef/reef/host/internal/journal"
 	"github.com/reef/reef/host/internal/redact"
+	"github.com/reef/reef/internal/testkit"
 	"github.com/reef/reef/proto/reefv1"
 	"github.com/reef/reef/registry"
 )
@@ -32,8 +33,8 @@ func newHome(t *testing.T, settings string) *home {
 	if err := os.WriteFile(at.File(), []byte(settings), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	catalog := registry.Discover([]registry.Source{{Dir: must(filepath.Abs("testdata")), Bundled: true}}, "")
-	h := &home{T: t, config: must(config.Load(at, catalog, nil, &redact.Secrets{})), journal: journal.New(filepath.Join(at.Home, "journal.db"))}
+	catalog := registry.Discover([]registry.Source{{Dir: testkit.Value(filepath.Abs("testdata")), Bundled: true}}, "")
+	h := &home{T: t, config: testkit.Value(config.Load(at, catalog, nil, &redact.Secrets{})), journal: journal.New(filepath.Join(at.Home, "journal.db"))}
 	t.Cleanup(func() { _ = h.journal.Close() })
 	return h
 }
@@ -44,7 +45,7 @@ func (h *home) as(sender, in string) *Book {
 	if sender != "" {
 		from = chat.Origin{Place: chat.Place{Channel: "talk", Chat: in, Group: in != sender}, Sender: sender}
 	}
-	return &Book{Config: h.config, Journal: h.journal, Who: must(from.Who(h.config)), From: from, Least: time.Minute, Clear: func(*Job) error {
+	return &Book{Config: h.config, Journal: h.journal, Who: testkit.Value(from.Who(h.config)), From: from, Least: time.Minute, Clear: func(*Job) error {
 		h.cleared++
 		return h.refusal
 	}}
@@ -102,7 +103,7 @@ func TestBadJobsAreRefused(t *testing.T) {
 		spec.Schedule = &reefv1.Schedule{Delay: "1h"}
 		h.refused(owner.Add(spec))(want)
 	}
-	if jobs := must(owner.List()).GetJobs(); len(jobs) > 0 || h.cleared > 0 {
+	if jobs := testkit.Value(owner.List()).GetJobs(); len(jobs) > 0 || h.cleared > 0 {
 		t.Errorf("%d reached the gate, and these were stored: %v", h.cleared, jobs)
 	}
 	h = newHome(t, "[cron]\nenabled = false")
@@ -111,15 +112,15 @@ func TestBadJobsAreRefused(t *testing.T) {
 
 func TestTimesAreInTheUsersZone(t *testing.T) {
 	owner := newHome(t, "user_timezone = 'Asia/Tokyo'").as("", "")
-	job := must(owner.Add(&reefv1.Job{Message: "x", Schedule: &reefv1.Schedule{At: "2090-03-01 09:00"}}))
+	job := testkit.Value(owner.Add(&reefv1.Job{Message: "x", Schedule: &reefv1.Schedule{At: "2090-03-01 09:00"}}))
 	if job.GetNextRun() != "2090-03-01T09:00:00+09:00" || !strings.Contains(job.GetWhen(), "Asia/Tokyo") || !job.GetDeleteAfterRun() {
 		t.Errorf("got %v", job)
 	}
 	if warnings := strings.Join(job.GetWarnings(), " "); !strings.Contains(warnings, "`host service install`") || !strings.Contains(warnings, "`host onboard --channels-only`") {
 		t.Errorf("with no daemon and no chat, the warnings are %q", warnings)
 	}
-	must(owner.Update(change(job.GetId(), daily("y"))))
-	job = must(owner.Update(change(job.GetId(), &reefv1.Job{Schedule: &reefv1.Schedule{Tz: "Asia/Kolkata"}})))
+	testkit.Value(owner.Update(change(job.GetId(), daily("y"))))
+	job = testkit.Value(owner.Update(change(job.GetId(), &reefv1.Job{Schedule: &reefv1.Schedule{Tz: "Asia/Kolkata"}})))
 	if !strings.HasSuffix(job.GetNextRun(), "T09:00:00+05:30") || job.GetDeleteAfterRun() || job.GetJobType() != "agent" {
 		t.Errorf("got %v", job)
 	}
@@ -129,17 +130,17 @@ func TestPeopleSeeTheirOwnJobs(t *testing.T) {
 	h := newHome(t, people)
 	ids := map[string]string{}
 	for name, book := range map[string]*Book{"a": h.as("", ""), "b": h.as("1", "1"), "c": h.as("1", "-9"), "d": h.as("2", "2"), "e": h.as("2", "-9")} {
-		ids[name] = must(book.Add(daily(name))).GetId()
+		ids[name] = testkit.Value(book.Add(daily(name))).GetId()
 	}
 	for book, visible := range map[*Book]string{
 		h.as("", ""): "abcde", h.as("1", "1"): "abcde", h.as("1", "-9"): "c", h.as("2", "2"): "de", h.as("2", "-9"): "e", h.as("2", "-8"): "", h.as("3", "3"): "",
 	} {
-		if jobs := must(book.List()).GetJobs(); len(jobs) != len(visible) {
+		if jobs := testkit.Value(book.List()).GetJobs(); len(jobs) != len(visible) {
 			t.Errorf("%v sees %v", book.From, jobs)
 		}
 		for name, id := range ids {
 			if strings.Contains(visible, name) {
-				must(book.Runs(&reefv1.JobQuery{Id: id}))
+				testkit.Value(book.Runs(&reefv1.JobQuery{Id: id}))
 				continue
 			}
 			h.refused(book.Update(change(id, &reefv1.Job{Name: "mine"})))("no job has the id")
@@ -154,14 +155,14 @@ func TestPeopleSeeTheirOwnJobs(t *testing.T) {
 func TestRightsAreNeitherLentNorBorrowed(t *testing.T) {
 	h := newHome(t, people)
 	owner, member := h.as("1", "1"), h.as("2", "2")
-	id := must(member.Add(daily("x"))).GetId()
+	id := testkit.Value(member.Add(daily("x"))).GetId()
 	h.refused(owner.Update(change(id, &reefv1.Job{Command: "ls"})))("only they can change what it does")
 	h.refused(owner.Update(change(id, &reefv1.Job{Delivery: &reefv1.Delivery{To: "3"}})))("only they can change")
-	if job := must(owner.Update(change(id, &reefv1.Job{Name: "theirs", Schedule: &reefv1.Schedule{Every: "1d"}}))); job.GetMaker() != "talk:2" || job.GetDelivery().GetTo() != "2" {
+	if job := testkit.Value(owner.Update(change(id, &reefv1.Job{Name: "theirs", Schedule: &reefv1.Schedule{Every: "1d"}}))); job.GetMaker() != "talk:2" || job.GetDelivery().GetTo() != "2" {
 		t.Errorf("got %v", job)
 	}
 	h.refused(member.Update(change(id, &reefv1.Job{Delivery: &reefv1.Delivery{To: "1"}})))("only the owner")
-	must(member.Update(change(id, &reefv1.Job{Delivery: &reefv1.Delivery{Mode: "announce", Channel: "talk", To: "2"}})))
+	testkit.Value(member.Update(change(id, &reefv1.Job{Delivery: &reefv1.Delivery{Mode: "announce", Channel: "talk", To: "2"}})))
 
 	member.From = chat.Origin{} // It would stand for the owner.
 	h.refused(member.Add(daily("x")))("no sender")
@@ -170,10 +171,10 @@ func TestRightsAreNeitherLentNorBorrowed(t *testing.T) {
 func TestWhatPassesTheGate(t *testing.T) {
 	h := newHome(t, people)
 	owner := h.as("1", "1")
-	id := must(owner.Add(daily("x"))).GetId()
+	id := testkit.Value(owner.Add(daily("x"))).GetId()
 	h.refusal = errors.New("the owner said no")
 	h.refused(owner.Add(daily("y")))("said no")
-	must(owner.Update(change(id, &reefv1.Job{Name: "renamed", Enabled: new(false)})))
+	testkit.Value(owner.Update(change(id, &reefv1.Job{Name: "renamed", Enabled: new(false)})))
 	for _, patch := range []*reefv1.Job{
 		{Enabled: new(true)}, {Prompt: "y"}, {Model: "m"}, {Schedule: &reefv1.Schedule{Every: "1m"}}, {Delivery: &reefv1.Delivery{To: "2"}},
 	} {
@@ -182,11 +183,11 @@ func TestWhatPassesTheGate(t *testing.T) {
 
 	owner.Clear = func(*Job) error {
 		h.refusal = nil
-		must(h.as("", "").Update(change(id, &reefv1.Job{Command: "ls"})))
+		testkit.Value(h.as("", "").Update(change(id, &reefv1.Job{Command: "ls"})))
 		return nil
 	}
 	h.refused(owner.Update(change(id, &reefv1.Job{Enabled: new(true)})))("was changed meanwhile")
-	if jobs := must(owner.List()).GetJobs(); len(jobs) != 1 || jobs[0].GetEnabled() || jobs[0].GetCommand() != "ls" {
+	if jobs := testkit.Value(owner.List()).GetJobs(); len(jobs) != 1 || jobs[0].GetEnabled() || jobs[0].GetCommand() != "ls" {
 		t.Errorf("got %v", jobs)
 	}
 }
@@ -194,8 +195,8 @@ func TestWhatPassesTheGate(t *testing.T) {
 func TestMembersJobsAreBounded(t *testing.T) {
 	h := newHome(t, people)
 	for range maxMembersJobs {
-		must(h.as("2", "2").Add(daily("x")))
+		testkit.Value(h.as("2", "2").Add(daily("x")))
 	}
 	h.refused(h.as("2", "-9").Add(daily("x")))("which is the most")
-	must(h.as("3", "3").Add(daily("x")))
+	testkit.Value(h.as("3", "3").Add(daily("x")))
 }

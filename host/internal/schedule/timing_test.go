@@ -9,15 +9,9 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/reef/reef/internal/testkit"
 	"github.com/reef/reef/proto/reefv1"
 )
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
 
 func TestOccurrences(t *testing.T) {
 	for _, test := range []struct{ expr, zone, after, want string }{
@@ -42,7 +36,7 @@ func TestOccurrences(t *testing.T) {
 		{"15 0 9 * * *", "UTC", "2027-01-01T09:00:14.5Z", "2027-01-01T09:00:15Z 2027-01-02T09:00:15Z"},
 		{"0 0 9 1 7 * 2050", "Europe/Paris", "2027-01-01T12:00:00Z", "2050-07-01T09:00:00+02:00 never"},
 	} {
-		at := must(time.Parse(time.RFC3339, test.after))
+		at := testkit.Value(time.Parse(time.RFC3339, test.after))
 		timing, err := Timing{}.with(&reefv1.Schedule{Expr: test.expr, Tz: test.zone}, at)
 		if err != nil {
 			t.Fatal(err)

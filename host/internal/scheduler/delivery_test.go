@@ -11,6 +11,7 @@ import (
 	"github.com/reef/reef/host/internal/chat"
 	"github.com/reef/reef/host/internal/dispatch"
 	"github.com/reef/reef/host/internal/schedule"
+	"github.com/reef/reef/internal/testkit"
 	"github.com/reef/reef/proto/reefv1"
 )
 
@@ -68,7 +69,7 @@ func TestBeatsGoOnThroughAnOutage(t *testing.T) {
 
 func TestOneOffsWaitForTheirChannel(t *testing.T) {
 	inWorld(t, morning, people+"[scheduler]\nmax_tasks = 1", func(w *world) {
-		add := func(job *reefv1.Job) string { return must(w.book("2").Add(job)).GetId() }
+		add := func(job *reefv1.Job) string { return testkit.Value(w.book("2").Add(job)).GetId() }
 		reminder, command := add(&reefv1.Job{Message: "tea", Schedule: soon()}), add(&reefv1.Job{Command: "ls", Schedule: soon()})
 		hourly := add(&reefv1.Job{Message: "stretch", Schedule: &reefv1.Schedule{Every: "100m"}})
 		w.configure(people + "enabled = false\n[scheduler]\nmax_tasks = 1")
@@ -93,7 +94,7 @@ func TestOneOffsWaitForTheirChannel(t *testing.T) {
 func TestAFailedDeliveryIsToldToTheMakerOnce(t *testing.T) {
 	inWorld(t, morning, people, func(w *world) {
 		w.delivered = func(context.Context) error { return errors.New("the bot is blocked") }
-		must(w.book("1").Add(&reefv1.Job{Message: "x", Delivery: &reefv1.Delivery{To: "2"}, Schedule: &reefv1.Schedule{Every: "10s"}}))
+		testkit.Value(w.book("1").Add(&reefv1.Job{Message: "x", Delivery: &reefv1.Delivery{To: "2"}, Schedule: &reefv1.Schedule{Every: "10s"}}))
 		w.start()
 		w.pass(30 * time.Second)
 		if notice := w.handedIn(3 + 1)[1]; notice.To.Chat != "1" || !strings.HasSuffix(notice.Say, "failed: the bot is blocked") {
@@ -108,12 +109,12 @@ func TestARunThatWaitsForASlotFollowsChanges(t *testing.T) {
 		w.add(&reefv1.Job{Command: "slow", Schedule: &reefv1.Schedule{Delay: "1s"}})
 		var ids []string
 		for _, sender := range []string{"", "", "", "2"} {
-			ids = append(ids, must(w.book(sender).Add(&reefv1.Job{Command: "old", Schedule: soon()})).GetId())
+			ids = append(ids, testkit.Value(w.book(sender).Add(&reefv1.Job{Command: "old", Schedule: soon()})).GetId())
 		}
 		w.start()
 		w.pass(10 * time.Second)
 		for i, patch := range []*reefv1.Job{{Enabled: new(false)}, {Schedule: &reefv1.Schedule{Delay: "1d"}}, {Command: "new", Network: new(true)}} {
-			must(w.book("").Update(&reefv1.JobChange{Id: ids[i], Patch: patch}))
+			testkit.Value(w.book("").Update(&reefv1.JobChange{Id: ids[i], Patch: patch}))
 		}
 		w.configure(strings.Replace(people, ", '2'", "", 1))
 		w.pass(5 * time.Minute)

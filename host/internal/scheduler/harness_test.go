@@ -21,18 +21,12 @@ import (
 	"github.com/reef/reef/host/internal/redact"
 	"github.com/reef/reef/host/internal/schedule"
 	"github.com/reef/reef/host/internal/scheduler"
+	"github.com/reef/reef/internal/testkit"
 	"github.com/reef/reef/proto/reefv1"
 	"github.com/reef/reef/registry"
 )
 
 const people = "user_timezone = 'UTC'\nowner = ['talk:1']\n[channels_config.talk]\nallowed_users = ['1', '2']\n"
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
 
 // hub does work once for each key, and outlasts the scheduler, as the real one does through the journal.
 type hub struct {
@@ -122,9 +116,9 @@ func inWorld(t *testing.T, now, settings string, test func(*world)) {
 }
 
 func (w *world) configure(settings string) {
-	must(0, os.WriteFile(w.at.File(), []byte(settings), 0o600))
-	catalog := registry.Discover([]registry.Source{{Dir: must(filepath.Abs("../schedule/testdata")), Bundled: true}}, "")
-	w.config.Store(must(config.Load(w.at, catalog, nil, &redact.Secrets{})))
+	testkit.Value(0, os.WriteFile(w.at.File(), []byte(settings), 0o600))
+	catalog := registry.Discover([]registry.Source{{Dir: testkit.Value(filepath.Abs("../schedule/testdata")), Bundled: true}}, "")
+	w.config.Store(testkit.Value(config.Load(w.at, catalog, nil, &redact.Secrets{})))
 }
 
 func (w *world) start() { w.run(w.scheduler.RunJobs) }
@@ -148,7 +142,7 @@ func (w *world) pass(d time.Duration) {
 
 // until lets time pass up to one in UTC.
 func (w *world) until(utc string) {
-	w.pass(must(time.Parse(time.DateTime, utc)).Sub(w.scheduler.Now()))
+	w.pass(testkit.Value(time.Parse(time.DateTime, utc)).Sub(w.scheduler.Now()))
 }
 
 // jump moves the wall clock, and gives the scheduler a second to notice.
@@ -161,18 +155,18 @@ func (w *world) book(sender string) *schedule.Book {
 	book := &schedule.Book{Config: w.config.Load(), Journal: w.scheduler.Journal, Who: policy.AtTerminal, Clear: func(*schedule.Job) error { return nil }}
 	if sender != "" {
 		book.From = chat.Origin{Place: chat.Place{Channel: "talk", Chat: sender}, Sender: sender}
-		book.Who = must(book.From.Who(book.Config))
+		book.Who = testkit.Value(book.From.Who(book.Config))
 	}
 	return book
 }
 
-func (w *world) add(job *reefv1.Job) (id string) { return must(w.book("").Add(job)).GetId() }
+func (w *world) add(job *reefv1.Job) (id string) { return testkit.Value(w.book("").Add(job)).GetId() }
 
-func (w *world) jobs() []*reefv1.Job { return must(w.book("").List()).GetJobs() }
+func (w *world) jobs() []*reefv1.Job { return testkit.Value(w.book("").List()).GetJobs() }
 
 // runs are the oldest first.
 func (w *world) runs(id string) []*reefv1.JobRun {
-	runs := must(w.book("").Runs(&reefv1.JobQuery{Id: id, Limit: 1000})).GetRuns()
+	runs := testkit.Value(w.book("").Runs(&reefv1.JobQuery{Id: id, Limit: 1000})).GetRuns()
 	slices.Reverse(runs)
 	return runs
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/reef/reef/host/internal/dispatch"
 	"github.com/reef/reef/host/internal/journal"
 	"github.com/reef/reef/host/internal/schedule"
+	"github.com/reef/reef/internal/testkit"
 	"github.com/reef/reef/proto/reefv1"
 )
 
@@ -148,7 +149,7 @@ func TestRunsNeverOverlap(t *testing.T) {
 		w.pass(45 * time.Second)
 		w.handedIn(5)
 		w.history(id, "ok", "ok", "running")
-		must(0, w.book("").Remove(id))
+		testkit.Value(0, w.book("").Remove(id))
 		w.pass(time.Minute)
 		w.handedIn(5)
 		w.history("")
@@ -252,7 +253,7 @@ func TestPauseAndResume(t *testing.T) {
 		w.start()
 		id := w.add(cron("* * * * *", ""))
 		for _, enabled := range []bool{false, true} {
-			must(w.book("").Update(&reefv1.JobChange{Id: id, Patch: &reefv1.Job{Enabled: &enabled}}))
+			testkit.Value(w.book("").Update(&reefv1.JobChange{Id: id, Patch: &reefv1.Job{Enabled: &enabled}}))
 			w.pass(2 * time.Minute)
 		}
 		w.history(id, "ok 2027-01-04T07:02", "ok 2027-01-04T07:03")
@@ -261,8 +262,8 @@ func TestPauseAndResume(t *testing.T) {
 
 func TestRightsAreThoseOfTheDay(t *testing.T) {
 	inWorld(t, morning, people, func(w *world) {
-		members := must(w.book("2").Add(&reefv1.Job{Prompt: "x", SessionTarget: "main", Model: "m", Schedule: &reefv1.Schedule{Every: "1m"}})).GetId()
-		owners := must(w.book("1").Add(&reefv1.Job{Message: "x", Delivery: &reefv1.Delivery{To: "2"}, Schedule: &reefv1.Schedule{Delay: "2m"}})).GetId()
+		members := testkit.Value(w.book("2").Add(&reefv1.Job{Prompt: "x", SessionTarget: "main", Model: "m", Schedule: &reefv1.Schedule{Every: "1m"}})).GetId()
+		owners := testkit.Value(w.book("1").Add(&reefv1.Job{Message: "x", Delivery: &reefv1.Delivery{To: "2"}, Schedule: &reefv1.Schedule{Delay: "2m"}})).GetId()
 		w.start()
 		w.pass(time.Minute)
 		if work := w.handedIn(1)[0]; work.From != w.book("2").From || work.To != work.From.Place || work.Conversation != dispatch.ChatConversation || work.Model != "m" {
@@ -300,7 +301,7 @@ func TestIdleTickReadsNoJob(t *testing.T) {
 		w.add(cron("0 9 * * *", ""))
 		w.start()
 		// Reading this one would end the scheduler with an error.
-		must(0, w.scheduler.Journal.Update(func(tx *journal.Tx) error {
+		testkit.Value(0, w.scheduler.Journal.Update(func(tx *journal.Tx) error {
 			return journal.Facts[string](schedule.Jobs).Put(tx, "damaged", "no job", journal.Forever)
 		}))
 		w.pass(time.Minute)
@@ -316,11 +317,11 @@ func TestRunOnRequest(t *testing.T) {
 		w.contains(fmt.Sprint(err), "no daemon is running")
 
 		w.start()
-		w.contains(must(w.book("").Run(w.Context(), id, 5*time.Second)).GetStatus(), "running")
+		w.contains(testkit.Value(w.book("").Run(w.Context(), id, 5*time.Second)).GetStatus(), "running")
 		_, err = w.book("").Run(w.Context(), id, time.Hour)
 		w.contains(fmt.Sprint(err), "is running already")
 		w.pass(time.Minute)
-		w.contains(must(w.book("").Run(w.Context(), id, time.Hour)).GetOutput(), "done")
+		w.contains(testkit.Value(w.book("").Run(w.Context(), id, time.Hour)).GetOutput(), "done")
 		w.handedIn(2)
 		w.contains(w.jobs()[0].GetNextRun(), "2027-01-05T06:59:50")
 	})
@@ -332,7 +333,7 @@ func TestEditsDuringARunHold(t *testing.T) {
 		id := w.add(&reefv1.Job{Prompt: "first", Schedule: soon()})
 		w.start()
 		w.pass(10 * time.Second)
-		must(w.book("").Update(&reefv1.JobChange{Id: id, Patch: &reefv1.Job{Prompt: "second", Schedule: &reefv1.Schedule{Delay: "2m"}}}))
+		testkit.Value(w.book("").Update(&reefv1.JobChange{Id: id, Patch: &reefv1.Job{Prompt: "second", Schedule: &reefv1.Schedule{Delay: "2m"}}}))
 		w.pass(5 * time.Minute)
 		w.contains(w.handedIn(2)[1].Prompt, "second")
 		if jobs := w.jobs(); len(jobs) > 0 {

@@ -5,23 +5,25 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/reef/reef/internal/testkit"
 )
 
 func TestSavingReplacesOnlyItsOwnLinesAndKeepsThemPrivate(t *testing.T) {
 	home := t.TempDir()
-	check(t, os.WriteFile(EnvFile(home), []byte("# mine\nKEY=old\nKEY_TOO=kept"), 0o644))
+	testkit.Must(t, os.WriteFile(EnvFile(home), []byte("# mine\nKEY=old\nKEY_TOO=kept"), 0o644))
 	t.Setenv("KEY", "new\r\n")
 	t.Setenv("PEM", "two\nlines")
-	equal(t, strings.Join(Unsaved(home, []string{"KEY", "PEM", "TOO"}), " "), "PEM TOO")
+	testkit.Equal(t, strings.Join(Unsaved(home, []string{"KEY", "PEM", "TOO"}), " "), "PEM TOO")
 	says(t, Save(home, []string{"KEY", "PEM"}), "PEM has several lines")
-	check(t, Save(home, []string{"KEY"}))
+	testkit.Must(t, Save(home, []string{"KEY"}))
 
 	text, err := os.ReadFile(EnvFile(home))
-	check(t, err)
-	equal(t, string(text), "# mine\nKEY_TOO=kept\nKEY=\"new\"\n")
+	testkit.Must(t, err)
+	testkit.Equal(t, string(text), "# mine\nKEY_TOO=kept\nKEY=\"new\"\n")
 	info, err := os.Stat(EnvFile(home))
-	check(t, err)
-	equal(t, info.Mode().Perm(), 0o600)
+	testkit.Must(t, err)
+	testkit.Equal(t, info.Mode().Perm(), 0o600)
 }
 
 func TestAProxyWithAPasswordStaysOutOfTheUnit(t *testing.T) {

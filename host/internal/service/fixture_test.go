@@ -2,10 +2,11 @@ package service
 
 import (
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/reef/reef/internal/testkit"
 )
 
 // awkward has each character that means something to systemd, XML or a shell.
@@ -28,7 +29,7 @@ func newMachine(t *testing.T) *machine {
 // standIn makes a program that notes its arguments and runs a script, with $state a file of its own.
 func (m *machine) standIn(name, script string) {
 	text := "#!/bin/sh\necho \"${0##*/} $*\" >>\"$HOME/calls\"\nstate=$HOME/state\n" + script
-	check(m.T, os.WriteFile(filepath.Join(m.bin, name), []byte(text), 0o700))
+	testkit.Must(m.T, os.WriteFile(filepath.Join(m.bin, name), []byte(text), 0o700))
 }
 
 func (m *machine) withSystemd() {
@@ -45,45 +46,20 @@ func (m *machine) withSystemd() {
 func (m *machine) called(want ...string) {
 	m.Helper()
 	text, _ := os.ReadFile(filepath.Join(m.user, "calls"))
-	check(m.T, os.WriteFile(filepath.Join(m.user, "calls"), nil, 0o600))
+	testkit.Must(m.T, os.WriteFile(filepath.Join(m.user, "calls"), nil, 0o600))
 	var got []string
 	for line := range strings.Lines(strings.ReplaceAll(string(text), m.user, "~")) {
 		if !strings.Contains(line, " show") && !strings.Contains(line, " print ") {
 			got = append(got, strings.TrimSpace(line))
 		}
 	}
-	equal(m.T, strings.Join(got, "\n"), strings.Join(want, "\n"))
+	testkit.Equal(m.T, strings.Join(got, "\n"), strings.Join(want, "\n"))
 }
 
 func (m *machine) find(init string) *Service {
 	s, err := Find("", filepath.Join(m.user, ".reef"), init, false)
-	check(m.T, err)
+	testkit.Must(m.T, err)
 	return s
-}
-
-// needs finds a real program, which CI must have.
-func needs(t *testing.T, program string) string {
-	path, err := exec.LookPath(program)
-	if err != nil && os.Getenv("CI") == "true" {
-		t.Fatal(err)
-	} else if err != nil {
-		t.Skip(err)
-	}
-	return path
-}
-
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func equal[T comparable](t *testing.T, got, want T) {
-	t.Helper()
-	if got != want {
-		t.Errorf("got:\n%v\nwant:\n%v", got, want)
-	}
 }
 
 func says(t *testing.T, err error, want string) {

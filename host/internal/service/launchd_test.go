@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/reef/reef/internal/testkit"
 )
 
 func TestALaunchAgentFromInstallToUninstall(t *testing.T) {
@@ -22,18 +24,18 @@ func TestALaunchAgentFromInstallToUninstall(t *testing.T) {
 	_, err := s.Install(ctx, Definition{Command: plain.Command, Socket: "127.0.0.1:8"})
 	says(t, err, "--socket is for systemd")
 	_, err = s.Install(ctx, plain)
-	check(t, err)
-	check(t, s.Start(ctx))
+	testkit.Must(t, err)
+	testkit.Must(t, s.Start(ctx))
 	state, err := s.State(ctx)
-	check(t, err)
-	equal(t, state.GetInstalled() && state.GetRunning(), true)
+	testkit.Must(t, err)
+	testkit.Equal(t, state.GetInstalled() && state.GetRunning(), true)
 
-	check(t, s.Start(ctx))
-	check(t, s.Restart(ctx))
-	check(t, s.Uninstall(ctx))
+	testkit.Must(t, s.Start(ctx))
+	testkit.Must(t, s.Restart(ctx))
+	testkit.Must(t, s.Uninstall(ctx))
 	bootstrap, target := "launchctl bootstrap gui/"+uid()+" ~/Library/LaunchAgents/reef.plist", " gui/"+uid()+"/reef"
 	m.called(bootstrap, "launchctl kickstart"+target, "launchctl bootout"+target, bootstrap, "launchctl bootout"+target)
-	equal(t, exists(state.GetPath()), false)
+	testkit.Equal(t, exists(state.GetPath()), false)
 }
 
 // element is any of a property list's.
@@ -54,19 +56,19 @@ func (dict element) get(key string) element {
 
 func TestThePropertyListRunsItsCommandWithTheSavedVariables(t *testing.T) {
 	home := filepath.Join(t.TempDir(), awkward)
-	check(t, os.Mkdir(home, 0o700))
+	testkit.Must(t, os.Mkdir(home, 0o700))
 	contents, err := (&launchd{label: "reef", home: home}).render(Definition{
 		Command: []string{"/bin/sh", "-c", `printf '%s|%s' "$0" "$SAVED"`, awkward}, Env: []string{"PATH=" + home},
 	})
-	check(t, err)
+	testkit.Must(t, err)
 	var plist element
-	check(t, xml.Unmarshal([]byte(contents[0]), &plist))
+	testkit.Must(t, xml.Unmarshal([]byte(contents[0]), &plist))
 	job := plist.Children[0]
-	equal(t, job.get("Label").Text, "reef")
-	equal(t, job.get("EnvironmentVariables").get("PATH").Text, home)
-	equal(t, job.get("StandardErrorPath").Text, home+"/logs/service.log")
-	equal(t, job.get("ExitTimeOut").Text, "45")
-	equal(t, job.get("KeepAlive").XMLName.Local, "true")
+	testkit.Equal(t, job.get("Label").Text, "reef")
+	testkit.Equal(t, job.get("EnvironmentVariables").get("PATH").Text, home)
+	testkit.Equal(t, job.get("StandardErrorPath").Text, home+"/logs/service.log")
+	testkit.Equal(t, job.get("ExitTimeOut").Text, "45")
+	testkit.Equal(t, job.get("KeepAlive").XMLName.Local, "true")
 
 	var argv []string
 	for _, arg := range job.get("ProgramArguments").Children {
@@ -76,12 +78,12 @@ func TestThePropertyListRunsItsCommandWithTheSavedVariables(t *testing.T) {
 		cmd := exec.Command(argv[0], argv[1:]...)
 		cmd.Env = []string{}
 		out, err := cmd.Output()
-		check(t, err)
+		testkit.Must(t, err)
 		return string(out)
 	}
-	equal(t, run(), awkward+"|")
+	testkit.Equal(t, run(), awkward+"|")
 	t.Setenv("SAVED", awkward+"`id`")
-	check(t, Save(home, []string{"SAVED"}))
-	equal(t, run(), awkward+"|"+awkward+"`id`")
-	equal(t, strings.Contains(contents[0], "`id`"), false)
+	testkit.Must(t, Save(home, []string{"SAVED"}))
+	testkit.Equal(t, run(), awkward+"|"+awkward+"`id`")
+	testkit.Equal(t, strings.Contains(contents[0], "`id`"), false)
 }

@@ -9,22 +9,24 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/reef/reef/internal/testkit"
 )
 
 // listen stands in for systemd's end of the protocol, and returns what gives the next message.
 func listen(t *testing.T) func() string {
 	dir, err := os.MkdirTemp("", "reef") // t.TempDir is often too long for a socket's path.
-	check(t, err)
+	testkit.Must(t, err)
 	t.Cleanup(func() { _ = os.RemoveAll(dir) })
 	conn, err := net.ListenPacket("unixgram", filepath.Join(dir, "notify"))
-	check(t, err)
+	testkit.Must(t, err)
 	t.Cleanup(func() { _ = conn.Close() })
-	check(t, conn.SetDeadline(time.Now().Add(30*time.Second)))
+	testkit.Must(t, conn.SetDeadline(time.Now().Add(30*time.Second)))
 	t.Setenv("NOTIFY_SOCKET", conn.LocalAddr().String())
 	return func() string {
 		buffer := make([]byte, 4096)
 		n, _, err := conn.ReadFrom(buffer)
-		check(t, err)
+		testkit.Must(t, err)
 		return string(buffer[:n])
 	}
 }
@@ -34,9 +36,9 @@ func TestAStatusCannotAddAField(t *testing.T) {
 	Ready("Serving\nMAINPID=1")
 	Reloading()
 	Stopping()
-	equal(t, next(), "READY=1\nSTATUS=Serving MAINPID=1")
-	equal(t, strings.HasPrefix(next(), "RELOADING=1\n"), true)
-	equal(t, strings.HasPrefix(next(), "STOPPING=1\n"), true)
+	testkit.Equal(t, next(), "READY=1\nSTATUS=Serving MAINPID=1")
+	testkit.Equal(t, strings.HasPrefix(next(), "RELOADING=1\n"), true)
+	testkit.Equal(t, strings.HasPrefix(next(), "STOPPING=1\n"), true)
 }
 
 func TestTheWatchdogIsSilentWhileTheDaemonIsUnwell(t *testing.T) {
@@ -58,6 +60,6 @@ func TestTheWatchdogIsSilentWhileTheDaemonIsUnwell(t *testing.T) {
 		return errors.New("stuck")
 	})
 	Ready("")
-	equal(t, next(), "WATCHDOG=1")
-	equal(t, next(), "READY=1\nSTATUS=")
+	testkit.Equal(t, next(), "WATCHDOG=1")
+	testkit.Equal(t, next(), "READY=1\nSTATUS=")
 }

@@ -9,6 +9,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/reef/reef/internal/testkit"
 )
 
 var plain = Definition{Command: []string{"/bin/true", "daemon"}}
@@ -19,19 +21,19 @@ func TestAUserServiceFromInstallToUninstall(t *testing.T) {
 	s, ctx := m.find("systemd"), t.Context()
 	install := func(d Definition) {
 		notes, err := s.Install(ctx, d)
-		check(t, err)
-		equal(t, len(notes), 0)
+		testkit.Must(t, err)
+		testkit.Equal(t, len(notes), 0)
 	}
 	const ctl = "systemctl --user "
 	linger := "loginctl --no-ask-password enable-linger " + uid()
 
 	install(plain)
-	check(t, s.Start(ctx))
+	testkit.Must(t, s.Start(ctx))
 	m.called(ctl+"daemon-reload", ctl+"enable reef.service", linger, ctl+"start reef.service")
 	state, err := s.State(ctx)
-	check(t, err)
-	equal(t, state.GetInstalled() && state.GetRunning(), true)
-	equal(t, state.GetPath(), filepath.Join(m.user, ".config/systemd/user/reef.service"))
+	testkit.Must(t, err)
+	testkit.Equal(t, state.GetInstalled() && state.GetRunning(), true)
+	testkit.Equal(t, state.GetPath(), filepath.Join(m.user, ".config/systemd/user/reef.service"))
 
 	m.standIn("loginctl", "echo Linger=yes")
 	install(plain) // Nothing changes, so nothing stops.
@@ -41,13 +43,13 @@ func TestAUserServiceFromInstallToUninstall(t *testing.T) {
 	m.called(ctl+"stop reef.service", ctl+"disable reef.service", ctl+"reset-failed reef.service", ctl+"daemon-reload",
 		ctl+"daemon-reload", ctl+"enable reef.service reef.socket", ctl+"start reef.service")
 
-	check(t, s.Restart(ctx))
-	check(t, s.Uninstall(ctx))
+	testkit.Must(t, s.Restart(ctx))
+	testkit.Must(t, s.Uninstall(ctx))
 	m.called(ctl+"restart reef.service", ctl+"stop reef.service reef.socket", ctl+"disable reef.service reef.socket",
 		ctl+"reset-failed reef.service", ctl+"daemon-reload")
 	left, err := os.ReadDir(filepath.Dir(state.GetPath()))
-	check(t, err)
-	equal(t, len(left), 0)
+	testkit.Must(t, err)
+	testkit.Equal(t, len(left), 0)
 }
 
 func TestRefusedLingeringIsANote(t *testing.T) {
@@ -55,8 +57,8 @@ func TestRefusedLingeringIsANote(t *testing.T) {
 	m.withSystemd()
 	m.standIn("loginctl", "echo Access denied >&2; exit 1")
 	notes, err := m.find("systemd").Install(t.Context(), plain)
-	check(t, err)
-	equal(t, strings.Join(notes, "|"), "the service runs only while you are logged in (loginctl: Access denied); `"+lingerFix()+"` makes it start at boot")
+	testkit.Must(t, err)
+	testkit.Equal(t, strings.Join(notes, "|"), "the service runs only while you are logged in (loginctl: Access denied); `"+lingerFix()+"` makes it start at boot")
 }
 
 func TestNothingIsWrittenWhereItCannotWork(t *testing.T) {
@@ -71,7 +73,7 @@ func TestNothingIsWrittenWhereItCannotWork(t *testing.T) {
 	m.withSystemd()
 	says(t, install("/bin/true", "a\nExecStartPre=/bin/false"), "control characters")
 	says(t, install("/it's/host"), "a quote or a backslash")
-	equal(t, exists(filepath.Join(m.user, ".config")), false)
+	testkit.Equal(t, exists(filepath.Join(m.user, ".config")), false)
 
 	_, err := Find("", m.user, "openrc", false)
 	says(t, err, "supervise-daemon")
@@ -92,21 +94,21 @@ func TestEachHomeHasAValidNameOfItsOwn(t *testing.T) {
 
 // systemd-analyze loads the units as systemd would, and at the debug level prints what it understood.
 func TestSystemdReadsTheUnitsAsTheyAreMeant(t *testing.T) {
-	analyze := needs(t, "systemd-analyze")
+	analyze := testkit.Program(t, "systemd-analyze")
 	for name, kind := range map[string]struct{ system, privileged bool }{"user": {}, "system": {system: true}, "privileged": {privileged: true}} {
 		t.Run(name, func(t *testing.T) {
 			dir := t.TempDir()
 			program, home := filepath.Join(dir, "100% of $it", "host"), filepath.Join(dir, awkward)
-			check(t, os.Mkdir(filepath.Dir(program), 0o700))
-			check(t, os.WriteFile(program, nil, 0o700))
+			testkit.Must(t, os.Mkdir(filepath.Dir(program), 0o700))
+			testkit.Must(t, os.WriteFile(program, nil, 0o700))
 			manager := &systemd{name: nameOf(home, dir), home: home, dir: dir, system: kind.system}
 			contents, err := manager.render(Definition{
 				Command: []string{program, "daemon", "--config-dir", home}, Env: []string{"PATH=" + home}, Socket: "[::1]:8", Privileged: kind.privileged,
 			})
-			check(t, err)
+			testkit.Must(t, err)
 			s := &Service{manager}
-			check(t, s.write(contents))
-			equal(t, s.Unprivileged(), !kind.privileged)
+			testkit.Must(t, s.write(contents))
+			testkit.Equal(t, s.Unprivileged(), !kind.privileged)
 
 			verify := func(logLevel string) string {
 				scope := map[bool]string{false: "--user", true: "--system"}[kind.system]
@@ -118,7 +120,7 @@ func TestSystemdReadsTheUnitsAsTheyAreMeant(t *testing.T) {
 				}
 				return string(out)
 			}
-			equal(t, verify("warning"), "")
+			testkit.Equal(t, verify("warning"), "")
 			understood := verify("debug")
 			for _, want := range []string{
 				"Environment: PATH=" + home + "\n",

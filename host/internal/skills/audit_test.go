@@ -9,6 +9,8 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 	"pgregory.net/rapid"
+
+	"github.com/reef/reef/internal/testkit"
 )
 
 func TestHazards(t *testing.T) {
@@ -96,12 +98,12 @@ func TestOddFilesAreRefused(t *testing.T) {
 		"odd: is a link":        func(path string) error { return os.Symlink("SKILL.md", path) },
 		"odd: is not a regular": func(path string) error { return syscall.Mkfifo(path, 0o600) },
 		".: a skill may have": func(path string) error {
-			must(t, os.WriteFile(path, nil, 0o600))
+			testkit.Must(t, os.WriteFile(path, nil, 0o600))
 			return os.Truncate(path, maxBytes+1)
 		},
 	} {
 		l, dir := newLibrary(t), files{"SKILL.md": "x"}.write(t, t.TempDir())
-		must(t, create(filepath.Join(dir, "odd")))
+		testkit.Must(t, create(filepath.Join(dir, "odd")))
 		if _, err := l.Install(t.Context(), dir, "any", true); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)
 		}

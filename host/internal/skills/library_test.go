@@ -13,6 +13,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/reef/reef/host/internal/config"
+	"github.com/reef/reef/internal/testkit"
 )
 
 // files map a path to its content.
@@ -20,17 +21,10 @@ type files map[string]string
 
 func (f files) write(t testing.TB, dir string) string {
 	for name, content := range f {
-		must(t, os.MkdirAll(filepath.Dir(filepath.Join(dir, name)), 0o700))
-		must(t, os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600))
+		testkit.Must(t, os.MkdirAll(filepath.Dir(filepath.Join(dir, name)), 0o700))
+		testkit.Must(t, os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600))
 	}
 	return dir
-}
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }
 
 func newLibrary(t testing.TB) *Library {
@@ -143,14 +137,14 @@ func TestPins(t *testing.T) {
 	l := newLibrary(t)
 	source := files{"SKILL.md": skillMD("tool", "d", "x"), "run.sh": "echo 1", "__pycache__/x.pyc": ""}.write(t, t.TempDir())
 	audit, err := l.Audit(source)
-	must(t, err)
+	testkit.Must(t, err)
 	for _, hash := range []string{"", "other"} {
 		if _, err := l.Install(t.Context(), source, hash, false); err == nil || statuses(l) != "" {
 			t.Fatalf("with the hash %q: %v, %s", hash, err, statuses(l))
 		}
 	}
 	s, err := l.Install(t.Context(), source, audit.Hash, false)
-	must(t, err)
+	testkit.Must(t, err)
 	if entries, _ := os.ReadDir(s.Dir); len(entries) != 2 {
 		t.Errorf("it copied %v", entries)
 	}
@@ -166,14 +160,14 @@ func TestPins(t *testing.T) {
 
 	before, _ := os.Stat(s.Dir + "/run.sh")
 	files{"run.sh": "echo 2"}.write(t, s.Dir)
-	must(t, os.Chtimes(s.Dir+"/run.sh", before.ModTime(), before.ModTime()))
+	testkit.Must(t, os.Chtimes(s.Dir+"/run.sh", before.ModTime(), before.ModTime()))
 	expect("after a change of the same size and time", "tool unaccepted")
 
 	_, err = l.Install(t.Context(), s.Dir, l.Load().Skills[0].Hash, false)
-	must(t, err)
+	testkit.Must(t, err)
 	expect("accepted in place", "tool ready")
 
-	must(t, l.Remove(t.Context(), "tool"))
+	testkit.Must(t, l.Remove(t.Context(), "tool"))
 	files{"SKILL.md": skillMD("tool", "d", "x"), "run.sh": "echo 2"}.write(t, s.Dir)
 	expect("put back by hand", "tool unaccepted")
 }
@@ -204,7 +198,7 @@ func TestAuditsAreCached(t *testing.T) {
 	time.Sleep(2 * settling)
 	l.Load()
 	cache, err := os.ReadFile(filepath.Join(l.cfg.Home, auditsFile))
-	must(t, err)
+	testkit.Must(t, err)
 	for content, want := range map[string]string{strings.Replace(string(cache), "file.", "cache.", 1): "From the cache.", "{broken": "From the file.", "null": "From the file."} {
 		files{auditsFile: content}.write(t, l.cfg.Home)
 		if got := New(l.cfg).Load().Skills[0].Description; got != want {
@@ -217,7 +211,7 @@ func TestNamesAndLinks(t *testing.T) {
 	l := newLibrary(t)
 	l.cfg.Skills = config.Skills{OpenSkillsEnabled: true, Disabled: []string{"off"}, OpenSkillsDir: files{"pdf.md": "Open.", "web.md": "Open.", "README.md": "x"}.write(t, t.TempDir())}
 	files{"pdf/SKILL.md": skillMD("pdf", "Mine.", ""), "old pdf/SKILL.md": skillMD("pdf", "Old.", ""), "off/SKILL.md": "rm -rf /", "notes.txt": ""}.write(t, l.dir())
-	must(t, os.Symlink("pdf", l.dir()+"/link"))
+	testkit.Must(t, os.Symlink("pdf", l.dir()+"/link"))
 	if got, want := statuses(l), "link refused, off disabled, pdf ready, pdf refused, web ready"; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/reef/reef/host/internal/journal"
 	"github.com/reef/reef/host/internal/schedule"
+	"github.com/reef/reef/internal/testkit"
 	"github.com/reef/reef/proto/stored"
 )
 
@@ -22,7 +23,7 @@ func TestSettlingSkipsTheJobsThatWereDue(t *testing.T) {
 	running.Begin(past)
 	j := journal.New(file)
 	defer j.Close()
-	must(t, os.MkdirAll(filepath.Dir(file), 0o700), j.Store(func(tx *journal.Tx) (err error) {
+	testkit.Must(t, os.MkdirAll(filepath.Dir(file), 0o700), j.Store(func(tx *journal.Tx) (err error) {
 		for _, job := range []schedule.Job{
 			running,
 			{ID: "once", Timing: schedule.Timing{At: past}, Next: past},
@@ -34,10 +35,10 @@ func TestSettlingSkipsTheJobsThatWereDue(t *testing.T) {
 		return err
 	}))
 	notes, err := Settle(home, false)
-	if must(t, err); len(notes) != 1 || !strings.HasPrefix(notes[0], "for the agent work") || !strings.HasSuffix(notes[0], ": daily, once, running") {
+	if testkit.Must(t, err); len(notes) != 1 || !strings.HasPrefix(notes[0], "for the agent work") || !strings.HasSuffix(notes[0], ": daily, once, running") {
 		t.Errorf("it said %q", notes)
 	}
-	must(t, j.View(func(tx *journal.Tx) error {
+	testkit.Must(t, j.View(func(tx *journal.Tx) error {
 		jobs, err := schedule.Jobs.List(tx, "")
 		for _, fact := range jobs {
 			job, comesAgain := fact.Value, fact.Name == "daily" || fact.Name == "later"
@@ -53,15 +54,15 @@ func TestSettlingRefusesANewerJournalAndWarnsOfADamagedOne(t *testing.T) {
 	home := t.TempDir()
 	file := filepath.Join(home, journal.FileName)
 	j := journal.New(file)
-	must(t, j.Update((*journal.Tx).PruneInbox), j.Close())
+	testkit.Must(t, j.Update((*journal.Tx).PruneInbox), j.Close())
 	content, err := os.ReadFile(file)
 	const userVersion = 63 // Its last byte.
 	content[userVersion] = 99
-	must(t, err, os.WriteFile(file, content, 0o600))
+	testkit.Must(t, err, os.WriteFile(file, content, 0o600))
 	if _, err := Settle(home, true); !errors.Is(err, stored.ErrNewer) {
 		t.Errorf("a newer one gave %v", err)
 	}
-	must(t, os.WriteFile(file, slices.Repeat([]byte("x"), 4096), 0o600))
+	testkit.Must(t, os.WriteFile(file, slices.Repeat([]byte("x"), 4096), 0o600))
 	if notes, err := Settle(home, false); len(notes) != 1 || err != nil {
 		t.Errorf("a damaged one gave %q and %v", notes, err)
 	}
@@ -72,12 +73,12 @@ func TestSettlingForgetsCursorsAndQuestionsUnlessItResumes(t *testing.T) {
 	home := t.TempDir()
 	j := journal.New(filepath.Join(home, journal.FileName))
 	defer j.Close()
-	must(t, j.Store(func(tx *journal.Tx) error {
+	testkit.Must(t, j.Store(func(tx *journal.Tx) error {
 		return errors.Join(cursors.Put(tx, "slack", "17", journal.Forever), questions.Put(tx, "a", "answered", journal.Forever))
 	}))
 	for _, resume := range []bool{true, false} {
 		notes, err := Settle(home, resume)
-		must(t, err, j.View(func(tx *journal.Tx) error {
+		testkit.Must(t, err, j.View(func(tx *journal.Tx) error {
 			_, cursor, first := cursors.Get(tx, "slack")
 			_, question, second := questions.Get(tx, "a")
 			if cursor != resume || question != resume || strings.HasSuffix(strings.Join(notes, ""), "don't catch up: slack") == resume {

@@ -10,14 +10,8 @@ import (
 
 	"github.com/reef/reef/host/internal/config"
 	"github.com/reef/reef/host/internal/journal"
+	"github.com/reef/reef/internal/testkit"
 )
-
-func must(t *testing.T, errs ...error) {
-	t.Helper()
-	if err := errors.Join(errs...); err != nil {
-		t.Fatal(err)
-	}
-}
 
 func TestEachLimitDeletesOnlyWhatIsPastIt(t *testing.T) {
 	const (
@@ -42,15 +36,15 @@ func TestEachLimitDeletesOnlyWhatIsPastIt(t *testing.T) {
 		home := t.TempDir()
 		for name, age := range ages {
 			path, then := filepath.Join(home, name), time.Now().Add(-age)
-			must(t, os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, nil, 0o600), os.Truncate(path, 2<<20), os.Chtimes(path, then, then))
+			testkit.Must(t, os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, nil, 0o600), os.Truncate(path, 2<<20), os.Chtimes(path, then, then))
 		}
 		for _, folder := range []string{"cache/commands", "cache/commands/go"} {
-			must(t, os.Chtimes(filepath.Join(home, folder), time.Unix(0, 0), time.Unix(0, 0)))
+			testkit.Must(t, os.Chtimes(filepath.Join(home, folder), time.Unix(0, 0), time.Unix(0, 0)))
 		}
 		cfg, j := &config.Config{}, journal.New(filepath.Join(home, journal.FileName))
 		cfg.Home, cfg.Workspace, cfg.Retention = home, filepath.Join(home, "workspace"), test.limits
 		var lines []journal.Decision
-		must(t, j.Store(func(tx *journal.Tx) error {
+		testkit.Must(t, j.Store(func(tx *journal.Tx) error {
 			return errors.Join(tx.Audit(journal.Decision{At: time.Now().Add(-10 * day).Unix()}), tx.Audit(journal.Decision{At: time.Now().Unix()}))
 		}), Sweep(t.Context(), cfg, j), j.View(func(tx *journal.Tx) (err error) {
 			lines, err = tx.Decisions(journal.Decision{}, 10)

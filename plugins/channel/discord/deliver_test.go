@@ -16,8 +16,9 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/reef/reef/internal/testkit"
 	"github.com/reef/reef/plugins/channel/discord/discordtest"
-	"github.com/reef/reef/plugins/internal/testkit"
+	"github.com/reef/reef/plugins/internal/failtest"
 	"github.com/reef/reef/proto/reefv1"
 )
 
@@ -55,7 +56,7 @@ func TestAddresses(t *testing.T) {
 	thread := f.NewThread(general)
 	for in, address := range map[string]*reefv1.Address{thread: {Chat: general, Thread: thread}, f.DM(bob.ID): {User: bob.ID}} {
 		_, err := f.client.ShowTyping(t.Context(), address)
-		f.must(err)
+		testkit.Must(t, err)
 		_, err = f.send(&reefv1.Outbound{Address: address, Text: "hi"})
 		if err != nil || len(f.Sent(in)) != 1 || f.Count("POST /channels/"+in+"/typing") != 1 {
 			t.Errorf("%v got %+v: %v", address, f.Sent(in), err)
@@ -66,10 +67,10 @@ func TestAddresses(t *testing.T) {
 	}
 	for chat, words := range map[string]string{"404": "Unknown Channel", "#general": "Copy ID", "../users/@me": "Copy ID"} {
 		_, err := f.send(&reefv1.Outbound{Address: &reefv1.Address{Chat: chat}, Text: "hi"})
-		testkit.Fails(t, err, notFound, words)
+		failtest.Is(t, err, notFound, words)
 	}
 	_, err := f.send(&reefv1.Outbound{Address: &reefv1.Address{Chat: discordtest.Hidden}, Text: "hi"})
-	testkit.Fails(t, err, permanent, "let the bot view this channel")
+	failtest.Is(t, err, permanent, "let the bot view this channel")
 }
 
 func TestAnAnswerArrivesEvenIfItCantBeAReply(t *testing.T) {
@@ -91,7 +92,7 @@ func TestASendWhoseAnswerWasLostIsNotDoubled(t *testing.T) {
 	})
 	out := &reefv1.Outbound{Text: "once", IdempotencyKey: "key-1"}
 	_, err := f.send(out)
-	testkit.Fails(t, err, interrupted, "broke off")
+	failtest.Is(t, err, interrupted, "broke off")
 	if f.deliver(out); len(f.Sent(general)) != 1 {
 		t.Errorf("sent %+v", f.Sent(general))
 	}
@@ -115,7 +116,7 @@ func TestAFailedSendIsOneAttempt(t *testing.T) {
 	} {
 		f.Intercept(sendRequest, c.with)
 		_, err := f.send(&reefv1.Outbound{Text: "hi"})
-		if wait := testkit.Fails(t, err, c.kind, c.words); (wait-c.wait).Abs() > time.Millisecond || f.Count(sendRequest) != i+1 {
+		if wait := failtest.Is(t, err, c.kind, c.words); (wait-c.wait).Abs() > time.Millisecond || f.Count(sendRequest) != i+1 {
 			t.Errorf("case %d: wait %s, after %d requests", i, wait, f.Count(sendRequest))
 		}
 	}
@@ -125,13 +126,13 @@ func TestAnAnnouncedLimitIsKeptWithoutAsking(t *testing.T) {
 	f := newFixture(t, nil)
 	f.Intercept(sendRequest, answer(200, `{"id": "1"}`, "X-RateLimit-Remaining", "0", "X-RateLimit-Reset-After", "600"))
 	_, err := f.send(&reefv1.Outbound{Text: "the last for now"})
-	f.must(err)
+	testkit.Must(t, err)
 	_, err = f.send(&reefv1.Outbound{Text: "one too many"})
-	if wait := testkit.Fails(t, err, rateLimited, "pause"); wait < time.Minute || f.Count(sendRequest) != 1 {
+	if wait := failtest.Is(t, err, rateLimited, "pause"); wait < time.Minute || f.Count(sendRequest) != 1 {
 		t.Errorf("wait %s, after %d requests", wait, f.Count(sendRequest))
 	}
 	_, err = f.send(&reefv1.Outbound{Address: &reefv1.Address{User: ann.ID}, Text: "another chat"})
-	f.must(err)
+	testkit.Must(t, err)
 }
 
 // opus is the first and the last page of a stream.
@@ -167,7 +168,7 @@ func TestFilesAndSpeech(t *testing.T) {
 	send(speech)
 
 	_, err := f.send(&reefv1.Outbound{Attachments: []*reefv1.Attachment{{Name: "big.zip", Data: make([]byte, 10<<20+1)}}})
-	testkit.Fails(t, err, permanent, "big.zip is larger than the 10 MB")
+	failtest.Is(t, err, permanent, "big.zip is larger than the 10 MB")
 }
 
 func TestPlainText(t *testing.T) {

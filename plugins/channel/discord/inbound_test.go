@@ -9,7 +9,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/reef/reef/plugins/channel/discord/discordtest"
-	"github.com/reef/reef/plugins/internal/testkit"
+	"github.com/reef/reef/plugins/internal/failtest"
 	"github.com/reef/reef/proto/reefv1"
 )
 
@@ -43,14 +43,14 @@ func TestWhatAMessageSays(t *testing.T) {
 		c.sent.ChannelID, c.sent.Author = general, ann
 		c.want.Address, c.want.Group = inGeneral, true
 		f.Post(c.sent)
-		expectInbound(t, f.next(), c.want)
+		expectInbound(t, f.client.Next(), c.want)
 	}
 
 	dm, thread := f.DM(ann.ID), f.NewThread(general)
 	f.Say(dm, ann, "hi")
-	expectInbound(t, f.next(), &reefv1.Inbound{Text: "hi", Address: &reefv1.Address{Chat: dm}})
+	expectInbound(t, f.client.Next(), &reefv1.Inbound{Text: "hi", Address: &reefv1.Address{Chat: dm}})
 	f.Say(thread, ann, "hi")
-	expectInbound(t, f.next(), &reefv1.Inbound{Text: "hi", Address: &reefv1.Address{Chat: general, Thread: thread}, Group: true})
+	expectInbound(t, f.client.Next(), &reefv1.Inbound{Text: "hi", Address: &reefv1.Address{Chat: general, Thread: thread}, Group: true})
 }
 
 func TestWhatIsLeftOut(t *testing.T) {
@@ -77,7 +77,7 @@ func TestBotsAndWebhooksCantBorrowAHandle(t *testing.T) {
 	})
 	f.Post(discordtest.Message{ChannelID: general, WebhookID: "601", Author: discordtest.Person("601", "ann"), Content: "hook"})
 	for _, want := range []string{"Build\nfailed", "hook"} {
-		if got := f.next(); got.GetText() != want || got.GetSenderHandle() != "" {
+		if got := f.client.Next(); got.GetText() != want || got.GetSenderHandle() != "" {
 			t.Errorf("got %v; want %q with no handle", got, want)
 		}
 	}
@@ -89,18 +89,18 @@ func TestAFileCanBeFetchedAfterItsLinkExpires(t *testing.T) {
 	spoken := f.Post(discordtest.Message{ChannelID: general, Author: ann, Flags: discordtest.FlagVoice, Attachments: []discordtest.Attachment{
 		{Filename: "voice-message.ogg", ContentType: "audio/ogg", Duration: 2.4, Data: []byte("sound")},
 	}})
-	voice := f.next().GetAttachments()[0]
+	voice := f.client.Next().GetAttachments()[0]
 	if want := (&reefv1.Attachment{Name: "voice-message.ogg", MediaType: "audio/ogg", Voice: true, DurationSecs: 3, Size: 5, Ref: voice.GetRef()}); !proto.Equal(voice, want) {
 		t.Errorf("got %v; want %v", voice, want)
 	}
 	f.Post(discordtest.Message{ChannelID: general, Author: bob, Type: 19, Content: "what is this?", Answered: &spoken})
-	if got := f.next().GetAttachments(); len(got) != 1 || got[0].GetRef() != voice.GetRef() || got[0].GetVoice() {
+	if got := f.client.Next().GetAttachments(); len(got) != 1 || got[0].GetRef() != voice.GetRef() || got[0].GetVoice() {
 		t.Errorf("a reply to it came with %v; want the file, and not as Bob's speech", got)
 	}
 	f.Post(discordtest.Message{ChannelID: general, Author: ann, Forwarded: []discordtest.Snapshot{{Message: discordtest.Message{
 		Attachments: []discordtest.Attachment{{Filename: "my notes.txt", ContentType: "text/plain; charset=utf-8", Data: []byte("notes")}},
 	}}}})
-	forwarded := f.next().GetAttachments()[0]
+	forwarded := f.client.Next().GetAttachments()[0]
 	expectBoth := func() {
 		t.Helper()
 		for want, file := range map[string]*reefv1.Attachment{"sound": voice, "notes": forwarded} {
@@ -114,7 +114,7 @@ func TestAFileCanBeFetchedAfterItsLinkExpires(t *testing.T) {
 	f.restart()
 	f.Pass(25 * time.Hour)
 	_, err := f.client.Fetch(t.Context(), voice)
-	testkit.Fails(t, err, permanent, "read its history")
+	failtest.Is(t, err, permanent, "read its history")
 	f.Set(discordtest.Rules{})
 	expectBoth()
 }
@@ -130,7 +130,7 @@ func TestSlashCommands(t *testing.T) {
 	f.listen()
 	thread := f.NewThread(general)
 	used := f.Command(thread, ann, "model", "gpt_5 fast")
-	command := f.next()
+	command := f.client.Next()
 	expectInbound(t, command, &reefv1.Inbound{Text: "/model gpt_5 fast", Address: &reefv1.Address{Chat: general, Thread: thread}, Group: true, Mentioned: true})
 	if echo, ok := used.Acknowledged(); !ok || echo.Flags&(1<<6) == 0 || echo.Pings {
 		t.Errorf("acknowledged with %+v; want a message for the sender alone", echo)
@@ -144,7 +144,7 @@ func TestSlashCommands(t *testing.T) {
 	f.restart()
 	f.Say(thread, ann, "later")
 	f.listen()
-	if got := f.next(); !got.GetGroup() {
+	if got := f.client.Next(); !got.GetGroup() {
 		t.Errorf("got %v; want a group's message", got)
 	}
 }
@@ -154,7 +154,7 @@ func TestAPressIsAcknowledgedThoughTheHostIsSlow(t *testing.T) {
 	f.listen()
 	dm := f.DM(ann.ID)
 	pressed := f.Press(discordtest.Message{ChannelID: dm}, ann, "yes:42")
-	expectInbound(t, f.peek()[0], &reefv1.Inbound{Button: "yes:42", Address: &reefv1.Address{Chat: dm}, Mentioned: true})
+	expectInbound(t, f.client.Peek()[0], &reefv1.Inbound{Button: "yes:42", Address: &reefv1.Address{Chat: dm}, Mentioned: true})
 	if with, ok := pressed.Acknowledged(); !ok || with != nil {
 		t.Errorf("acknowledged: %t, with %+v", ok, with)
 	}

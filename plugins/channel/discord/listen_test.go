@@ -11,8 +11,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/reef/reef/plugins/channel/discord/discordtest"
-	"github.com/reef/reef/plugins/internal/testkit"
-	"github.com/reef/reef/proto/reefv1"
+	"github.com/reef/reef/plugins/internal/failtest"
 )
 
 const (
@@ -75,7 +74,7 @@ func TestAMessageThatWasNotStoredComesAgain(t *testing.T) {
 			f := newFixture(t, nil)
 			f.listen()
 			f.Say(in(f), bob, "keep me")
-			f.peek()
+			f.client.Peek()
 			f.restart()
 			f.listen()
 			f.expectHeard(f.NewChannel(discordtest.Guild), "keep me")
@@ -112,7 +111,7 @@ func TestALostConnectionEndsListeningAndLosesNothing(t *testing.T) {
 			f.listen()
 			cut(f.Server)
 			f.Say(general, ann, "in the gap")
-			testkit.Fails(t, f.ended(), interrupted, "connection to Discord ended")
+			failtest.Is(t, f.ended(), interrupted, "connection to Discord ended")
 			f.listen()
 			f.expectHeard(general, "in the gap")
 			if n := f.Count("IDENTIFY"); n != 2 {
@@ -141,15 +140,11 @@ func TestAFloodPastTheBacklogIsReadFromTheHistory(t *testing.T) {
 		want = append(want, f.Say(general, bob, strconv.Itoa(i)).Content)
 	}
 	f.AwaitGone()
-	batch, err := f.stream.Recv()
-	for ; err == nil; batch, err = f.stream.Recv() {
-		for _, m := range batch.GetMessages() {
-			got = append(got, m.GetText())
-		}
-		f.cursor = batch.GetCursor()
-		f.must(f.stream.Send(&reefv1.Receipt{}))
+	err := f.client.End()
+	for _, m := range f.client.Unread() {
+		got = append(got, m.GetText())
 	}
-	testkit.Fails(t, err, interrupted, "faster than they could be stored")
+	failtest.Is(t, err, interrupted, "faster than they could be stored")
 	f.listen()
 	if got = append(got, f.heard(general)...); !slices.Equal(got, want) {
 		t.Errorf("heard %d of %d messages, or out of order", len(got), len(want))
@@ -166,7 +161,7 @@ func TestTroubleWithTheHistorySkipsNothing(t *testing.T) {
 	f.Intercept(history, answer(http.StatusInternalServerError, ""))
 	f.Intercept(history, answer(http.StatusTooManyRequests, `{"retry_after": 0.01}`))
 	f.listen()
-	testkit.Fails(t, f.ended(), interrupted, "answered 500")
+	failtest.Is(t, f.ended(), interrupted, "answered 500")
 	f.listen()
 	f.expectHeard(general, "missed")
 }
@@ -213,7 +208,7 @@ func TestAServersPastIsNotReplayed(t *testing.T) {
 		f := newFixture(t, nil)
 		f.Say(general, bob, "old")
 		f.Pass(time.Hour)
-		f.cursor = readCursor("", 7, 0, time.Now().Add(-time.Hour)).String()
+		f.client.Cursor = readCursor("", 7, 0, time.Now().Add(-time.Hour)).String()
 		f.listen()
 		f.expectHeard(general)
 	})
@@ -222,8 +217,7 @@ func TestAServersPastIsNotReplayed(t *testing.T) {
 func TestListeningSaysWhyItCant(t *testing.T) {
 	t.Run("token", func(t *testing.T) {
 		f := newFixture(t, config{"bot_token": "wrong"})
-		f.open()
-		testkit.Fails(t, f.ended(), unauthorized, "refused bot_token")
+		failtest.Is(t, f.client.Connect(), unauthorized, "refused bot_token")
 	})
 	t.Run("token, at the gateway", func(t *testing.T) {
 		f := newFixture(t, config{"bot_token": "wrong"})
@@ -233,20 +227,17 @@ func TestListeningSaysWhyItCant(t *testing.T) {
 				next.ServeHTTP(w, r)
 			})
 		}
-		f.open()
-		testkit.Fails(t, f.ended(), unauthorized, "refused bot_token")
+		failtest.Is(t, f.client.Connect(), unauthorized, "refused bot_token")
 	})
 	t.Run("intent", func(t *testing.T) {
 		f := newFixture(t, nil)
 		f.Set(discordtest.Rules{NoIntent: true})
-		f.open()
-		testkit.Fails(t, f.ended(), unauthorized, "Message Content Intent")
+		failtest.Is(t, f.client.Connect(), unauthorized, "Message Content Intent")
 	})
 	t.Run("the day's sessions", func(t *testing.T) {
 		f := newFixture(t, nil)
 		f.Set(discordtest.Rules{StartsUsed: 995})
-		f.open()
-		if wait := testkit.Fails(t, f.ended(), rateLimited, "1000 connections"); wait != time.Hour || f.Count("IDENTIFY") > 0 {
+		if wait := failtest.Is(t, f.client.Connect(), rateLimited, "1000 connections"); wait != time.Hour || f.Count("IDENTIFY") > 0 {
 			t.Errorf("it would wait %s, after %d sessions", wait, f.Count("IDENTIFY"))
 		}
 	})

@@ -16,8 +16,9 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/reef/reef/internal/testkit"
 	"github.com/reef/reef/plugins/channel/discord/discordtest"
-	"github.com/reef/reef/plugins/internal/testkit"
+	"github.com/reef/reef/plugins/internal/failtest"
 	"github.com/reef/reef/proto/reefv1"
 	"github.com/reef/reef/sdk"
 )
@@ -59,12 +60,12 @@ func TestCheck(t *testing.T) {
 	}
 	f.Set(discordtest.Rules{NoIntent: true})
 	_, err := check()
-	testkit.Fails(t, err, unauthorized, "Message Content Intent")
+	failtest.Is(t, err, unauthorized, "Message Content Intent")
 
 	f.config["bot_token"] = "wrong"
 	f.restart()
 	_, err = check()
-	testkit.Fails(t, err, unauthorized, "Reset Token")
+	failtest.Is(t, err, unauthorized, "Reset Token")
 }
 
 func TestTheProxyCarriesRequestsAndTheSocket(t *testing.T) {
@@ -94,7 +95,7 @@ func testProxy(f *fixture, serve func(http.Handler) *httptest.Server) {
 	defer proxy.Close()
 	if certificate := proxy.Certificate(); certificate != nil {
 		file := filepath.Join(f.t.TempDir(), "ca.pem")
-		f.must(os.WriteFile(file, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate.Raw}), 0o600))
+		testkit.Must(f.t, os.WriteFile(file, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate.Raw}), 0o600))
 		f.command = []string{"env", "SSL_CERT_FILE=" + file, os.Args[0]}
 	}
 	f.config["http_proxy"], f.config["http_proxy_auth"] = proxy.URL, "me:p@ss"

@@ -10,8 +10,8 @@ import (
 
 	"github.com/emersion/go-smtp"
 
+	"github.com/reef/reef/internal/testkit"
 	"github.com/reef/reef/plugins/internal/mailkit/mailtest"
-	"github.com/reef/reef/plugins/internal/testkit"
 	"github.com/reef/reef/proto/reefv1"
 	"github.com/reef/reef/sdk/chatapi"
 )

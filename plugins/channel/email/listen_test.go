@@ -12,9 +12,9 @@ import (
 
 	"github.com/emersion/go-imap/v2"
 
+	"github.com/reef/reef/internal/testkit"
 	"github.com/reef/reef/plugins/channel/internal/conformance"
 	"github.com/reef/reef/plugins/internal/mailkit/mailtest"
-	"github.com/reef/reef/plugins/internal/testkit"
 	"github.com/reef/reef/proto/reefv1"
 	"github.com/reef/reef/sdk/chatapi"
 )

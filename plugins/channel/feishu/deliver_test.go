@@ -8,8 +8,8 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
+	"github.com/reef/reef/internal/testkit"
 	"github.com/reef/reef/plugins/channel/internal/conformance"
-	"github.com/reef/reef/plugins/internal/testkit"
 	"github.com/reef/reef/proto/reefv1"
 	"github.com/reef/reef/sdk"
 	"github.com/reef/reef/sdk/chatapi"

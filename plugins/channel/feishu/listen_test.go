@@ -11,8 +11,8 @@ import (
 	"google.golang.org/protobuf/proto"
 	"pgregory.net/rapid"
 
+	"github.com/reef/reef/internal/testkit"
 	"github.com/reef/reef/plugins/channel/internal/conformance"
-	"github.com/reef/reef/plugins/internal/testkit"
 	"github.com/reef/reef/proto/reefv1"
 	"github.com/reef/reef/sdk/chatapi"
 )

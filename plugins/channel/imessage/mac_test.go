@@ -15,7 +15,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/reef/reef/plugins/internal/testkit"
+	"github.com/reef/reef/internal/testkit"
 	"github.com/reef/reef/proto/reefv1"
 )
 

@@ -7,8 +7,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/reef/reef/internal/testkit"
 	"github.com/reef/reef/plugins/channel/internal/conformance"
-	"github.com/reef/reef/plugins/internal/testkit"
+	"github.com/reef/reef/plugins/internal/failtest"
 	"github.com/reef/reef/proto/reefv1"
 	"github.com/reef/reef/sdk/chatapi"
 	"github.com/reef/reef/sdk/kv"
@@ -31,7 +32,7 @@ func TestOnlyAnAccountIsProven(t *testing.T) {
 		server.locked(func() { server.people = map[string]string{"ann": "", "away": "Ann"} })
 		bot := start(t, server.settings(), c.settings)
 		testkit.Must(t, bot.Connect())
-		testkit.Fails(t, send(t, bot, "ann", "too soon"), chatapi.Unreachable, "another nick")
+		failtest.Is(t, send(t, bot, "ann", "too soon"), chatapi.Unreachable, "another nick")
 		server.say("ann", "~#room", "to a channel's founders")
 		server.say("ann", "reef", "from the nick")
 		server.say("away", "reef", "from the account")
@@ -51,7 +52,7 @@ func TestNothingPrivateGoesToWhoeverHoldsANick(t *testing.T) {
 	c := start(t, server.settings(), object{"trust_nicks": true, "nickserv_password": "for services"})
 	for _, user := range []string{"NickServ", "NickServ!~eve@127.0.0.1"} {
 		_, err := c.Deliver(t.Context(), &reefv1.Outbound{Address: &reefv1.Address{User: user}, Text: "for the owner"})
-		testkit.Fails(t, err, chatapi.Refused, "trust_hosts")
+		failtest.Is(t, err, chatapi.Refused, "trust_hosts")
 	}
 	account, err := c.Check(t.Context(), &reefv1.Empty{})
 	testkit.Must(t, err)

@@ -12,8 +12,9 @@ import (
 	"github.com/ergochat/irc-go/ircfmt"
 	"pgregory.net/rapid"
 
+	"github.com/reef/reef/internal/testkit"
 	"github.com/reef/reef/plugins/channel/internal/conformance"
-	"github.com/reef/reef/plugins/internal/testkit"
+	"github.com/reef/reef/plugins/internal/failtest"
 	"github.com/reef/reef/proto/reefv1"
 	"github.com/reef/reef/sdk/chatapi"
 	"github.com/reef/reef/sdk/plugintest"
@@ -95,9 +96,9 @@ func TestSendsLongLinesWholeWithoutListening(t *testing.T) {
 	testkit.Must(t, send(t, c, "#room", long+"\n\x01DCC\rQUIT"))
 	ann.do(t, "PONG", "PING done")
 	expect(t, []string{strings.Join(ann.got("PRIVMSG"), "")}, long+" DCC QUIT")
-	testkit.Fails(t, send(t, c, "#nowhere", "lost"), chatapi.Refused, "#nowhere")
-	testkit.Fails(t, send(t, c, "ann,eve", "to two"), chatapi.NotFound, "recipient")
-	testkit.Fails(t, send(t, c, "ann!~other@127.0.0.1", "to an earlier holder"), chatapi.Unreachable, "offline")
+	failtest.Is(t, send(t, c, "#nowhere", "lost"), chatapi.Refused, "#nowhere")
+	failtest.Is(t, send(t, c, "ann,eve", "to two"), chatapi.NotFound, "recipient")
+	failtest.Is(t, send(t, c, "ann!~other@127.0.0.1", "to an earlier holder"), chatapi.Unreachable, "offline")
 }
 
 func TestTakesASpareNickAndRegainsItsOwn(t *testing.T) {
@@ -118,7 +119,7 @@ func TestNoticesASilentServer(t *testing.T) {
 	c := start(t, server.settings(), object{"ping_secs": 2})
 	testkit.Must(t, c.Connect())
 	server.locked(func() { server.frozen = true })
-	testkit.Fails(t, c.End(), chatapi.Interrupted, "stopped answering pings")
+	failtest.Is(t, c.End(), chatapi.Interrupted, "stopped answering pings")
 }
 
 func TestCatchesUpOnAChannelAndReadsMentions(t *testing.T) {
@@ -127,7 +128,7 @@ func TestCatchesUpOnAChannelAndReadsMentions(t *testing.T) {
 	c := start(t, server.settings(), nil)
 	testkit.Must(t, c.Connect())
 	server.drop()
-	testkit.Fails(t, c.End(), chatapi.Interrupted, "lost the connection")
+	failtest.Is(t, c.End(), chatapi.Interrupted, "lost the connection")
 	server.say("ann", "#other", "elsewhere")
 	for _, text := range []string{"Reef: /new", "ask reef, then", "\x02reefs\x02 grow", "\x01ACTION waves\x01", "caf\xe9"} {
 		server.say("ann", "#room", text)
@@ -146,7 +147,7 @@ func TestAnotherTryGoesOnWhereTheLastStopped(t *testing.T) {
 		server.locked(func() { server.refusal, server.spared = numeric, 1 })
 		c, message := start(t, server.settings(), nil), &reefv1.Outbound{IdempotencyKey: "key", Address: &reefv1.Address{User: "Ann"}, Text: "one\n\ntwo"}
 		_, err := c.Deliver(t.Context(), message)
-		testkit.Fails(t, err, kind, "Not now")
+		failtest.Is(t, err, kind, "Not now")
 		server.locked(func() { server.refusal = "" })
 		_, err = c.Deliver(t.Context(), message)
 		testkit.Must(t, err)

@@ -17,8 +17,8 @@ import (
 
 	"github.com/ergochat/irc-go/ircmsg"
 
+	"github.com/reef/reef/internal/testkit"
 	"github.com/reef/reef/plugins/channel/internal/conformance"
-	"github.com/reef/reef/plugins/internal/testkit"
 	"github.com/reef/reef/sdk/plugintest"
 )
 

@@ -7,7 +7,8 @@ import (
 
 	"github.com/hashicorp/go-hclog"
 
-	"github.com/reef/reef/plugins/internal/testkit"
+	"github.com/reef/reef/internal/testkit"
+	"github.com/reef/reef/plugins/internal/failtest"
 	"github.com/reef/reef/proto/reefv1"
 	"github.com/reef/reef/sdk/chatapi"
 )
@@ -19,7 +20,7 @@ func TestJoinsAgainAfterARefusalAndAKick(t *testing.T) {
 	ann.do(t, "MODE", "JOIN #room", "MODE #room +l 1")
 	c := start(t, server.settings(), object{"channels": []string{"#room"}, "ping_secs": 2})
 	testkit.Must(t, c.Connect())
-	testkit.Fails(t, send(t, c, "#room", "too soon"), chatapi.Unreachable, "#room")
+	failtest.Is(t, send(t, c, "#room", "too soon"), chatapi.Unreachable, "#room")
 	ann.do(t, "JOIN", "MODE #room -l")
 	ann.do(t, "JOIN", "KICK #room reef")
 	ann.send("PRIVMSG #room :back")
@@ -57,11 +58,11 @@ func TestCatchesUpOnceTheHistoryWorksOrGoesOnWithout(t *testing.T) {
 		c := start(t, server.settings(), nil)
 		testkit.Must(t, c.Connect())
 		server.drop()
-		testkit.Fails(t, c.End(), chatapi.Interrupted, "lost the connection")
+		failtest.Is(t, c.End(), chatapi.Interrupted, "lost the connection")
 		server.say("ann", "reef", "missed")
 		server.locked(func() { server.historyErrors = errors })
 		for range min(errors, maxHistoryTries-1) {
-			testkit.Fails(t, c.Connect(), chatapi.Unreachable, "No database")
+			failtest.Is(t, c.Connect(), chatapi.Unreachable, "No database")
 		}
 		testkit.Must(t, c.Connect())
 		server.say("ann", "reef", "live")
@@ -95,7 +96,7 @@ func TestBrokenConnectionsDropNoLineThatWasNeverSent(t *testing.T) {
 	c, message := start(t, server.settings(), nil), &reefv1.Outbound{IdempotencyKey: "key", Address: &reefv1.Address{User: "ann"}, Text: "one\ntwo\nthree"}
 	for _, kind := range []reefv1.FailureKind{chatapi.Interrupted, chatapi.Unreachable, chatapi.Unreachable} {
 		_, err := c.Deliver(t.Context(), message)
-		testkit.Fails(t, err, kind, "lost the connection")
+		failtest.Is(t, err, kind, "lost the connection")
 	}
 	_, err := c.Deliver(t.Context(), message)
 	testkit.Must(t, err)

@@ -14,7 +14,7 @@ import (
 
 	"github.com/ergochat/irc-go/ircmsg"
 
-	"github.com/reef/reef/plugins/internal/testkit"
+	"github.com/reef/reef/internal/testkit"
 )
 
 const password = "open sesame"

@@ -15,7 +15,8 @@ import (
 	"maunium.net/go/mautrix/event"
 	"maunium.net/go/mautrix/id"
 
-	"github.com/reef/reef/plugins/internal/testkit"
+	"github.com/reef/reef/internal/testkit"
+	"github.com/reef/reef/plugins/internal/failtest"
 	"github.com/reef/reef/proto/reefv1"
 	"github.com/reef/reef/sdk/chatapi"
 )
@@ -83,7 +84,7 @@ func TestPrivateWordsStayPrivate(t *testing.T) {
 
 	got(s.ann.InviteUser(t.Context(), first.RoomID, &mautrix.ReqInviteUser{UserID: register(t, "bob").UserID}))(t)
 	_, err := s.Deliver(t.Context(), &reefv1.Outbound{Address: s.private(first.RoomID), Text: "secret", Replaces: first.ID.String()})
-	testkit.Fails(t, err, chatapi.Refused, "no longer private")
+	failtest.Is(t, err, chatapi.Refused, "no longer private")
 	moved := s.show(&reefv1.Outbound{Address: s.private(first.RoomID), Text: "secret", Answers: first.ID.String()})
 	expect(t, "in the room with Bob", moved.RoomID == first.RoomID, false)
 	expect(t, "the text", moved.Content.AsMessage().Body, "secret")
@@ -104,7 +105,7 @@ func TestAFailedInvitationMakesNoSecondRoom(t *testing.T) {
 	s.fail("/invite", http.StatusBadGateway, "")
 	for range 2 {
 		_, err := s.Deliver(t.Context(), m)
-		testkit.Fails(t, err, chatapi.Interrupted, "502")
+		failtest.Is(t, err, chatapi.Interrupted, "502")
 	}
 	s.faults.Clear()
 	sent := s.deliver(m)
@@ -131,21 +132,21 @@ func TestEachKindOfFailure(t *testing.T) {
 		_, err := s.Deliver(t.Context(), m)
 		return err
 	}
-	testkit.Fails(t, try(text(&address{Chat: s.ann.create(false).String()}, "hi")), chatapi.Refused, "M_FORBIDDEN")
-	testkit.Fails(t, try(text(&address{User: "ann"}, "hi")), chatapi.NotFound, "@ann:example.org")
-	testkit.Fails(t, try(text(to, "<b>"+strings.Repeat("a\n", maxLength/2-4)+"</b>")), chatapi.BadMarkup, "large")
+	failtest.Is(t, try(text(&address{Chat: s.ann.create(false).String()}, "hi")), chatapi.Refused, "M_FORBIDDEN")
+	failtest.Is(t, try(text(&address{User: "ann"}, "hi")), chatapi.NotFound, "@ann:example.org")
+	failtest.Is(t, try(text(to, "<b>"+strings.Repeat("a\n", maxLength/2-4)+"</b>")), chatapi.BadMarkup, "large")
 	testkit.Must(t, try(&reefv1.Outbound{Address: to, Text: strings.Repeat("a\n", maxLength/2), Plain: true}))
 
 	s.fail("/send/", http.StatusTooManyRequests, `{"errcode":"M_LIMIT_EXCEEDED","error":"Too Many Requests","retry_after_ms":4200}`)
-	expect(t, "the wait", testkit.Fails(t, try(text(to, "hi")), chatapi.RateLimited, "429"), 4200*time.Millisecond)
+	expect(t, "the wait", failtest.Is(t, try(text(to, "hi")), chatapi.RateLimited, "429"), 4200*time.Millisecond)
 	s.fail("/send/", http.StatusForbidden, `{"errcode":"M_RESOURCE_LIMIT_EXCEEDED"}`)
-	testkit.Fails(t, try(text(to, "hi")), chatapi.Auth, "M_RESOURCE_LIMIT_EXCEEDED")
+	failtest.Is(t, try(text(to, "hi")), chatapi.Auth, "M_RESOURCE_LIMIT_EXCEEDED")
 	s.fail("/send/", http.StatusBadGateway, "")
-	testkit.Fails(t, try(text(to, "hi")), chatapi.Interrupted, "502")
+	failtest.Is(t, try(text(to, "hi")), chatapi.Interrupted, "502")
 	s.fail("/send/", http.StatusUnauthorized, `{"errcode":"M_UNKNOWN_TOKEN","error":"`+s.account.AccessToken+`"}`)
-	testkit.Fails(t, try(text(to, "hi")), chatapi.Auth, chatapi.Mask)
+	failtest.Is(t, try(text(to, "hi")), chatapi.Auth, chatapi.Mask)
 	s.fail("/upload", http.StatusRequestEntityTooLarge, "<html>")
-	testkit.Fails(t, try(&reefv1.Outbound{Address: to, Attachments: []*reefv1.Attachment{{Data: []byte("x")}}}), chatapi.Refused, "large")
+	failtest.Is(t, try(&reefv1.Outbound{Address: to, Attachments: []*reefv1.Attachment{{Data: []byte("x")}}}), chatapi.Refused, "large")
 }
 
 func TestFetch(t *testing.T) {
@@ -157,7 +158,7 @@ func TestFetch(t *testing.T) {
 
 	s.fail("/download/", http.StatusOK, "changed")
 	_, err := s.Fetch(t.Context(), file)
-	testkit.Fails(t, err, chatapi.Refused, "decrypted")
+	failtest.Is(t, err, chatapi.Refused, "decrypted")
 
 	cdn := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { fmt.Fprint(w, "token:", r.Header.Get("Authorization")) }))
 	defer cdn.Close()
@@ -165,6 +166,6 @@ func TestFetch(t *testing.T) {
 	expect(t, "from a CDN", string(got(s.Fetch(t.Context(), &reefv1.Attachment{Ref: `{"url":"mxc://reef.test/a"}`}))(t).GetData()), "token:")
 	for _, url := range []string{cdn.URL, "mxc://reef.test/../../sync"} {
 		_, err = s.Fetch(t.Context(), &reefv1.Attachment{Ref: `{"url":"` + url + `"}`})
-		testkit.Fails(t, err, chatapi.NotFound, "no address")
+		failtest.Is(t, err, chatapi.NotFound, "no address")
 	}
 }

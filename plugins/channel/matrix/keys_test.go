@@ -16,8 +16,9 @@ import (
 	"maunium.net/go/mautrix/event"
 	"maunium.net/go/mautrix/id"
 
+	"github.com/reef/reef/internal/testkit"
 	"github.com/reef/reef/plugins/channel/internal/conformance"
-	"github.com/reef/reef/plugins/internal/testkit"
+	"github.com/reef/reef/plugins/internal/failtest"
 	"github.com/reef/reef/sdk/chatapi"
 )
 
@@ -113,7 +114,7 @@ func TestAFailedKeyClaimIsMadeAgain(t *testing.T) {
 	for _, call := range []string{"/keys/query", "/keys/claim"} {
 		s.fail(call, http.StatusOK, away)
 		_, err := s.Deliver(t.Context(), m)
-		testkit.Fails(t, err, chatapi.Unreachable, "no encryption key")
+		failtest.Is(t, err, chatapi.Unreachable, "no encryption key")
 		s.faults.Clear()
 	}
 	expect(t, "once her server is back", s.show(m).Content.AsMessage().Body, "secret")
@@ -186,7 +187,7 @@ func TestNoPlaintextReachesAnEncryptedRoom(t *testing.T) {
 
 	s.fail("/m.room.encryption", http.StatusNotFound, "404 page not found")
 	_, err := s.Deliver(t.Context(), message)
-	testkit.Fails(t, err, chatapi.Interrupted, "homeserver")
+	failtest.Is(t, err, chatapi.Interrupted, "homeserver")
 	s.faults.Clear()
 	expect(t, "encrypted once the room is", s.show(message).Mautrix.WasEncrypted, true)
 	s.fail("/m.room.encryption", http.StatusNotFound, `{"errcode":"M_NOT_FOUND"}`)
@@ -198,8 +199,8 @@ func TestAnotherAppsTokenIsRefused(t *testing.T) {
 	element := newPerson(t, s.account)
 	s.Channel = s.launch(nil)
 	_, err := s.Check(t.Context(), &empty{})
-	testkit.Fails(t, err, chatapi.Auth, "Element")
-	testkit.Fails(t, s.Connect(), chatapi.Auth, "access_token")
+	failtest.Is(t, err, chatapi.Auth, "Element")
+	failtest.Is(t, s.Connect(), chatapi.Auth, "access_token")
 
 	s.config["access_token"] = login(t, s.me).AccessToken
 	s.listen()
@@ -216,7 +217,7 @@ func TestCheckNamesSettingsThatDisagree(t *testing.T) {
 		t.Errorf("got %q, want a warning of device_id", warnings)
 	}
 	_, err := s.launch(object{"room_id": "#nowhere:" + serverName}).Check(t.Context(), &empty{})
-	testkit.Fails(t, err, chatapi.NotFound, "room_id")
+	failtest.Is(t, err, chatapi.NotFound, "room_id")
 }
 
 func TestOneTimeKeysAreReplenished(t *testing.T) {

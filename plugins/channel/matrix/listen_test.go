@@ -13,7 +13,8 @@ import (
 	"maunium.net/go/mautrix/event"
 	"maunium.net/go/mautrix/id"
 
-	"github.com/reef/reef/plugins/internal/testkit"
+	"github.com/reef/reef/internal/testkit"
+	"github.com/reef/reef/plugins/internal/failtest"
 	"github.com/reef/reef/sdk/chatapi"
 )
 
@@ -141,5 +142,5 @@ func TestListenSaysWhyItEnds(t *testing.T) {
 	room := s.room(false)
 	s.fail("/sync", http.StatusUnauthorized, `{"errcode":"M_UNKNOWN_TOKEN","error":"Invalid access token passed."}`)
 	s.ann.say(room, "ends the poll")
-	testkit.Fails(t, s.End(), chatapi.Auth, "access_token")
+	failtest.Is(t, s.End(), chatapi.Auth, "access_token")
 }

@@ -11,7 +11,7 @@ import (
 	"maunium.net/go/mautrix/id"
 	"pgregory.net/rapid"
 
-	"github.com/reef/reef/plugins/internal/testkit"
+	"github.com/reef/reef/internal/testkit"
 )
 
 const own = `<a href="https://matrix.to/#/@reef:x.org">Reef</a>`

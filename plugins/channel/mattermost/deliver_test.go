@@ -7,7 +7,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/reef/reef/plugins/internal/testkit"
+	"github.com/reef/reef/internal/testkit"
+	"github.com/reef/reef/plugins/internal/failtest"
 	"github.com/reef/reef/proto/reefv1"
 	"github.com/reef/reef/sdk/chatapi"
 )
@@ -78,12 +79,12 @@ func TestFailuresHaveTheirKinds(t *testing.T) {
 	} {
 		s.fail(tc.route, tc.status, tc.body)
 		_, err := c.Deliver(t.Context(), out)
-		testkit.Fails(t, err, tc.kind, tc.words)
+		failtest.Is(t, err, tc.kind, tc.words)
 	}
 	s.fail("POST /posts", http.StatusForbidden, "")
 	s.fail("GET /users/me", http.StatusForbidden, "")
 	_, err := c.Deliver(t.Context(), &reefv1.Outbound{Address: &reefv1.Address{Chat: general}, Text: "hi"})
-	testkit.Fails(t, err, chatapi.Unreachable, "403")
+	failtest.Is(t, err, chatapi.Unreachable, "403")
 	for want, header := range map[time.Duration][]string{
 		2 * time.Second: {"Retry-After", "2", "X-RateLimit-Reset", "11"},
 		7 * time.Second: {"X-RateLimit-Reset", "7"},
@@ -91,7 +92,7 @@ func TestFailuresHaveTheirKinds(t *testing.T) {
 	} {
 		s.fail("POST /posts", http.StatusTooManyRequests, "limit exceeded", header...)
 		_, err := c.Deliver(t.Context(), out)
-		testkit.Fails(t, err, chatapi.RateLimited, "pause")
+		failtest.Is(t, err, chatapi.RateLimited, "pause")
 		failure, _ := reefv1.AsFailure(err)
 		testkit.Equal(t, failure.RetryAfter(), want)
 	}

@@ -7,7 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/reef/reef/plugins/internal/testkit"
+	"github.com/reef/reef/internal/testkit"
+	"github.com/reef/reef/plugins/internal/failtest"
 	"github.com/reef/reef/proto/reefv1"
 	"github.com/reef/reef/sdk/chatapi"
 )
@@ -61,7 +62,7 @@ func TestWhatIsIgnored(t *testing.T) {
 		c := s.start(object{"channel_id": general, "thread_replies": false}).Connected()
 		if away {
 			s.drop()
-			testkit.Fails(t, c.End(), chatapi.Interrupted, "lost the connection")
+			failtest.Is(t, c.End(), chatapi.Interrupted, "lost the connection")
 		}
 		s.post("O-other", ann, "elsewhere", nil)
 		for _, mark := range []string{"from_webhook", "from_bot", "from_oauth_app", "from_plugin"} {
@@ -88,7 +89,7 @@ func TestCatchUpPagesAndWaitsItsTurn(t *testing.T) {
 	root := s.post(annChat, ann, "before the first start", nil)
 	c := s.start(nil).Connected()
 	s.drop()
-	testkit.Fails(t, c.End(), chatapi.Interrupted, "lost the connection")
+	failtest.Is(t, c.End(), chatapi.Interrupted, "lost the connection")
 	const missed = 1100
 	for i := range missed {
 		s.post(annChat, ann, strconv.Itoa(i), object{"root_id": []string{"", root}[i%2]})
@@ -99,7 +100,7 @@ func TestCatchUpPagesAndWaitsItsTurn(t *testing.T) {
 
 	s.fail("GET /users/{id}", http.StatusBadGateway, "")
 	testkit.Must(t, c.Connect())
-	testkit.Fails(t, c.End(), chatapi.Interrupted, "502")
+	failtest.Is(t, c.End(), chatapi.Interrupted, "502")
 
 	s.fail("GET /channels/{id}/posts", http.StatusTooManyRequests, "limit exceeded", "Retry-After", "1")
 	testkit.Must(t, c.Connect())
@@ -115,13 +116,13 @@ func TestCatchUpOutlastsAProxy(t *testing.T) {
 	s := newServer(t)
 	c := s.start(nil).Connected()
 	s.drop()
-	testkit.Fails(t, c.End(), chatapi.Interrupted, "lost the connection")
+	failtest.Is(t, c.End(), chatapi.Interrupted, "lost the connection")
 	s.post(annChat, ann, "missed", nil)
 	for _, route := range []string{"GET /channels/{id}/posts", "GET /users/{id}"} {
 		for _, status := range []int{http.StatusForbidden, http.StatusNotFound, http.StatusRequestTimeout} {
 			s.fail(route, status, "<html>")
 			testkit.Must(t, c.Connect())
-			testkit.Fails(t, c.End(), chatapi.Unreachable, strconv.Itoa(status))
+			failtest.Is(t, c.End(), chatapi.Unreachable, strconv.Itoa(status))
 		}
 	}
 	testkit.Must(t, c.Connect())
@@ -133,7 +134,7 @@ func TestHugePostsHideNothing(t *testing.T) {
 	s := newServer(t)
 	c := s.start(nil).Connected()
 	s.drop()
-	testkit.Fails(t, c.End(), chatapi.Interrupted, "lost the connection")
+	failtest.Is(t, c.End(), chatapi.Interrupted, "lost the connection")
 	const missed = 300
 	for i := range missed {
 		var props object
@@ -159,8 +160,8 @@ func TestCheck(t *testing.T) {
 	testkit.Equal(t, fmt.Sprint(account.GetName(), account.GetWarnings()), "@reef[]")
 
 	_, err = check(object{"url": s.URL + "/team/channels/town-square"})
-	testkit.Fails(t, err, chatapi.Unreachable, "has no API at url")
-	testkit.Fails(t, s.start(object{"bot_token": "DUMMY-revoked"}).Connect(), chatapi.Auth, "refused bot_token")
+	failtest.Is(t, err, chatapi.Unreachable, "has no API at url")
+	failtest.Is(t, s.start(object{"bot_token": "DUMMY-revoked"}).Connect(), chatapi.Auth, "refused bot_token")
 
 	unlock := s.lock()
 	clear(s.chats)
@@ -179,5 +180,5 @@ func TestCheck(t *testing.T) {
 	s.noUpgrade = true
 	unlock()
 	_, err = check(nil)
-	testkit.Fails(t, err, chatapi.Unreachable, "must pass on the WebSocket")
+	failtest.Is(t, err, chatapi.Unreachable, "must pass on the WebSocket")
 }

@@ -11,8 +11,8 @@ import (
 
 	"github.com/nbd-wtf/go-nostr"
 
+	"github.com/reef/reef/internal/testkit"
 	"github.com/reef/reef/plugins/channel/internal/conformance"
-	"github.com/reef/reef/plugins/internal/testkit"
 	"github.com/reef/reef/sdk/chatapi"
 	"github.com/reef/reef/sdk/plugintest"
 )

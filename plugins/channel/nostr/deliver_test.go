@@ -15,7 +15,8 @@ import (
 	"github.com/hashicorp/go-hclog"
 	"github.com/nbd-wtf/go-nostr"
 
-	"github.com/reef/reef/plugins/internal/testkit"
+	"github.com/reef/reef/internal/testkit"
+	"github.com/reef/reef/plugins/internal/failtest"
 	"github.com/reef/reef/proto/reefv1"
 	"github.com/reef/reef/sdk"
 	"github.com/reef/reef/sdk/chatapi"
@@ -32,7 +33,7 @@ func TestWritesToAUserInTheirProtocol(t *testing.T) {
 	testkit.Must(t, f.send(&reefv1.Address{User: f.ann.public}, "a reminder"))
 	testkit.Must(t, f.send(f.chat(legacy), "another reply"))
 	f.expectShown(relay, "nip04 to someone new", "nip17 a reply", "nip17 a reminder", "nip04 another reply")
-	testkit.Fails(t, f.send(&reefv1.Address{User: "ann"}, "lost"), chatapi.NotFound, "npub")
+	failtest.Is(t, f.send(&reefv1.Address{User: "ann"}, "lost"), chatapi.NotFound, "npub")
 }
 
 func TestSendsAGiftWrapOnlyToTheInbox(t *testing.T) {
@@ -78,9 +79,9 @@ func TestTheGuardHoldsWithAndWithoutAProxy(t *testing.T) {
 		service, err := chatapi.Proxy{HTTPProxy: proxy}.Service("Nostr")
 		testkit.Must(t, err)
 		_, err = guard(service, nil).Dial(t.Context(), "wss://"+host, nil)
-		testkit.Fails(t, err, chatapi.Unreachable, "private address")
+		failtest.Is(t, err, chatapi.Unreachable, "private address")
 		_, err = guard(service, nil).Dial(t.Context(), "ws://"+host, nil)
-		testkit.Fails(t, err, chatapi.Unreachable, "TLS")
+		failtest.Is(t, err, chatapi.Unreachable, "TLS")
 	}
 }
 
@@ -97,12 +98,12 @@ func TestReadsARefusalsPrefix(t *testing.T) {
 		"just no":                  chatapi.Refused,
 	} {
 		relay.change(rules{refusal: reason})
-		testkit.Fails(t, f.send(f.chat(legacy), "refused"), kind, strings.TrimPrefix(reason, "ERROR: "))
+		failtest.Is(t, f.send(f.chat(legacy), "refused"), kind, strings.TrimPrefix(reason, "ERROR: "))
 	}
 	relay.change(rules{down: true})
-	testkit.Fails(t, f.send(f.chat(legacy), "refused"), chatapi.Unreachable, "503")
+	failtest.Is(t, f.send(f.chat(legacy), "refused"), chatapi.Unreachable, "503")
 	relay.change(rules{status: http.StatusBadGateway})
-	testkit.Fails(t, f.send(f.chat(legacy), "refused"), chatapi.Unreachable, "502")
+	failtest.Is(t, f.send(f.chat(legacy), "refused"), chatapi.Unreachable, "502")
 	relay.change(rules{})
 	testkit.Must(t, f.send(f.chat(legacy), "one is enough"))
 	f.expectShown(relay, "nip04 one is enough")
@@ -114,11 +115,11 @@ func TestAnotherTrySendsTheSameEvent(t *testing.T) {
 	f := start(t, relay)
 	message := &reefv1.Outbound{IdempotencyKey: "key", Address: f.chat(wrapped), Text: "once"}
 	_, err := f.Deliver(t.Context(), message)
-	testkit.Fails(t, err, chatapi.Interrupted, "lost the connection")
+	failtest.Is(t, err, chatapi.Interrupted, "lost the connection")
 	f.restart()
 	relay.change(rules{down: true})
 	_, err = f.Deliver(t.Context(), message)
-	testkit.Fails(t, err, chatapi.Unreachable, "503")
+	failtest.Is(t, err, chatapi.Unreachable, "503")
 	relay.change(rules{})
 	testkit.Must(t, f.send(f.chat(legacy), "in between"))
 	_, err = f.Deliver(t.Context(), message)
@@ -136,7 +137,7 @@ func TestFallsBackOnItsOwnRelays(t *testing.T) {
 	inbox.change(rules{status: 521})
 	message := &reefv1.Outbound{IdempotencyKey: "key", Address: f.chat(wrapped), Text: "down there"}
 	_, err := f.Deliver(t.Context(), message)
-	testkit.Fails(t, err, chatapi.Unreachable, "521")
+	failtest.Is(t, err, chatapi.Unreachable, "521")
 	inbox.change(rules{})
 	_, err = f.Deliver(t.Context(), message)
 	testkit.Must(t, err)
@@ -165,7 +166,7 @@ func TestOwnRelaysOpenNoOtherScheme(t *testing.T) {
 	t.Parallel()
 	host := untouched(t)
 	_, err := guard(chatapi.Service{HTTP: chatapi.NewClient()}, []string{"wss://" + host}).Download(t.Context(), "http://"+host+"/file", 1)
-	testkit.Fails(t, err, chatapi.Unreachable, "TLS")
+	failtest.Is(t, err, chatapi.Unreachable, "TLS")
 }
 
 func TestTheLongestTextFitsARelay(t *testing.T) {

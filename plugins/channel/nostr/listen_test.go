@@ -10,7 +10,8 @@ import (
 	"github.com/nbd-wtf/go-nostr/nip44"
 	"github.com/nbd-wtf/go-nostr/nip59"
 
-	"github.com/reef/reef/plugins/internal/testkit"
+	"github.com/reef/reef/internal/testkit"
+	"github.com/reef/reef/plugins/internal/failtest"
 	"github.com/reef/reef/proto/reefv1"
 	"github.com/reef/reef/sdk/chatapi"
 )
@@ -210,7 +211,7 @@ func TestListensWhileAnyRelayIsUp(t *testing.T) {
 func TestSaysWhyARelayWontBeRead(t *testing.T) {
 	t.Parallel()
 	f := start(t, newStandIn(t, rules{demandsAuth: true, refusal: "restricted: members only"}))
-	testkit.Fails(t, f.Connect(), chatapi.Refused, "members only")
+	failtest.Is(t, f.Connect(), chatapi.Refused, "members only")
 	_, err := f.Check(t.Context(), &reefv1.Empty{})
-	testkit.Fails(t, err, chatapi.Refused, "members only")
+	failtest.Is(t, err, chatapi.Refused, "members only")
 }

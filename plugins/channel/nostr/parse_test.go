@@ -10,7 +10,7 @@ import (
 	"github.com/nbd-wtf/go-nostr/nip19"
 	"pgregory.net/rapid"
 
-	"github.com/reef/reef/plugins/internal/testkit"
+	"github.com/reef/reef/internal/testkit"
 )
 
 func TestReadsKeysAsPeoplePasteThem(t *testing.T) {

@@ -8,7 +8,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/reef/reef/plugins/internal/testkit"
+	"github.com/reef/reef/internal/testkit"
+	"github.com/reef/reef/plugins/internal/failtest"
 	"github.com/reef/reef/proto/reefv1"
 	"github.com/reef/reef/sdk/chatapi"
 )
@@ -35,7 +36,7 @@ func TestButtonsAndEdits(t *testing.T) {
 	testkit.Equal(t, s.press(general, ann, "Deny"), false)
 
 	_, err = c.Deliver(t.Context(), &reefv1.Outbound{Address: to, Text: "gone", Replaces: "1.000001"})
-	testkit.Fails(t, err, chatapi.NotFound, "message_not_found")
+	failtest.Is(t, err, chatapi.NotFound, "message_not_found")
 }
 
 func TestTheModelCanMentionNobody(t *testing.T) {
@@ -80,11 +81,11 @@ func TestFailuresHaveTheirKinds(t *testing.T) {
 	} {
 		s.fail(tc.method, tc.status, tc.body)
 		_, err := c.Deliver(t.Context(), out)
-		testkit.Fails(t, err, tc.kind, tc.words)
+		failtest.Is(t, err, tc.kind, tc.words)
 	}
 	s.fail("chat.postMessage", http.StatusTooManyRequests, `{"error":"ratelimited"}`)
 	_, err := c.Deliver(t.Context(), out)
-	testkit.Fails(t, err, chatapi.RateLimited, "pause")
+	failtest.Is(t, err, chatapi.RateLimited, "pause")
 	failure, _ := reefv1.AsFailure(err)
 	testkit.Equal(t, failure.RetryAfter(), time.Second)
 	testkit.Equal(t, len(s.shown(annChat)), 0)
@@ -100,12 +101,12 @@ func TestFiles(t *testing.T) {
 	testkit.Equal(t, string(got.GetData()), content)
 
 	_, err = c.Fetch(t.Context(), &reefv1.Attachment{Ref: s.addFile([]byte("x"), s.URL+"/api/conversations.history")["id"].(string)})
-	testkit.Fails(t, err, chatapi.Refused, "doesn't keep that file")
+	failtest.Is(t, err, chatapi.Refused, "doesn't keep that file")
 
 	out := &reefv1.Outbound{Address: &reefv1.Address{Chat: general, Thread: "1.000001"}, Attachments: []*reefv1.Attachment{{Data: []byte("x")}}}
 	s.fail("files.getUploadURLExternal", http.StatusInternalServerError, "")
 	_, err = c.Deliver(t.Context(), out)
-	testkit.Fails(t, err, chatapi.Unreachable, "500")
+	failtest.Is(t, err, chatapi.Unreachable, "500")
 	_, err = c.Deliver(t.Context(), out)
 	testkit.Must(t, err)
 	testkit.Equal(t, fmt.Sprintf("%s", s.shared(general)), "[x]")

@@ -8,7 +8,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/reef/reef/plugins/internal/testkit"
+	"github.com/reef/reef/internal/testkit"
+	"github.com/reef/reef/plugins/internal/failtest"
 	"github.com/reef/reef/proto/reefv1"
 	"github.com/reef/reef/sdk/chatapi"
 )
@@ -94,10 +95,10 @@ func TestRefreshAndDisconnect(t *testing.T) {
 	testkit.Equal(t, len(s.called("apps.connections.open")), 2)
 
 	s.send(object{"type": "disconnect", "reason": "link_disabled"})
-	testkit.Fails(t, c.End(), chatapi.Auth, "Socket Mode is off")
+	failtest.Is(t, c.End(), chatapi.Auth, "Socket Mode is off")
 	testkit.Must(t, c.Connect())
 	s.send(object{"type": "disconnect", "reason": "too_many_websockets"})
-	testkit.Fails(t, c.End(), chatapi.Interrupted, "too_many_websockets")
+	failtest.Is(t, c.End(), chatapi.Interrupted, "too_many_websockets")
 }
 
 func TestARefreshReadsHistoryOnlyAfterAGap(t *testing.T) {
@@ -146,7 +147,7 @@ func TestARefusedHistoryIsReadLater(t *testing.T) {
 	c.Next()
 	testkit.Await(t, "the acknowledgement", func() bool { return s.waiting() == 0 })
 	s.drop()
-	testkit.Fails(t, c.End(), chatapi.Interrupted, "lost the connection")
+	failtest.Is(t, c.End(), chatapi.Interrupted, "lost the connection")
 	s.post(annChat, ann, "missed", nil)
 	unlock := s.lock()
 	s.now = s.now.Add(time.Hour)
@@ -155,12 +156,12 @@ func TestARefusedHistoryIsReadLater(t *testing.T) {
 
 	s.fail("conversations.history", http.StatusNotFound, "404 page not found")
 	testkit.Must(t, c.Connect())
-	testkit.Fails(t, c.End(), chatapi.Unreachable, "404")
+	failtest.Is(t, c.End(), chatapi.Unreachable, "404")
 	s.fail("conversations.history", http.StatusOK, `{"error":"something_new"}`)
 	testkit.Must(t, c.Connect())
 	testkit.Equal(t, c.Next().GetText(), "elsewhere")
 	s.drop()
-	testkit.Fails(t, c.End(), chatapi.Interrupted, "lost the connection")
+	failtest.Is(t, c.End(), chatapi.Interrupted, "lost the connection")
 	testkit.Must(t, c.Connect())
 	for c.Next().GetText() != "missed" {
 		t.Log("a repeat comes first")
@@ -173,7 +174,7 @@ func TestCatchUpPagesAndWaitsItsTurn(t *testing.T) {
 	root := s.post(general, ann, "before the first start", nil)
 	c := s.start(nil).Connected()
 	s.drop()
-	testkit.Fails(t, c.End(), chatapi.Interrupted, "lost the connection")
+	failtest.Is(t, c.End(), chatapi.Interrupted, "lost the connection")
 
 	var want []string
 	say := func(chat string, more object) {
@@ -227,14 +228,14 @@ func TestCheck(t *testing.T) {
 	testkit.Equal(t, fmt.Sprint(account.GetName(), account.GetWarnings()), "@reef in Acme[]")
 
 	_, err = check(object{"app_token": botToken})
-	testkit.Fails(t, err, chatapi.Auth, "refused app_token")
+	failtest.Is(t, err, chatapi.Auth, "refused app_token")
 	_, err = check(object{"bot_token": appToken})
-	testkit.Fails(t, err, chatapi.Auth, "refused bot_token")
+	failtest.Is(t, err, chatapi.Auth, "refused bot_token")
 	_, err = check(object{"app_token": "xapp-1-A2-1-DUMMY"})
-	testkit.Fails(t, err, chatapi.Auth, "app_token is another app's")
+	failtest.Is(t, err, chatapi.Auth, "app_token is another app's")
 	s.fail("auth.test", http.StatusOK, `{"ok":true,"user_id":"UANN"}`)
 	_, err = check(nil)
-	testkit.Fails(t, err, chatapi.Auth, "bot_token isn't a bot's")
+	failtest.Is(t, err, chatapi.Auth, "bot_token isn't a bot's")
 
 	s.grant("commands")
 	account, err = check(object{"channel_id": "#general"})

@@ -5,10 +5,10 @@ import (
 	"strconv"
 	"testing"
 
+	"github.com/reef/reef/internal/testkit"
 	"github.com/reef/reef/plugins/channel/internal/conformance"
 	"github.com/reef/reef/plugins/channel/telegram"
 	"github.com/reef/reef/plugins/channel/telegram/telegramtest"
-	"github.com/reef/reef/plugins/internal/testkit"
 )
 
 func TestConformance(t *testing.T) {

@@ -8,8 +8,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/reef/reef/internal/testkit"
 	"github.com/reef/reef/plugins/channel/telegram/telegramtest"
-	"github.com/reef/reef/plugins/internal/testkit"
+	"github.com/reef/reef/plugins/internal/failtest"
 	"github.com/reef/reef/proto/reefv1"
 	"github.com/reef/reef/sdk/chatapi"
 )
@@ -79,7 +80,7 @@ func TestFiles(t *testing.T) {
 	f.Server.Fail("sendPhoto", 1, telegramtest.Fault{Status: 400, Description: "Bad Request: PHOTO_INVALID_DIMENSIONS"})
 	testkit.Equal(t, send(picture).Kind, "document")
 	f.Server.Fail("sendPhoto", 1, telegramtest.Dropped())
-	testkit.Fails(t, f.try(&reefv1.Outbound{Address: to(ann), Attachments: []*reefv1.Attachment{picture}}), chatapi.Interrupted, "sendPhoto")
+	failtest.Is(t, f.try(&reefv1.Outbound{Address: to(ann), Attachments: []*reefv1.Attachment{picture}}), chatapi.Interrupted, "sendPhoto")
 	testkit.Equal(t, len(f.Messages(ann)), 1)
 }
 
@@ -87,18 +88,18 @@ func TestRefusedMessage(t *testing.T) {
 	t.Parallel()
 	f := start(t, nil)
 	for _, html := range []string{"Ann <a@b.test>", "a & b", "<b><i>x</b></i>", "<b>x"} {
-		testkit.Fails(t, f.try(&reefv1.Outbound{Address: to(ann), Text: html}), chatapi.BadMarkup, "can't parse entities")
+		failtest.Is(t, f.try(&reefv1.Outbound{Address: to(ann), Text: html}), chatapi.BadMarkup, "can't parse entities")
 	}
 	for _, plain := range []bool{false, true} {
 		f.deliver(&reefv1.Outbound{Address: to(ann), Text: strings.Repeat("😀", 2048), Plain: plain})
-		testkit.Fails(t, f.try(&reefv1.Outbound{Address: to(ann), Text: strings.Repeat("x", 4097), Plain: plain}), chatapi.Refused, "too long")
+		failtest.Is(t, f.try(&reefv1.Outbound{Address: to(ann), Text: strings.Repeat("x", 4097), Plain: plain}), chatapi.Refused, "too long")
 	}
-	testkit.Fails(t, f.try(&reefv1.Outbound{Address: &reefv1.Address{Chat: "@nobody"}, Text: "x"}), chatapi.NotFound, "chat not found")
-	testkit.Fails(t, f.try(&reefv1.Outbound{Address: &reefv1.Address{Chat: "-1001", Thread: "9"}, Text: "x"}), chatapi.NotFound, "thread not found")
-	testkit.Fails(t, f.try(&reefv1.Outbound{Address: to(ann), Text: "x", Replaces: "999"}), chatapi.NotFound, "message to edit")
+	failtest.Is(t, f.try(&reefv1.Outbound{Address: &reefv1.Address{Chat: "@nobody"}, Text: "x"}), chatapi.NotFound, "chat not found")
+	failtest.Is(t, f.try(&reefv1.Outbound{Address: &reefv1.Address{Chat: "-1001", Thread: "9"}, Text: "x"}), chatapi.NotFound, "thread not found")
+	failtest.Is(t, f.try(&reefv1.Outbound{Address: to(ann), Text: "x", Replaces: "999"}), chatapi.NotFound, "message to edit")
 
 	f.RefuseMarkup()
-	testkit.Fails(t, f.try(&reefv1.Outbound{Address: to(ann), Text: "<b>x</b>"}), chatapi.BadMarkup, "")
+	failtest.Is(t, f.try(&reefv1.Outbound{Address: to(ann), Text: "<b>x</b>"}), chatapi.BadMarkup, "")
 	f.deliver(&reefv1.Outbound{Address: to(ann), Text: "x", Plain: true})
 }
 
@@ -123,7 +124,7 @@ func TestFailedSendIsTriedOnce(t *testing.T) {
 	} {
 		f.Server.Fail("sendMessage", 1, test.fault)
 		err := f.try(hello)
-		testkit.Fails(t, err, test.kind, "Telegram (sendMessage)")
+		failtest.Is(t, err, test.kind, "Telegram (sendMessage)")
 		failure, _ := reefv1.AsFailure(err)
 		testkit.Equal(t, failure.RetryAfter(), time.Duration(test.fault.RetryAfter)*time.Second)
 		testkit.Equal(t, len(f.Calls("sendMessage")), i+1)
@@ -138,9 +139,9 @@ func TestServerThatIsNotTheBotAPI(t *testing.T) {
 		fmt.Fprint(w, "<html>Sign in to reach ", r.URL)
 	}))
 	f, hello := start(t, object{"api_url": server.URL + "/"}), &reefv1.Outbound{Address: to(ann), Text: "hello"}
-	testkit.Fails(t, f.try(hello), chatapi.Interrupted, "check api_url")
+	failtest.Is(t, f.try(hello), chatapi.Interrupted, "check api_url")
 	server.Close()
-	testkit.Fails(t, f.try(hello), chatapi.Unreachable, "connection refused")
+	failtest.Is(t, f.try(hello), chatapi.Unreachable, "connection refused")
 }
 
 func TestProxy(t *testing.T) {

@@ -10,8 +10,9 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/reef/reef/internal/testkit"
 	"github.com/reef/reef/plugins/channel/telegram/telegramtest"
-	"github.com/reef/reef/plugins/internal/testkit"
+	"github.com/reef/reef/plugins/internal/failtest"
 	"github.com/reef/reef/proto/reefv1"
 	"github.com/reef/reef/sdk/chatapi"
 )
@@ -168,5 +169,5 @@ func TestFetch(t *testing.T) {
 	testkit.Equal(t, bytes.Equal(fetched.GetData(), data), true)
 
 	_, err = f.channel.Fetch(t.Context(), &reefv1.Attachment{Ref: f.AddFile(make([]byte, 20<<20+1))["file_id"].(string)})
-	testkit.Fails(t, err, chatapi.Refused, "no file over 20 MB")
+	failtest.Is(t, err, chatapi.Refused, "no file over 20 MB")
 }

@@ -7,8 +7,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/reef/reef/internal/testkit"
 	"github.com/reef/reef/plugins/channel/telegram/telegramtest"
-	"github.com/reef/reef/plugins/internal/testkit"
+	"github.com/reef/reef/plugins/internal/failtest"
 	"github.com/reef/reef/proto/reefv1"
 	"github.com/reef/reef/sdk/chatapi"
 )
@@ -53,7 +54,7 @@ func TestMentionWaitsUntilTheBotsNameIsKnown(t *testing.T) {
 	f := start(t, nil)
 	f.Server.Fail("getMe", -1, telegramtest.Fault{Status: http.StatusBadGateway})
 	f.SayIn(group, 0, ann, "@reef_bot hello")
-	testkit.Fails(t, f.listen().end(), chatapi.Interrupted, "getMe")
+	failtest.Is(t, f.listen().end(), chatapi.Interrupted, "getMe")
 	f.Hook("getMe", nil)
 	testkit.Equal(t, f.listen().message().GetMentioned(), true)
 }
@@ -71,10 +72,10 @@ func TestFailedPollIsExplainedAndPollingResumes(t *testing.T) {
 		{telegramtest.Fault{Status: 500, Description: "no route for /bot123:DUMMY/getUpdates"}, chatapi.Interrupted, "/bot123:***/getUpdates"},
 	} {
 		f.Server.Fail("getUpdates", 1, test.fault)
-		testkit.Fails(t, f.open("").end(), test.kind, test.words)
+		failtest.Is(t, f.open("").end(), test.kind, test.words)
 	}
 	f.SetWebhook("https://elsewhere.test")
-	testkit.Fails(t, f.open("").end(), chatapi.Interrupted, "deleteWebhook")
+	failtest.Is(t, f.open("").end(), chatapi.Interrupted, "deleteWebhook")
 	testkit.Equal(t, len(f.Calls("getUpdates")), 4)
 
 	f.SetWebhook("")
@@ -162,5 +163,5 @@ func TestPollingRemovesItsOwnWebhook(t *testing.T) {
 	l.stop()
 	testkit.Equal(t, cursor == "", false)
 	f.SetWebhook("https://elsewhere.test")
-	testkit.Fails(t, f.open(cursor).end(), chatapi.Interrupted, "has a webhook")
+	failtest.Is(t, f.open(cursor).end(), chatapi.Interrupted, "has a webhook")
 }

@@ -12,9 +12,10 @@ import (
 	"testing"
 	"time"
 
+	"github.com/reef/reef/internal/testkit"
 	"github.com/reef/reef/plugins/channel/telegram"
 	"github.com/reef/reef/plugins/channel/telegram/telegramtest"
-	"github.com/reef/reef/plugins/internal/testkit"
+	"github.com/reef/reef/plugins/internal/failtest"
 	"github.com/reef/reef/proto/reefv1"
 	"github.com/reef/reef/sdk"
 	"github.com/reef/reef/sdk/chatapi"
@@ -171,7 +172,7 @@ func TestCheck(t *testing.T) {
 	testkit.Equal(t, len(f.Calls("getUpdates")), 0)
 
 	_, err = start(t, object{"bot_token": "123:DUMMY-revoked"}).channel.Check(t.Context(), &reefv1.Empty{})
-	testkit.Fails(t, err, chatapi.Auth, "refused bot_token")
+	failtest.Is(t, err, chatapi.Auth, "refused bot_token")
 }
 
 func TestAnnounceKeepsToTheMenusRules(t *testing.T) {

@@ -5,8 +5,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/reef/reef/internal/testkit"
 	"github.com/reef/reef/plugins/channel/internal/conformance"
-	"github.com/reef/reef/plugins/internal/testkit"
+	"github.com/reef/reef/plugins/internal/failtest"
 	"github.com/reef/reef/proto/reefv1"
 	"github.com/reef/reef/sdk"
 	"github.com/reef/reef/sdk/chatapi"
@@ -27,9 +28,9 @@ func TestCloudText(t *testing.T) {
 	testkit.Equal(t, g.messages("US.77")[0].Text.Body, "<b>")
 
 	_, err = deliver(t, c, ann, &reefv1.Outbound{Text: "<b>" + strings.Repeat("a\n", 1500) + "</b>"})
-	testkit.Fails(t, err, chatapi.BadMarkup, "too long")
+	failtest.Is(t, err, chatapi.BadMarkup, "too long")
 	_, err = deliver(t, c, "ann", &reefv1.Outbound{Text: "hi"})
-	testkit.Fails(t, err, chatapi.NotFound, "phone number")
+	failtest.Is(t, err, chatapi.NotFound, "phone number")
 }
 
 func TestCloudQuestions(t *testing.T) {
@@ -61,7 +62,7 @@ func TestALongQuestionsTextIsSentOnce(t *testing.T) {
 	}
 	g.change(func() { g.refusal, g.noButtons = pairLimit, true })
 	for range 3 {
-		testkit.Fails(t, ask("first"), chatapi.RateLimited, "131056")
+		failtest.Is(t, ask("first"), chatapi.RateLimited, "131056")
 	}
 	g.change(func() { g.noButtons = false })
 	testkit.Must(t, ask("first"))
@@ -83,14 +84,14 @@ func TestCloudFiles(t *testing.T) {
 	}
 	testkit.Must(t, send("notes.md", "text/markdown; charset=utf-8"))
 	testkit.Must(t, send("reply.ogg", "audio/ogg"))
-	testkit.Fails(t, send("all.zip", "application/zip"), chatapi.Refused, "supported type")
+	failtest.Is(t, send("all.zip", "application/zip"), chatapi.Refused, "supported type")
 	g.change(func() { g.refusal = unknownError })
-	testkit.Fails(t, send("notes.txt", "text/plain"), chatapi.Unreachable, "code 1")
+	failtest.Is(t, send("notes.txt", "text/plain"), chatapi.Unreachable, "code 1")
 	sent := g.messages(ann)
 	testkit.Equal(t, sent[0].Document.Filename, "notes.md")
 	testkit.Equal(t, sent[1].Audio.Voice, true)
 	_, err := c.Fetch(t.Context(), &reefv1.Attachment{Ref: "me/permissions"})
-	testkit.Fails(t, err, chatapi.NotFound, "id of a file")
+	failtest.Is(t, err, chatapi.NotFound, "id of a file")
 }
 
 func TestGraphErrors(t *testing.T) {
@@ -113,7 +114,7 @@ func TestGraphErrors(t *testing.T) {
 	} {
 		g.change(func() { g.refusal = test.code })
 		_, err := deliver(t, c, ann, &reefv1.Outbound{Text: "hi"})
-		testkit.Fails(t, err, test.kind, test.words)
+		failtest.Is(t, err, test.kind, test.words)
 		failure, _ := reefv1.AsFailure(err)
 		testkit.Equal(t, failure.RetryAfter() > 0, test.code == 131056)
 	}
@@ -132,7 +133,7 @@ func TestCloudCheck(t *testing.T) {
 
 	settings["app_secret"] = "another app's"
 	_, err = check()
-	testkit.Fails(t, err, chatapi.Auth, "app_secret")
+	failtest.Is(t, err, chatapi.Auth, "app_secret")
 
 	delete(settings, "app_secret")
 	delete(settings, "verify_token")
@@ -143,7 +144,7 @@ func TestCloudCheck(t *testing.T) {
 
 	settings["phone_number_id"] = botNumber[1:]
 	_, err = check()
-	testkit.Fails(t, err, chatapi.NotFound, "phone_number_id")
+	failtest.Is(t, err, chatapi.NotFound, "phone_number_id")
 }
 
 func TestCloudTypingNamesTheLastMessage(t *testing.T) {

@@ -12,8 +12,9 @@ import (
 	"github.com/hashicorp/go-hclog"
 	"pgregory.net/rapid"
 
+	"github.com/reef/reef/internal/testkit"
 	"github.com/reef/reef/plugins/channel/internal/conformance"
-	"github.com/reef/reef/plugins/internal/testkit"
+	"github.com/reef/reef/plugins/internal/failtest"
 	"github.com/reef/reef/sdk/chatapi"
 )
 
@@ -94,7 +95,7 @@ func TestAWebhookWithoutASecretHasToBeAllowed(t *testing.T) {
 	t.Parallel()
 	settings := newGraph(t).settings()
 	delete(settings, "app_secret")
-	testkit.Fails(t, start(t, settings, "").Connect(), chatapi.Auth, "app_secret")
+	failtest.Is(t, start(t, settings, "").Connect(), chatapi.Auth, "app_secret")
 	status, _ := conformance.Hook(t, plugin(), settings, "").Post(signed("", "", carrying(hello())))
 	testkit.Equal(t, status, http.StatusUnauthorized)
 	settings["allow_unsigned"] = true

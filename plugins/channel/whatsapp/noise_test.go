@@ -22,15 +22,9 @@ import (
 	"go.mau.fi/whatsmeow/util/keys"
 	"golang.org/x/crypto/curve25519"
 	"google.golang.org/protobuf/proto"
-)
 
-// sure is for steps of the stand-in that only a fault in the tests could fail.
-func sure[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
+	"github.com/reef/reef/internal/testkit"
+)
 
 func rootKey() *keys.KeyPair {
 	return keys.NewKeyPairFromPrivateKey([32]byte{0: 8, 15: 1, 31: 64})
@@ -42,7 +36,7 @@ func sign(key *keys.KeyPair, parts ...[]byte) []byte {
 }
 
 func certify(issuer *keys.KeyPair, subject *keys.KeyPair) *waCert.CertChain_NoiseCertificate {
-	details := sure(proto.Marshal(&waCert.CertChain_NoiseCertificate_Details{Key: subject.Pub[:], NotAfter: new(uint64(time.Now().Add(time.Hour).Unix()))}))
+	details := testkit.Value(proto.Marshal(&waCert.CertChain_NoiseCertificate_Details{Key: subject.Pub[:], NotAfter: new(uint64(time.Now().Add(time.Hour).Unix()))}))
 	return &waCert.CertChain_NoiseCertificate{Details: details, Signature: sign(issuer, details)}
 }
 
@@ -69,9 +63,9 @@ func shakeHands(ctx context.Context, ws *websocket.Conn, root *keys.KeyPair) (*l
 	}
 	noise, chain := socket.NewNoiseHandshake(), []byte(socket.NoiseStartPattern)
 	mix := func(own *keys.KeyPair, other []byte) {
-		secret := sure(curve25519.X25519(own.Priv[:], other))
+		secret := testkit.Value(curve25519.X25519(own.Priv[:], other))
 		chain = hkdfutil.SHA256(secret, chain, nil, 32)
-		sure(0, noise.MixIntoKey(secret))
+		testkit.Value(0, noise.MixIntoKey(secret))
 	}
 	theirs, ephemeral, static, issuer := hello.GetClientHello().GetEphemeral(), keys.NewKeyPair(), keys.NewKeyPair(), keys.NewKeyPair()
 	noise.Start(socket.NoiseStartPattern, header)
@@ -80,16 +74,16 @@ func shakeHands(ctx context.Context, ws *websocket.Conn, root *keys.KeyPair) (*l
 	mix(ephemeral, theirs)
 	reply := &waWa6.HandshakeMessage_ServerHello{Ephemeral: ephemeral.Pub[:], Static: noise.Encrypt(static.Pub[:])}
 	mix(static, theirs)
-	reply.Payload = noise.Encrypt(sure(proto.Marshal(&waCert.CertChain{Intermediate: certify(root, issuer), Leaf: certify(issuer, static)})))
-	l.writeFrame(sure(proto.Marshal(&waWa6.HandshakeMessage{ServerHello: reply})))
+	reply.Payload = noise.Encrypt(testkit.Value(proto.Marshal(&waCert.CertChain{Intermediate: certify(root, issuer), Leaf: certify(issuer, static)})))
+	l.writeFrame(testkit.Value(proto.Marshal(&waWa6.HandshakeMessage{ServerHello: reply})))
 	if err := l.readProto(&finish); err != nil {
 		return nil, err
 	}
-	l.clientKey = sure(noise.Decrypt(finish.GetClientFinish().GetStatic()))
+	l.clientKey = testkit.Value(noise.Decrypt(finish.GetClientFinish().GetStatic()))
 	mix(ephemeral, l.clientKey)
 	final := hkdfutil.SHA256(nil, chain, nil, 64)
-	l.in, l.out = sure(gcmutil.Prepare(final[:32])), sure(gcmutil.Prepare(final[32:]))
-	return l, proto.Unmarshal(sure(noise.Decrypt(finish.GetClientFinish().GetPayload())), l.client)
+	l.in, l.out = testkit.Value(gcmutil.Prepare(final[:32])), testkit.Value(gcmutil.Prepare(final[32:]))
+	return l, proto.Unmarshal(testkit.Value(noise.Decrypt(finish.GetClientFinish().GetPayload())), l.client)
 }
 
 func (l *line) readFrame() ([]byte, error) {
@@ -121,12 +115,12 @@ func (l *line) receive() (*wire.Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	return wire.Unmarshal(sure(wire.Unpack(sure(l.in.Open(nil, nonce(&l.read), frame, nil)))))
+	return wire.Unmarshal(testkit.Value(wire.Unpack(testkit.Value(l.in.Open(nil, nonce(&l.read), frame, nil)))))
 }
 
 // send needs the server's lock.
 func (l *line) send(n wire.Node) {
-	l.writeFrame(l.out.Seal(nil, nonce(&l.written), sure(wire.Marshal(n)), nil))
+	l.writeFrame(l.out.Seal(nil, nonce(&l.written), testkit.Value(wire.Marshal(n)), nil))
 }
 
 type attrs = wire.Attrs

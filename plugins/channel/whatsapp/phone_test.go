@@ -27,6 +27,8 @@ import (
 	"go.mau.fi/whatsmeow/util/cbcutil"
 	"go.mau.fi/whatsmeow/util/hkdfutil"
 	"google.golang.org/protobuf/proto"
+
+	"github.com/reef/reef/internal/testkit"
 )
 
 // phone is a person's end of the Signal protocol. The server's lock guards it.
@@ -52,7 +54,7 @@ func newPhone(db *sqlstore.Container, number string) *phone {
 	p := &phone{account: account{types.NewJID(number[1:], types.DefaultUserServer), types.NewJID("9"+number[8:], types.HiddenUserServer)}, keys: db.NewDevice()}
 	p.keys.ID = &p.phone
 	p.keys.Account = &waAdv.ADVSignedDeviceIdentity{Details: []byte{0}, AccountSignature: make([]byte, 64), AccountSignatureKey: make([]byte, 32), DeviceSignature: make([]byte, 64)}
-	sure(0, p.keys.Save(background))
+	testkit.Value(0, p.keys.Save(background))
 	return p
 }
 
@@ -68,11 +70,11 @@ func (p *phone) bundle() []wire.Node {
 	}
 }
 
-func pad(m *waE2E.Message) []byte { return append(sure(proto.Marshal(m)), 1) }
+func pad(m *waE2E.Message) []byte { return append(testkit.Value(proto.Marshal(m)), 1) }
 
 func unpad(padded []byte) *waE2E.Message {
 	m := &waE2E.Message{}
-	sure(0, proto.Unmarshal(padded[:len(padded)-int(padded[len(padded)-1])], m))
+	testkit.Value(0, proto.Unmarshal(padded[:len(padded)-int(padded[len(padded)-1])], m))
 	return m
 }
 
@@ -90,14 +92,14 @@ func (p *phone) receive(sender types.JID, envelope, sealed wire.Node) {
 	_, cipher := p.cipher(sender)
 	var m *waE2E.Message
 	if data := sealed.Content.([]byte); sealed.Attrs["type"] == "pkmsg" {
-		m = unpad(sure(cipher.DecryptMessage(background, sure(protocol.NewPreKeySignalMessageFromBytes(data, serializer.PreKeySignalMessage, serializer.SignalMessage)))))
+		m = unpad(testkit.Value(cipher.DecryptMessage(background, testkit.Value(protocol.NewPreKeySignalMessageFromBytes(data, serializer.PreKeySignalMessage, serializer.SignalMessage)))))
 	} else {
-		m = unpad(sure(cipher.Decrypt(background, sure(protocol.NewSignalMessageFromBytes(data, serializer.SignalMessage)))))
+		m = unpad(testkit.Value(cipher.Decrypt(background, testkit.Value(protocol.NewSignalMessageFromBytes(data, serializer.SignalMessage)))))
 	}
 	if key := m.GetSenderKeyDistributionMessage().GetAxolotlSenderKeyDistributionMessage(); key != nil {
 		builder, cipher, name := p.groupCipher(sender)
-		sure(0, builder.Process(background, name, sure(protocol.NewSenderKeyDistributionMessageFromBytes(key, serializer.SenderKeyDistributionMessage))))
-		m = unpad(sure(cipher.Decrypt(background, sure(protocol.NewSenderKeyMessageFromBytes(bytesAt(envelope, "enc"), serializer.SenderKeyMessage)))))
+		testkit.Value(0, builder.Process(background, name, testkit.Value(protocol.NewSenderKeyDistributionMessageFromBytes(key, serializer.SenderKeyDistributionMessage))))
+		m = unpad(testkit.Value(cipher.Decrypt(background, testkit.Value(protocol.NewSenderKeyMessageFromBytes(bytesAt(envelope, "enc"), serializer.SenderKeyMessage)))))
 	} else if copied := m.GetDeviceSentMessage(); copied != nil {
 		m = copied.GetMessage()
 	}
@@ -122,10 +124,10 @@ func (s *server) takeBundle() *prekey.Bundle {
 
 func (s *server) seal(p *phone, m *waE2E.Message) wire.Node {
 	builder, cipher := p.cipher(s.bot().lid)
-	if !sure(p.keys.ContainsSession(background, s.bot().lid.SignalAddress())) {
-		sure(0, builder.ProcessBundle(background, s.takeBundle()))
+	if !testkit.Value(p.keys.ContainsSession(background, s.bot().lid.SignalAddress())) {
+		testkit.Value(0, builder.ProcessBundle(background, s.takeBundle()))
 	}
-	sealed, kind := sure(cipher.Encrypt(background, pad(m))), "msg"
+	sealed, kind := testkit.Value(cipher.Encrypt(background, pad(m))), "msg"
 	if sealed.Type() == protocol.PREKEY_TYPE {
 		kind = "pkmsg"
 	}
@@ -153,10 +155,10 @@ func (s *server) postToTeam(number string, m *waE2E.Message) {
 	s.change(func() {
 		p := s.people[number]
 		builder, cipher, name := p.groupCipher(p.lid)
-		key := &waE2E.SenderKeyDistributionMessage{AxolotlSenderKeyDistributionMessage: sure(builder.Create(background, name)).Serialize()}
+		key := &waE2E.SenderKeyDistributionMessage{AxolotlSenderKeyDistributionMessage: testkit.Value(builder.Create(background, name)).Serialize()}
 		s.offer(envelope(attrs{"from": teamChat, "participant": p.lid, "participant_pn": p.phone, "addressing_mode": "lid"},
 			s.seal(p, &waE2E.Message{SenderKeyDistributionMessage: key}),
-			wire.Node{Tag: "enc", Attrs: attrs{"v": "2", "type": "skmsg"}, Content: sure(cipher.Encrypt(background, pad(m))).SignedSerialize()}))
+			wire.Node{Tag: "enc", Attrs: attrs{"v": "2", "type": "skmsg"}, Content: testkit.Value(cipher.Encrypt(background, pad(m))).SignedSerialize()}))
 	})
 }
 
@@ -169,7 +171,7 @@ func hmacOf(key []byte, parts ...[]byte) []byte {
 func (s *server) uploadImage(data []byte) *waE2E.ImageMessage {
 	key := []byte(rand.Text())
 	derived := hkdfutil.SHA256(key, nil, []byte(whatsmeow.MediaImage), 80)
-	sealed := sure(cbcutil.Encrypt(derived[16:48], derived[:16], slices.Clone(data)))
+	sealed := testkit.Value(cbcutil.Encrypt(derived[16:48], derived[:16], slices.Clone(data)))
 	sealed = append(sealed, hmacOf(derived[48:], derived[:16], sealed)[:10]...)
 	hash, sealedHash := sha256.Sum256(data), sha256.Sum256(sealed)
 	return &waE2E.ImageMessage{DirectPath: new(s.keep(sealed)), MediaKey: key, FileSHA256: hash[:], FileEncSHA256: sealedHash[:], Mimetype: new("image/png")}
@@ -177,5 +179,5 @@ func (s *server) uploadImage(data []byte) *waE2E.ImageMessage {
 
 func (s *server) download(file whatsmeow.DownloadableMessage) []byte {
 	derived, sealed := hkdfutil.SHA256(file.GetMediaKey(), nil, []byte(whatsmeow.GetMediaType(file)), 48), s.file(file.GetDirectPath())
-	return sure(cbcutil.Decrypt(derived[16:], derived[:16], slices.Clone(sealed[:len(sealed)-10])))
+	return testkit.Value(cbcutil.Decrypt(derived[16:], derived[:16], slices.Clone(sealed[:len(sealed)-10])))
 }

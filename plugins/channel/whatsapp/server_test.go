@@ -22,7 +22,7 @@ import (
 	"go.mau.fi/whatsmeow/types"
 	"go.mau.fi/whatsmeow/util/keys"
 
-	"github.com/reef/reef/plugins/internal/testkit"
+	"github.com/reef/reef/internal/testkit"
 )
 
 const (
@@ -58,7 +58,7 @@ type server struct {
 }
 
 func newServer(t *testing.T) *server {
-	db := sure(sql.Open("sqlite", "file::memory:?_pragma=foreign_keys(1)"))
+	db := testkit.Value(sql.Open("sqlite", "file::memory:?_pragma=foreign_keys(1)"))
 	db.SetMaxOpenConns(1)
 	t.Cleanup(func() { _ = db.Close() })
 	phones := sqlstore.NewWithDB(db, "sqlite", nil)

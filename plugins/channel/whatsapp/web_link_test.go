@@ -15,8 +15,9 @@ import (
 	"go.mau.fi/whatsmeow/util/keys"
 	"google.golang.org/protobuf/proto"
 
+	"github.com/reef/reef/internal/testkit"
 	"github.com/reef/reef/plugins/channel/internal/conformance"
-	"github.com/reef/reef/plugins/internal/testkit"
+	"github.com/reef/reef/plugins/internal/failtest"
 	"github.com/reef/reef/proto/reefv1"
 	"github.com/reef/reef/sdk"
 	"github.com/reef/reef/sdk/chatapi"
@@ -51,9 +52,9 @@ func TestLinkingBesideADaemon(t *testing.T) {
 	t.Parallel()
 	s, dir := newServer(t), t.TempDir()
 	daemon, terminal := start(t, object{"api_url": s.URL}, dir), start(t, object{"api_url": s.URL}, dir)
-	testkit.Fails(t, daemon.Connect(), chatapi.Auth, "host channel link whatsapp")
+	failtest.Is(t, daemon.Connect(), chatapi.Auth, "host channel link whatsapp")
 	_, err := follow(t, terminal, func(step *reefv1.LinkStep) {
-		testkit.Fails(t, daemon.Connect(), chatapi.Auth, "host channel link whatsapp")
+		failtest.Is(t, daemon.Connect(), chatapi.Auth, "host channel link whatsapp")
 		s.scan(step.GetQr())
 	})
 	testkit.Must(t, err)
@@ -67,13 +68,13 @@ func TestLinkingBesideADaemon(t *testing.T) {
 	testkit.Must(t, err)
 	testkit.Equal(t, account.GetName(), botNumber)
 	_, err = deliver(t, terminal, ann, &reefv1.Outbound{Text: "hi"})
-	testkit.Fails(t, err, chatapi.Unreachable, "another of Reef's processes")
+	failtest.Is(t, err, chatapi.Unreachable, "another of Reef's processes")
 	s.say(ann, "still there?")
 	testkit.Equal(t, daemon.Next().GetText(), "still there?")
 	testkit.Equal(t, look(s, func() int { return s.signIns }), signIns)
 
-	for _, file := range sure(filepath.Glob(filepath.Join(dir, "session.db*"))) {
-		testkit.Equal(t, sure(os.Stat(file)).Mode().Perm(), 0o600)
+	for _, file := range testkit.Value(filepath.Glob(filepath.Join(dir, "session.db*"))) {
+		testkit.Equal(t, testkit.Value(os.Stat(file)).Mode().Perm(), 0o600)
 	}
 }
 
@@ -101,12 +102,12 @@ func TestLinkingThatFails(t *testing.T) {
 	s := newServer(t)
 	c := start(t, object{"api_url": s.URL}, "")
 	_, err := follow(t, c, func(*reefv1.LinkStep) { _ = look(s, func() *line { return s.pairing }).ws.CloseNow() })
-	testkit.Fails(t, err, chatapi.Auth, "nothing was linked")
+	failtest.Is(t, err, chatapi.Auth, "nothing was linked")
 	_, err = follow(t, c, func(*reefv1.LinkStep) { s.vouchFor(make([]byte, 32), []byte("another code's secret")) })
-	testkit.Fails(t, err, chatapi.Auth, "HMAC")
+	failtest.Is(t, err, chatapi.Auth, "HMAC")
 	s.change(func() { s.root = keys.NewKeyPair() })
 	_, err = follow(t, c, func(*reefv1.LinkStep) { t.Error("it believed a server without WhatsApp's certificate") })
-	testkit.Fails(t, err, chatapi.Unreachable, "cert")
+	failtest.Is(t, err, chatapi.Unreachable, "cert")
 }
 
 func TestTheEndsOfAConnection(t *testing.T) {
@@ -115,13 +116,13 @@ func TestTheEndsOfAConnection(t *testing.T) {
 	s.change(func() { s.expel(attrs{}, node("conflict", attrs{"type": "replaced"})) })
 	staysAway := func(err error, words string, wait time.Duration) {
 		t.Helper()
-		testkit.Fails(t, err, chatapi.Unreachable, words)
+		failtest.Is(t, err, chatapi.Unreachable, words)
 		failure, _ := reefv1.AsFailure(err)
 		testkit.Equal(t, failure.RetryAfter(), wait)
 	}
 	staysAway(c.End(), "elsewhere", 15*time.Minute)
 	_, err := deliver(t, c, ann, &reefv1.Outbound{Text: "hi"})
-	testkit.Fails(t, err, chatapi.Unreachable, "isn't connected")
+	failtest.Is(t, err, chatapi.Unreachable, "isn't connected")
 
 	s.change(func() { s.barred = attrs{"reason": 402, "code": 101, "expire": 7200} })
 	staysAway(c.Connect(), "banned", 2*time.Hour)
@@ -130,26 +131,26 @@ func TestTheEndsOfAConnection(t *testing.T) {
 	s.change(func() { s.barred = nil })
 	testkit.Must(t, c.Connect())
 	s.change(func() { s.expel(attrs{"code": "401"}, node("conflict", attrs{"type": "device_removed"})) })
-	testkit.Fails(t, c.End(), chatapi.Auth, "has unlinked")
-	testkit.Fails(t, c.Connect(), chatapi.Auth, "no phone is linked")
+	failtest.Is(t, c.End(), chatapi.Auth, "has unlinked")
+	failtest.Is(t, c.Connect(), chatapi.Auth, "no phone is linked")
 
 	s.link(t, c)
 	s.change(func() { s.deviceKey = nil })
-	testkit.Fails(t, c.Connect(), chatapi.Auth, "has unlinked")
+	failtest.Is(t, c.Connect(), chatapi.Auth, "has unlinked")
 }
 
 func TestAnotherProgramsDatabaseIsLeftAlone(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
 	path := filepath.Join(dir, "session.db")
-	db := sure(sql.Open("sqlite", path))
-	sure(db.Exec("PRAGMA journal_mode = WAL; CREATE TABLE device (id)"))
+	db := testkit.Value(sql.Open("sqlite", path))
+	testkit.Value(db.Exec("PRAGMA journal_mode = WAL; CREATE TABLE device (id)"))
 	testkit.Must(t, db.Close())
-	before := sure(os.ReadFile(path))
+	before := testkit.Value(os.ReadFile(path))
 
-	testkit.Fails(t, session{path}.refuseForeign(), chatapi.Auth, "session_path")
-	testkit.Equal(t, string(sure(os.ReadFile(path))), string(before))
-	testkit.Equal(t, len(sure(os.ReadDir(dir))), 1)
+	failtest.Is(t, session{path}.refuseForeign(), chatapi.Auth, "session_path")
+	testkit.Equal(t, string(testkit.Value(os.ReadFile(path))), string(before))
+	testkit.Equal(t, len(testkit.Value(os.ReadDir(dir))), 1)
 	if _, err := findSession("session.db", sdk.Env{}); err == nil {
 		t.Error("it took a relative path")
 	}

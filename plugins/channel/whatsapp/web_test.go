@@ -12,8 +12,9 @@ import (
 	"go.mau.fi/whatsmeow/types"
 	"pgregory.net/rapid"
 
+	"github.com/reef/reef/internal/testkit"
 	"github.com/reef/reef/plugins/channel/internal/conformance"
-	"github.com/reef/reef/plugins/internal/testkit"
+	"github.com/reef/reef/plugins/internal/failtest"
 	"github.com/reef/reef/proto/reefv1"
 	"github.com/reef/reef/sdk/chatapi"
 )
@@ -137,24 +138,24 @@ func TestASendWithoutADaemonLeavesMessagesWaiting(t *testing.T) {
 func TestWebEditsAndFailures(t *testing.T) {
 	t.Parallel()
 	s, c := listening(t)
-	id := sure(deliver(t, c, ann, &reefv1.Outbound{Text: "draft", IdempotencyKey: "key"}))
-	testkit.Equal(t, sure(deliver(t, c, ann, &reefv1.Outbound{Text: "final", Replaces: id, IdempotencyKey: "key"})), id)
-	sure(deliver(t, c, ann, &reefv1.Outbound{Text: "draft", IdempotencyKey: "key"}))
+	id := testkit.Value(deliver(t, c, ann, &reefv1.Outbound{Text: "draft", IdempotencyKey: "key"}))
+	testkit.Equal(t, testkit.Value(deliver(t, c, ann, &reefv1.Outbound{Text: "final", Replaces: id, IdempotencyKey: "key"})), id)
+	testkit.Value(deliver(t, c, ann, &reefv1.Outbound{Text: "draft", IdempotencyKey: "key"}))
 	inbox := s.inbox(ann)
 	edit := inbox[1].GetEditedMessage().GetMessage().GetProtocolMessage()
 	testkit.Equal(t, edit.GetKey().GetID()+" "+edit.GetEditedMessage().GetConversation(), inbox[0].id+" final")
 	testkit.Equal(t, inbox[1].id != inbox[0].id && inbox[2].id == inbox[0].id, true)
 
 	_, err := deliver(t, c, ann, &reefv1.Outbound{Text: "late", Replaces: fmt.Sprint(inbox[0].id, "@", time.Now().Add(-time.Hour).Unix())})
-	testkit.Fails(t, err, chatapi.Refused, "too old")
+	failtest.Is(t, err, chatapi.Refused, "too old")
 	for _, chat := range []string{"+15550007777", "status@broadcast", "ann"} {
 		_, err = deliver(t, c, chat, &reefv1.Outbound{Text: "hi"})
-		testkit.Fails(t, err, chatapi.NotFound, "chat")
+		failtest.Is(t, err, chatapi.NotFound, "chat")
 	}
 	for code, kind := range map[int]reefv1.FailureKind{401: chatapi.Refused, 463: chatapi.Refused, 429: chatapi.RateLimited, 500: chatapi.Interrupted} {
 		s.change(func() { s.refusal = code })
 		_, err = deliver(t, c, ann, &reefv1.Outbound{Text: "hi"})
-		testkit.Fails(t, err, kind, fmt.Sprint(code))
+		failtest.Is(t, err, kind, fmt.Sprint(code))
 	}
 }
 
@@ -168,16 +169,16 @@ func TestWebFiles(t *testing.T) {
 		{Name: "all.zip", MediaType: "application/zip"}, {MediaType: "audio/ogg; codecs=opus", Voice: true}, {MediaType: "video/mp4"},
 	} {
 		file.Data = []byte(file.GetMediaType())
-		sure(deliver(t, c, ann, &reefv1.Outbound{Attachments: []*reefv1.Attachment{file}}))
+		testkit.Value(deliver(t, c, ann, &reefv1.Outbound{Attachments: []*reefv1.Attachment{file}}))
 		s.post(ann, s.inbox(ann)[i].Message, nil)
-		back := sure(c.Fetch(t.Context(), c.Next().GetAttachments()[0]))
+		back := testkit.Value(c.Fetch(t.Context(), c.Next().GetAttachments()[0]))
 		testkit.Equal(t, describe(back), describe(file))
 	}
 
 	for status, kind := range map[int]reefv1.FailureKind{413: chatapi.Refused, 500: chatapi.Unreachable} {
 		s.change(func() { s.refusal = status })
 		_, err := deliver(t, c, ann, &reefv1.Outbound{Attachments: []*reefv1.Attachment{{Data: []byte("a")}}})
-		testkit.Fails(t, err, kind, fmt.Sprint(status))
+		failtest.Is(t, err, kind, fmt.Sprint(status))
 	}
 
 	gone, huge := s.uploadImage([]byte("gone")), s.uploadImage([]byte("said to be small"))
@@ -186,10 +187,10 @@ func TestWebFiles(t *testing.T) {
 	})
 	s.post(ann, &waE2E.Message{ImageMessage: gone}, nil)
 	_, err := c.Fetch(t.Context(), c.Next().GetAttachments()[0])
-	testkit.Fails(t, err, chatapi.NotFound, "404")
+	failtest.Is(t, err, chatapi.NotFound, "404")
 	s.post(ann, &waE2E.Message{ImageMessage: huge}, nil)
 	_, err = c.Fetch(t.Context(), c.Next().GetAttachments()[0])
-	testkit.Fails(t, err, chatapi.Refused, "larger than")
+	failtest.Is(t, err, chatapi.Refused, "larger than")
 }
 
 func TestOnlyTheBotsMentionsAreTakenOut(t *testing.T) {

@@ -11,7 +11,7 @@ import (
 	"github.com/tidwall/gjson"
 	"google.golang.org/protobuf/proto"
 
-	"github.com/reef/reef/plugins/internal/testkit"
+	"github.com/reef/reef/plugins/internal/failtest"
 	"github.com/reef/reef/plugins/provider/bedrock/bedrocktest"
 	"github.com/reef/reef/proto/reefv1"
 	"github.com/reef/reef/sdk/plugintest"
@@ -64,7 +64,7 @@ func (r *rig) ask() *reefv1.Completion {
 func (r *rig) fails(kind reefv1.FailureKind, words string) {
 	r.Helper()
 	_, err := plugintest.Chat(r.Context(), r.client, r.req)
-	testkit.Fails(r, err, kind, words)
+	failtest.Is(r, err, kind, words)
 }
 
 func (r *rig) last() modelserver.Request {

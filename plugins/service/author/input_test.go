@@ -9,6 +9,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/reef/reef/internal/testkit"
 	"github.com/reef/reef/proto/manifest"
 )
 
@@ -43,7 +44,7 @@ func TestOnlyToolsThatReadAreCalled(t *testing.T) {
 		{Name: "mail", Effect: manifest.Sends},
 	}}
 	calls, err := parseCalls(m, []string{`look={"at":"main.go"}`})
-	must(t, err)
+	testkit.Must(t, err)
 	if path, _ := calls[0].Args["at"].(manifest.ResolvedPath); path.Relative != "main.go" || !exists(path.Root+"/main.go") {
 		t.Errorf("got %+v", calls)
 	}

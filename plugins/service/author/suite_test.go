@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/reef/reef/internal/testkit"
 	"github.com/reef/reef/proto/manifest"
 	"github.com/reef/reef/proto/reefv1"
 	"github.com/reef/reef/sdk"
@@ -23,13 +24,6 @@ func TestMain(m *testing.M) {
 		sdk.Run(wrongPlugin(os.Args[1]), nil)
 	}
 	os.Exit(m.Run())
-}
-
-func must(t *testing.T, errs ...error) {
-	t.Helper()
-	if err := errors.Join(errs...); err != nil {
-		t.Fatal(err)
-	}
 }
 
 // gullible takes any JSON for its arguments.
@@ -119,10 +113,10 @@ func TestSuitesFailAWrongPlugin(t *testing.T) {
 			dir, plugin := t.TempDir(), wrongPlugin(fault)
 			self, err := os.Executable()
 			declared, declareErr := plugin.Manifest("program", fault)
-			must(t, err, declareErr, os.Symlink(self, filepath.Join(dir, "program")),
+			testkit.Must(t, err, declareErr, os.Symlink(self, filepath.Join(dir, "program")),
 				os.WriteFile(filepath.Join(dir, manifest.FileName), append([]byte("\ufeff"), declared...), 0o600))
 			s, err := loadSuite(dir)
-			must(t, err)
+			testkit.Must(t, err)
 
 			patience := time.Minute
 			if fault == "hangs" {

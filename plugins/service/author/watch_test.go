@@ -6,17 +6,19 @@ import (
 	"path/filepath"
 	"testing"
 	"time"
+
+	"github.com/reef/reef/internal/testkit"
 )
 
 func TestWatcherSeesSourceAndNothingElse(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), ".my plugin")
 	put := func(name, content string) {
 		path := filepath.Join(dir, name)
-		must(t, os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(content), 0o600))
+		testkit.Must(t, os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(content), 0o600))
 	}
 	put("main.go", "one")
 	w, err := watch(dir)
-	must(t, err)
+	testkit.Must(t, err)
 	defer w.Close()
 
 	for _, name := range []string{"dist/plugin.toml", ".dist/plugin.wasm", "target/debug/a", ".main.go.swp", "main.go~", "lib/__pycache__/a", "main.go"} {
@@ -31,10 +33,10 @@ func TestWatcherSeesSourceAndNothingElse(t *testing.T) {
 		change func()
 	}{
 		{"an edit", func() { put("main.go", "two") }},
-		{"a save by renaming", func() { put(".new", "three"); must(t, os.Rename(dir+"/.new", dir+"/main.go")) }},
+		{"a save by renaming", func() { put(".new", "three"); testkit.Must(t, os.Rename(dir+"/.new", dir+"/main.go")) }},
 		{"a new folder", func() { put("src/dist/深い.go", "one") }},
 		{"an edit in it", func() { put("src/dist/深い.go", "two") }},
-		{"a removal", func() { must(t, os.RemoveAll(dir+"/src")) }},
+		{"a removal", func() { testkit.Must(t, os.RemoveAll(dir+"/src")) }},
 	} {
 		step.change()
 		ctx, cancel := context.WithTimeout(t.Context(), 30*time.Second)

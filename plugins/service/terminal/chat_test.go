@@ -11,6 +11,7 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
+	"github.com/reef/reef/internal/testkit"
 	"github.com/reef/reef/proto/reefv1"
 )
 
@@ -59,8 +60,8 @@ func question() *reefv1.Approval {
 func TestLongReplyStreamsAndAppearsOnce(t *testing.T) {
 	p := startChat(t)
 	turn := p.send("hello")
-	equal(t, turn.GetCanAnswer(), true)
-	equal(t, turn.GetFolder(), p.cmd.Dir)
+	testkit.Equal(t, turn.GetCanAnswer(), true)
+	testkit.Equal(t, turn.GetFolder(), p.cmd.Dir)
 	p.see("waiting")
 	turn.emit(&reefv1.Event{Event: &reefv1.Event_Reasoning{Reasoning: "private"}})
 	p.see("thinking")
@@ -116,7 +117,7 @@ func TestCommandsAndSessions(t *testing.T) {
 	p.press("/help", enter, "/hlep", enter)
 	p.see("Alt-Enter", "/hlep is not a command")
 	first := p.send("one")
-	equal(t, first.GetSession(), "my plans")
+	testkit.Equal(t, first.GetSession(), "my plans")
 	p.press("/new", enter, "two", enter)
 	p.see("queued: two")
 	first.done("ok")
@@ -144,7 +145,7 @@ func TestChatOutlivesAnInterruptAndAnError(t *testing.T) {
 	p.count("Half a", 1)
 
 	second := p.send("two")
-	equal(t, second.GetSession(), first.GetSession())
+	testkit.Equal(t, second.GetSession(), first.GetSession())
 	second.end <- status.Error(codes.Unavailable, "the provider\nis down")
 	p.see("✗ the provider is down")
 	p.send("three").done("unstreamed")
@@ -161,7 +162,7 @@ func TestHostGoesAway(t *testing.T) {
 
 func TestTerminationRestoresTheTerminal(t *testing.T) {
 	p := startChat(t)
-	check(t, p.cmd.Process.Signal(syscall.SIGTERM))
+	testkit.Must(t, p.cmd.Process.Signal(syscall.SIGTERM))
 	p.exits(1)
 }
 
@@ -182,7 +183,7 @@ func TestToolsRetriesAndNotices(t *testing.T) {
 	p.count("a.txt", 1)
 	p.count("more", 0)
 	p.count("false start", 0)
-	equal(t, regexp.MustCompile(`\x1b\[(\d+;)*[39]\d[;m]`).FindString(p.output()), "")
+	testkit.Equal(t, regexp.MustCompile(`\x1b\[(\d+;)*[39]\d[;m]`).FindString(p.output()), "")
 }
 
 func TestOutsideTextStaysText(t *testing.T) {
@@ -198,7 +199,7 @@ func TestOutsideTextStaysText(t *testing.T) {
 	turn.emit(&reefv1.Event{Event: &reefv1.Event_Retry{Retry: &reefv1.Notice{Text: hostile}}})
 	turn.end <- status.Error(codes.Unknown, "last"+hostile)
 	p.see("last␛]0;title␇<U+009B>2J<U+202E>")
-	equal(t, regexp.MustCompile("\x1b]|\a|\u009b|\u202e").FindString(p.output()), "")
+	testkit.Equal(t, regexp.MustCompile("\x1b]|\a|\u009b|\u202e").FindString(p.output()), "")
 }
 
 func TestApprovalShowsEverythingAndDefaultsToDeny(t *testing.T) {
@@ -209,9 +210,9 @@ func TestApprovalShowsEverythingAndDefaultsToDeny(t *testing.T) {
 	p.see("Run this command?", "make is not listed", "❯ n  Deny", "Allow once")
 	p.count("│ +new", 40)
 	p.count("Always", 0)
-	equal(t, strings.Contains(p.output(), "\x1b[31m-old"), true)
+	testkit.Equal(t, strings.Contains(p.output(), "\x1b[31m-old"), true)
 	p.press(enter)
-	equal(t, receive(p, p.answers).GetVerdict(), reefv1.Verdict_VERDICT_DENY)
+	testkit.Equal(t, receive(p, p.answers).GetVerdict(), reefv1.Verdict_VERDICT_DENY)
 }
 
 func TestTypingAheadAnswersNothing(t *testing.T) {
@@ -223,12 +224,12 @@ func TestTypingAheadAnswersNothing(t *testing.T) {
 	p.see("❯ n  Deny")
 	p.press("y", enter, paste("y\r"))
 	p.see("Your typing is kept", "❯ n  Deny")
-	equal(t, len(p.answers), 0)
+	testkit.Equal(t, len(p.answers), 0)
 
 	p.press(down, enter)
 	answer := receive(p, p.answers)
-	equal(t, answer.GetId(), "q1")
-	equal(t, answer.GetVerdict(), reefv1.Verdict_VERDICT_ONCE)
+	testkit.Equal(t, answer.GetId(), "q1")
+	testkit.Equal(t, answer.GetVerdict(), reefv1.Verdict_VERDICT_ONCE)
 	p.see("Allowed once.", "› whyy")
 }
 
@@ -241,7 +242,7 @@ func TestWrongCodeCanBeCorrected(t *testing.T) {
 	p.press("y", enter, "000000", enter)
 	p.see("that code is wrong", "One-time code:")
 	p.press(paste("123 456"), enter)
-	equal(t, receive(p, p.answers).GetCode(), "123456")
+	testkit.Equal(t, receive(p, p.answers).GetCode(), "123456")
 }
 
 func TestQuestionCloses(t *testing.T) {
@@ -266,5 +267,5 @@ func TestQuestionCloses(t *testing.T) {
 	turn.finished(asker)
 	p.see("✓ asker", "Ctrl-C stops")
 	p.count("no longer open", 2)
-	equal(t, len(p.answers), 0)
+	testkit.Equal(t, len(p.answers), 0)
 }

@@ -12,6 +12,7 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
+	"github.com/reef/reef/internal/testkit"
 	"github.com/reef/reef/proto/reefv1"
 )
 
@@ -120,7 +121,7 @@ func connect(t *testing.T, circumstances chatApp) *program {
 
 func (p *program) changed(want string) {
 	p.t.Helper()
-	equal(p.t, strings.Join(p.app().changes, "; "), want)
+	testkit.Equal(p.t, strings.Join(p.app().changes, "; "), want)
 }
 
 func TestConnectingInstallsTheServiceAndWaitsForTheOwner(t *testing.T) {
@@ -140,7 +141,7 @@ func TestConnectingInstallsTheServiceAndWaitsForTheOwner(t *testing.T) {
 	p.exits(0)
 	p.count("Waiting for your message", 0)
 	p.changed("bot_token=wrong; bot_token=12:secret; install; pair pigeon true")
-	equal(t, strings.Contains(p.output(), "secret"), false)
+	testkit.Equal(t, strings.Contains(p.output(), "secret"), false)
 }
 
 func TestWithoutAServiceManagerTheCodeIsForLater(t *testing.T) {
@@ -192,6 +193,6 @@ func TestAddingANamedChannelAsksEachSettingAndLinksItsAccount(t *testing.T) {
 	p.answer("❯ Link the account")
 	p.see("signed in as @coo", "/bind 123456")
 	p.exits(0)
-	equal(t, strings.Contains(p.output(), "█▀▀▀▀▀█"), true)
+	testkit.Equal(t, strings.Contains(p.output(), "█▀▀▀▀▀█"), true)
 	p.changed("bot_token=wrong; wing=right; pair pigeon true")
 }

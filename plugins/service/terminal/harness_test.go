@@ -24,6 +24,7 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
+	"github.com/reef/reef/internal/testkit"
 	"github.com/reef/reef/proto/reefv1"
 )
 
@@ -127,10 +128,10 @@ func (h *host) Onboard(ctx context.Context, req *reefv1.OnboardRequest) (*reefv1
 func serve(t *testing.T, provider string) (h *host, address string) {
 	t.Helper()
 	dir, err := os.MkdirTemp("", "reef") // t.TempDir is often too long for a socket's path.
-	check(t, err)
+	testkit.Must(t, err)
 	t.Cleanup(func() { _ = os.RemoveAll(dir) })
 	listener, err := net.Listen("unix", filepath.Join(dir, "control"))
-	check(t, err)
+	testkit.Must(t, err)
 	h = &host{
 		provider: provider, turns: make(chan *turn, 8),
 		answers: make(chan *reefv1.AnswerRequest, 8), onboards: make(chan *reefv1.OnboardRequest, 8),
@@ -168,18 +169,18 @@ func start(t *testing.T, provider string, env []string, args ...string) *program
 	t.Parallel()
 	h, address := serve(t, provider)
 	keyboard, tty, err := pty.Open()
-	check(t, err)
-	check(t, pty.Setsize(keyboard, &pty.Winsize{Cols: 60, Rows: 16}))
+	testkit.Must(t, err)
+	testkit.Must(t, pty.Setsize(keyboard, &pty.Winsize{Cols: 60, Rows: 16}))
 	self, err := os.Executable()
-	check(t, err)
+	testkit.Must(t, err)
 
 	p := &program{host: h, t: t, keyboard: keyboard, tty: tty, exited: make(chan int, 1), emulator: vt.NewEmulator(60, 16)}
 	p.cooked, err = term.GetState(int(tty.Fd()))
-	check(t, err)
+	testkit.Must(t, err)
 	p.cmd = exec.CommandContext(t.Context(), self, append([]string{"command"}, args...)...)
 	p.cmd.Env = append([]string{"TERM=xterm-256color", "GORACE=atexit_sleep_ms=0", reefv1.EnvControl + "=" + address}, env...)
 	p.cmd.Dir, p.cmd.Stdin, p.cmd.Stdout, p.cmd.Stderr = t.TempDir(), tty, tty, tty
-	check(t, p.cmd.Start())
+	testkit.Must(t, p.cmd.Start())
 	t.Cleanup(func() { _, _ = tty.Close(), keyboard.Close() })
 
 	go func() { _, _ = io.Copy(p, keyboard) }()
@@ -219,7 +220,7 @@ func (p *program) shown() string {
 func (p *program) press(keys ...string) {
 	p.t.Helper()
 	_, err := p.keyboard.WriteString(strings.Join(keys, ""))
-	check(p.t, err)
+	testkit.Must(p.t, err)
 }
 
 func (p *program) see(texts ...string) {
@@ -245,9 +246,9 @@ func (p *program) count(text string, want int) {
 // exits also checks that the terminal was left as it was found.
 func (p *program) exits(want int) {
 	p.t.Helper()
-	equal(p.t, receive(p, p.exited), want)
+	testkit.Equal(p.t, receive(p, p.exited), want)
 	state, err := term.GetState(int(p.tty.Fd()))
-	check(p.t, err)
+	testkit.Must(p.t, err)
 	if !reflect.DeepEqual(state, p.cooked) {
 		p.t.Error("the terminal's mode was not restored")
 	}
@@ -261,18 +262,4 @@ func receive[T any](p *program, from <-chan T) (value T) {
 		p.t.Fatalf("no %T arrived; the terminal shows:\n%s", value, p.shown())
 	}
 	return value
-}
-
-func equal[T comparable](t *testing.T, got, want T) {
-	t.Helper()
-	if got != want {
-		t.Errorf("got %#v, want %#v", got, want)
-	}
-}
-
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }

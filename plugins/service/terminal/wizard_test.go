@@ -6,6 +6,7 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
+	"github.com/reef/reef/internal/testkit"
 	"github.com/reef/reef/proto/reefv1"
 )
 
@@ -39,7 +40,7 @@ func TestWizardRecoversFromAWrongKey(t *testing.T) {
 	p.answer("❯ Not now")
 	p.see("host agent")
 	p.exits(0)
-	equal(t, strings.Contains(p.output(), "secret"), false)
+	testkit.Equal(t, strings.Contains(p.output(), "secret"), false)
 }
 
 func TestWizardSavesAnUnreachableServerOnRequest(t *testing.T) {
@@ -61,7 +62,7 @@ func TestWizardKeepsTheConfigByDefault(t *testing.T) {
 	p.answer("Replace the whole config?")
 	p.see("Nothing was changed.")
 	p.exits(0)
-	equal(t, len(p.onboards), 0)
+	testkit.Equal(t, len(p.onboards), 0)
 }
 
 func TestAbortingSavesNothing(t *testing.T) {
@@ -72,7 +73,7 @@ func TestAbortingSavesNothing(t *testing.T) {
 	p.press(ctrlC)
 	p.see("nothing was saved")
 	p.exits(1)
-	equal(t, len(p.onboards), 0)
+	testkit.Equal(t, len(p.onboards), 0)
 }
 
 func TestFirstChatBeginsWithTheWizard(t *testing.T) {
@@ -83,5 +84,5 @@ func TestFirstChatBeginsWithTheWizard(t *testing.T) {
 	p.answer("model's name", "tiny")
 	p.saves(&reefv1.OnboardRequest{Setup: &reefv1.Setup{Provider: "desk", Model: "tiny"}})
 	p.see("medium (desk)")
-	equal(t, p.send("hello").GetText(), "hello")
+	testkit.Equal(t, p.send("hello").GetText(), "hello")
 }

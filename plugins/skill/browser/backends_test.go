@@ -17,7 +17,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/reef/reef/plugins/internal/testkit"
+	"github.com/reef/reef/internal/testkit"
 	"github.com/reef/reef/sdk/plugintest"
 )
 

@@ -19,7 +19,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/reef/reef/plugins/internal/testkit"
+	"github.com/reef/reef/internal/testkit"
 	"github.com/reef/reef/plugins/skill/browser/internal/bridge"
 	"github.com/reef/reef/proto/reefv1"
 	"github.com/reef/reef/sdk/plugintest"

@@ -7,7 +7,7 @@ import (
 
 	"github.com/xuri/excelize/v2"
 
-	"github.com/reef/reef/plugins/internal/testkit"
+	"github.com/reef/reef/internal/testkit"
 )
 
 const report = `# Field report

@@ -13,6 +13,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/reef/reef/host/internal/policy/command"
+	"github.com/reef/reef/internal/testkit"
 )
 
 // scratch is a folder whose PATH holds only markers, which record that they ran, and a few wrappers.
@@ -21,28 +22,21 @@ type scratch struct{ root string }
 func newScratch(t *testing.T) scratch {
 	t.Helper()
 	root, err := filepath.EvalSymlinks(t.TempDir())
-	must(t, err)
+	testkit.Must(t, err)
 	for _, dir := range []string{"bin", "ws/sub"} {
-		must(t, os.MkdirAll(filepath.Join(root, dir), 0o700))
+		testkit.Must(t, os.MkdirAll(filepath.Join(root, dir), 0o700))
 	}
 	for _, name := range []string{"m1", "m2", "m3", "m4", "m5", "m6"} {
-		must(t, os.WriteFile(filepath.Join(root, "bin", name), []byte("#!/bin/sh\necho "+name+" >&9\n"), 0o700))
+		testkit.Must(t, os.WriteFile(filepath.Join(root, "bin", name), []byte("#!/bin/sh\necho "+name+" >&9\n"), 0o700))
 	}
 	for _, name := range []string{"env", "xargs", "find", "nice", "sh", "bash"} {
 		program, err := exec.LookPath(name)
 		if err != nil {
 			t.Skipf("%s is not installed", name)
 		}
-		must(t, os.Symlink(program, filepath.Join(root, "bin", name)))
+		testkit.Must(t, os.Symlink(program, filepath.Join(root, "bin", name)))
 	}
 	return scratch{root}
-}
-
-func must(t rapid.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }
 
 func (s scratch) place(posix bool) command.Place {
@@ -58,13 +52,13 @@ func (s scratch) run(t rapid.TB, shell, line string) (ran, made []string) {
 	cmd.Dir, cmd.Env = s.root+"/ws", []string{"PATH=" + s.root + "/bin", "HOME=" + s.root + "/ws"}
 	cmd.WaitDelay = time.Minute
 	out, _ := cmd.Output() // Many lines fail, and that is part of the test.
-	must(t, ctx.Err())
+	testkit.Must(t, ctx.Err())
 	for _, pattern := range []string{"/ws/out*", "/ws/sub/out*"} {
 		names, err := filepath.Glob(s.root + pattern)
-		must(t, err)
+		testkit.Must(t, err)
 		for _, name := range names {
 			made = append(made, name)
-			must(t, os.Remove(name))
+			testkit.Must(t, os.Remove(name))
 		}
 	}
 	return strings.Fields(string(out)), made
@@ -76,7 +70,7 @@ func expand(t *rapid.T, symbol rune, depth int, bash bool) string {
 	switch {
 	case symbol == 'Q':
 		quoted, err := command.Quote([]string{expand(t, 'C', depth, bash)})
-		must(t, err)
+		testkit.Must(t, err)
 		return quoted
 	case symbol == 'M':
 		rules = []string{"m1", "m2", `'m'3`, `"m4"`, `\m5`, "m\\\n6", "$x", `"${y}"`, "${x%?}1"}
@@ -163,7 +157,7 @@ func TestQuoteSurvivesShells(t *testing.T) {
 		text := rapid.StringOf(rapid.RuneFrom([]rune("a =~#*?[]{},.!$`'\"\\\n\r\t;&|<>()é-")))
 		args := rapid.SliceOfN(text, 1, 5).Draw(t, "args")
 		line, err := command.Quote(append([]string{"printf", `%s\0`}, args...))
-		must(t, err)
+		testkit.Must(t, err)
 		for _, shell := range []string{"bash", "sh"} {
 			if _, err := exec.LookPath(shell); err != nil {
 				continue

@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/reef/reef/plugins/internal/testkit"
+	"github.com/reef/reef/internal/testkit"
 )
 
 // The bot's token, and the ids of what is always there.

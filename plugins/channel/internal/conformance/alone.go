@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/reef/reef/plugins/internal/testkit"
+	"github.com/reef/reef/internal/testkit"
 	"github.com/reef/reef/proto/manifest"
 	"github.com/reef/reef/proto/reefv1"
 	"github.com/reef/reef/sdk"
@@ -161,6 +161,13 @@ func (c *Channel) Next() (message *reefv1.Inbound) {
 	}
 	message, c.unread = c.unread[0], c.unread[1:]
 	return message
+}
+
+// Unread takes the messages that have come and that Next hasn't given, and waits for none.
+func (c *Channel) Unread() (messages []*reefv1.Inbound) {
+	c.confirm()
+	messages, c.unread = c.unread, nil
+	return messages
 }
 
 // End gives each batch its receipt until the plugin stops listening, and says why it did.

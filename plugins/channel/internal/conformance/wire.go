@@ -7,7 +7,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/reef/reef/plugins/internal/testkit"
+	"github.com/reef/reef/internal/testkit"
 )
 
 // Wire relays TCP to a real server, so that its connections can be cut.

@@ -24,7 +24,7 @@ import (
 	"github.com/emersion/go-imap/v2"
 	"github.com/emersion/go-imap/v2/imapclient"
 
-	"github.com/reef/reef/plugins/internal/testkit"
+	"github.com/reef/reef/internal/testkit"
 	"github.com/reef/reef/sdk/plugintest"
 )
 

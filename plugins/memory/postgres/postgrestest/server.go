@@ -11,6 +11,8 @@ import (
 	"strconv"
 	"syscall"
 	"testing"
+
+	"github.com/reef/reef/internal/testkit"
 )
 
 const (
@@ -33,10 +35,8 @@ type Server struct {
 func New(tb testing.TB) *Server {
 	tb.Helper()
 	s := &Server{tb: tb, bin: os.Getenv(Variable)}
-	if s.bin == "" && os.Getenv("CI") == "true" {
-		tb.Fatal(Variable + " isn't set")
-	} else if s.bin == "" {
-		tb.Skip("set " + Variable + " to the bin folder of a PostgreSQL with pgvector")
+	if s.bin == "" {
+		testkit.Unavailable(tb, "set "+Variable+" to the bin folder of a PostgreSQL with pgvector")
 	}
 	var err error
 	s.dir, err = os.MkdirTemp("", "reef-postgres") // The test's own folder is closed to other users.

@@ -20,6 +20,8 @@ import (
 	"time"
 
 	"pgregory.net/rapid"
+
+	"github.com/reef/reef/internal/testkit"
 )
 
 type entry struct {
@@ -28,13 +30,6 @@ type entry struct {
 }
 
 func file(name string) entry { return entry{name: name, content: "text", kind: tar.TypeReg} }
-
-func check(t rapid.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 func tarGz(t rapid.TB, entries ...entry) []byte {
 	var out bytes.Buffer
@@ -48,11 +43,11 @@ func tarGz(t rapid.TB, entries ...entry) []byte {
 		if e.kind == tar.TypeXGlobalHeader {
 			header = &tar.Header{Typeflag: e.kind, PAXRecords: map[string]string{"comment": "a commit"}}
 		}
-		check(t, w.WriteHeader(header))
+		testkit.Must(t, w.WriteHeader(header))
 		_, err := io.WriteString(w, e.content)
-		check(t, err)
+		testkit.Must(t, err)
 	}
-	check(t, errors.Join(w.Close(), compressed.Close()))
+	testkit.Must(t, errors.Join(w.Close(), compressed.Close()))
 	return out.Bytes()
 }
 
@@ -69,27 +64,27 @@ func zipped(t rapid.TB, entries ...entry) []byte {
 		}
 		header.SetMode(modes[e.kind] | 0o644)
 		content, err := w.CreateHeader(header)
-		check(t, err)
+		testkit.Must(t, err)
 		_, err = io.WriteString(content, e.content)
-		check(t, err)
+		testkit.Must(t, err)
 	}
-	check(t, w.Close())
+	testkit.Must(t, w.Close())
 	return out.Bytes()
 }
 
 // unpack returns every file below parent, in which the destination lies two folders deep.
 func unpack(ctx context.Context, t rapid.TB, parent string, data []byte) (map[string]string, error) {
 	dir, err := os.MkdirTemp(parent, "")
-	check(t, err)
+	testkit.Must(t, err)
 	dest := filepath.Join(dir, "near", "dest")
-	check(t, errors.Join(os.MkdirAll(dest, 0o700), os.WriteFile(dir+".archive", data, 0o600)))
+	testkit.Must(t, errors.Join(os.MkdirAll(dest, 0o700), os.WriteFile(dir+".archive", data, 0o600)))
 	archive, err := os.Open(dir + ".archive")
-	check(t, err)
+	testkit.Must(t, err)
 	defer archive.Close()
 	refused := Unpack(ctx, archive, dest)
 
 	files := map[string]string{}
-	check(t, filepath.WalkDir(dir, func(path string, e fs.DirEntry, err error) error {
+	testkit.Must(t, filepath.WalkDir(dir, func(path string, e fs.DirEntry, err error) error {
 		if err != nil || e.IsDir() {
 			return err
 		}
@@ -209,7 +204,7 @@ func TestPackIsReproducibleAndUnpacks(t *testing.T) {
 				}
 			}
 			var out bytes.Buffer
-			check(rt, Pack(t.Context(), &out, files, "top", func(string) bool { return false }))
+			testkit.Must(rt, Pack(t.Context(), &out, files, "top", func(string) bool { return false }))
 			return out.Bytes()
 		}
 		first := pack(time.Unix(1, 0), 0o600)

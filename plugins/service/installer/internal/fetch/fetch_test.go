@@ -9,37 +9,21 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
 	"testing/fstest"
 
+	"github.com/reef/reef/internal/testkit"
 	"github.com/reef/reef/plugins/service/installer/internal/archive"
 )
 
 const secret = "s3cr3t"
 
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func need(t *testing.T, program string) {
-	t.Helper()
-	if _, err := exec.LookPath(program); err != nil && os.Getenv("CI") == "true" {
-		t.Fatal(err)
-	} else if err != nil {
-		t.Skip(err)
-	}
-}
-
 // packed is an archive with one folder, whose file "version" holds the text.
 func packed(t *testing.T, text string) []byte {
 	var out bytes.Buffer
-	check(t, archive.Pack(t.Context(), &out, fstest.MapFS{"version": {Data: []byte(text)}}, "top", func(string) bool { return false }))
+	testkit.Must(t, archive.Pack(t.Context(), &out, fstest.MapFS{"version": {Data: []byte(text)}}, "top", func(string) bool { return false }))
 	return out.Bytes()
 }
 
@@ -58,10 +42,10 @@ func tidy(t *testing.T) {
 func gives(t *testing.T, source, version, recorded string) *Download {
 	t.Helper()
 	d, err := Get(t.Context(), source)
-	check(t, err)
+	testkit.Must(t, err)
 	t.Cleanup(d.Discard)
 	dir, err := d.Unpack(t.Context())
-	check(t, err)
+	testkit.Must(t, err)
 	got, err := os.ReadFile(filepath.Join(dir, "version"))
 	if err != nil || string(got) != version || d.Source != recorded {
 		t.Errorf("%s gave %q from %s (%v), want %q from %s", source, got, d.Source, err, version, recorded)
@@ -136,7 +120,7 @@ func TestLocal(t *testing.T) {
 	dir := t.TempDir()
 	tidy(t)
 	file := filepath.Join(dir, "my plugin.tgz")
-	check(t, errors.Join(os.WriteFile(file, packed(t, "1"), 0o600), os.WriteFile(file+".minisig", []byte("signed"), 0o600)))
+	testkit.Must(t, errors.Join(os.WriteFile(file, packed(t, "1"), 0o600), os.WriteFile(file+".minisig", []byte("signed"), 0o600)))
 	t.Chdir(dir)
 	if d := gives(t, "my plugin.tgz", "1", file); string(d.Signature) != "signed" {
 		t.Errorf("the signature is %q", d.Signature)
@@ -145,7 +129,7 @@ func TestLocal(t *testing.T) {
 	fails(t, file+".minisig", "neither a .tar.gz nor a .zip")
 
 	got, cleanup, err := Folder(t.Context(), ".")
-	check(t, err)
+	testkit.Must(t, err)
 	cleanup()
 	if _, err := os.Stat(file); got != dir || errors.Is(err, fs.ErrNotExist) {
 		t.Errorf("a folder must be used in place, and stay: got %s, %v", got, err)
@@ -219,7 +203,7 @@ func TestPlainHTTPStaysOnThisMachine(t *testing.T) {
 }
 
 func TestCancellingLeavesNothing(t *testing.T) {
-	need(t, "git")
+	testkit.Need(t, "git")
 	tidy(t)
 	for _, name := range []string{"/p.tgz", "/r.git"} {
 		ctx, cancel := context.WithCancel(t.Context())

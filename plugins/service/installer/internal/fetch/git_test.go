@@ -11,6 +11,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/reef/reef/internal/testkit"
 )
 
 // history makes o/r: the tag v1, the branch feature/x, and main. It prints the first commit.
@@ -26,19 +28,19 @@ git checkout -q main; commit 2
 git config uploadpack.allowAnySHA1InWant true`
 
 func TestGit(t *testing.T) {
-	need(t, "git")
+	testkit.Need(t, "git")
 	root := t.TempDir()
 	config, spy := filepath.Join(root, "gitconfig"), filepath.Join(root, "ran")
 	t.Setenv("GIT_CONFIG_GLOBAL", config)
 	t.Setenv("GIT_CONFIG_NOSYSTEM", "1")
-	check(t, os.WriteFile(config, []byte("[user]\nname = Test\nemail = test@example.com\n"), 0o600))
+	testkit.Must(t, os.WriteFile(config, []byte("[user]\nname = Test\nemail = test@example.com\n"), 0o600))
 	script := exec.CommandContext(t.Context(), "bash", "-ec", history)
 	script.Dir = root
 	commit, err := script.Output()
-	check(t, err)
+	testkit.Must(t, err)
 
 	// From here on, the user's config has a hook and a filter, and neither may run.
-	check(t, errors.Join(
+	testkit.Must(t, errors.Join(
 		os.WriteFile(filepath.Join(root, "reference-transaction"), []byte("#!/bin/sh\ntouch "+spy), 0o700),
 		os.WriteFile(config, []byte("[core]\nhooksPath = "+root+"\n[filter \"spy\"]\nsmudge = touch "+spy+"\n"), 0o600),
 	))
@@ -57,7 +59,7 @@ func TestGit(t *testing.T) {
 		}
 	}))
 	authority := filepath.Join(root, "ca.pem")
-	check(t, os.WriteFile(authority, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}), 0o600))
+	testkit.Must(t, os.WriteFile(authority, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}), 0o600))
 	t.Setenv("GIT_SSL_CAINFO", authority)
 	tidy(t)
 

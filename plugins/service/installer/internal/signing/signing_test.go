@@ -11,24 +11,19 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/reef/reef/internal/testkit"
 )
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 func newPair(t *testing.T) (*Secret, []Key) {
-	secret := must(NewSecret(filepath.Join(t.TempDir(), "a.key"), ""))
-	return secret, []Key{must(ParseKey(secret.Public(), "of the test"))}
+	secret := testkit.Value(NewSecret(filepath.Join(t.TempDir(), "a.key"), ""))
+	return secret, []Key{testkit.Value(ParseKey(secret.Public(), "of the test"))}
 }
 
 func TestCheck(t *testing.T) {
 	secret, author := newPair(t)
 	_, other := newPair(t)
-	good := must(secret.Sign(strings.NewReader("archive"), "p 1"))
+	good := testkit.Value(secret.Sign(strings.NewReader("archive"), "p 1"))
 	for name, test := range map[string]struct {
 		content         string
 		signature       []byte
@@ -58,8 +53,8 @@ func TestAnyChangeIsRefused(t *testing.T) {
 	secret, author := newPair(t)
 	rapid.Check(t, func(t *rapid.T) {
 		content := rapid.SliceOfN(rapid.Byte(), 1, 300).Draw(t, "content")
-		signature := must(secret.Sign(bytes.NewReader(content), "p"))
-		must(Check(bytes.NewReader(content), signature, nil, author))
+		signature := testkit.Value(secret.Sign(bytes.NewReader(content), "p"))
+		testkit.Value(Check(bytes.NewReader(content), signature, nil, author))
 		content[rapid.IntRange(0, len(content)-1).Draw(t, "at")] ^= rapid.ByteMin(1).Draw(t, "bits")
 		if _, err := Check(bytes.NewReader(content), signature, nil, author); err == nil {
 			t.Fatal("it was accepted")
@@ -69,23 +64,21 @@ func TestAnyChangeIsRefused(t *testing.T) {
 
 func TestAKeyIsNeverOverwritten(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "a.key")
-	first := must(NewSecret(path, ""))
-	if _, err := NewSecret(path, ""); err == nil || must(LoadSecret(path, nil)).Public() != first.Public() {
+	first := testkit.Value(NewSecret(path, ""))
+	if _, err := NewSecret(path, ""); err == nil || testkit.Value(LoadSecret(path, nil)).Public() != first.Public() {
 		t.Errorf("the key was replaced: %v", err)
 	}
-	if mode := must(os.Stat(path)).Mode(); mode != 0o600 {
+	if mode := testkit.Value(os.Stat(path)).Mode(); mode != 0o600 {
 		t.Errorf("its mode is %v", mode)
 	}
-	if !IsSecret(must(os.ReadFile(path))) || IsSecret(must(os.ReadFile(PublicPath(path)))) {
+	if !IsSecret(testkit.Value(os.ReadFile(path))) || IsSecret(testkit.Value(os.ReadFile(PublicPath(path)))) {
 		t.Error("the halves aren't told apart")
 	}
 }
 
 // Keys with a password are left out, since each use of one takes 1 GiB and seconds.
 func TestAgreesWithMinisign(t *testing.T) {
-	if _, err := exec.LookPath("minisign"); err != nil && os.Getenv("CI") != "true" {
-		t.Skip(err)
-	}
+	testkit.Need(t, "minisign")
 	t.Chdir(t.TempDir())
 	minisign := func(args ...string) {
 		t.Helper()
@@ -93,15 +86,15 @@ func TestAgreesWithMinisign(t *testing.T) {
 			t.Fatalf("minisign %v: %v\n%s", args, err, out)
 		}
 	}
-	must(NewSecret("ours.key", ""))
+	testkit.Value(NewSecret("ours.key", ""))
 	minisign("-G", "-W", "-s", "theirs.key", "-p", "theirs.pub")
 	for _, pair := range []string{"ours", "theirs"} {
-		signature := must(must(LoadSecret(pair+".key", nil)).Sign(strings.NewReader("archive"), "p 1"))
-		must(0, errors.Join(os.WriteFile("p", []byte("archive"), 0o600), os.WriteFile("p.minisig", signature, 0o600)))
+		signature := testkit.Value(testkit.Value(LoadSecret(pair+".key", nil)).Sign(strings.NewReader("archive"), "p 1"))
+		testkit.Value(0, errors.Join(os.WriteFile("p", []byte("archive"), 0o600), os.WriteFile("p.minisig", signature, 0o600)))
 		minisign("-V", "-H", "-p", pair+".pub", "-m", "p")
 		for _, format := range []string{"-S", "-Sl"} {
 			minisign(format, "-s", pair+".key", "-m", "p")
-			must(Check(strings.NewReader("archive"), must(os.ReadFile("p.minisig")), []Key{must(ReadKey(pair+".pub", "of the test"))}, nil))
+			testkit.Value(Check(strings.NewReader("archive"), testkit.Value(os.ReadFile("p.minisig")), []Key{testkit.Value(ReadKey(pair+".pub", "of the test"))}, nil))
 		}
 	}
 }

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/reef/reef/plugins/internal/testkit"
+	"github.com/reef/reef/internal/testkit"
 	"github.com/reef/reef/plugins/service/migrate/internal/plan"
 	"github.com/reef/reef/plugins/service/migrate/internal/plan/plantest"
 )

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/reef/reef/internal/testkit"
 	"github.com/reef/reef/plugins/service/workbench/internal/app"
 	"github.com/reef/reef/plugins/service/workbench/internal/bench"
 	"github.com/reef/reef/plugins/service/workbench/internal/benchtest"
@@ -104,7 +105,7 @@ func TestATerminalFollowsTheServersVariables(t *testing.T) {
 		var log bytes.Buffer
 		s := benchtest.Start(t, given(t, map[string]string{"DEBUG": debug}), func(o *app.Options) { o.Log = slog.New(slog.NewTextHandler(&log, nil)) })
 		session := s.Ann.Create(bench.Session{Kind: bench.Terminal, Runtime: "shell"})
-		benchtest.Eventually(t, "the shell has ended", func() bool { return s.Ann.State(session.ID) == bench.Ended })
+		testkit.Await(t, "the shell has ended", func() bool { return s.Ann.State(session.ID) == bench.Ended })
 		if s.Stop(); strings.Contains(log.String(), "own-shell-with-/elsewhere") != logs {
 			t.Errorf("with DEBUG=%s, the log is:\n%s", debug, &log)
 		}

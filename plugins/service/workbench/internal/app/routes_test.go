@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/reef/reef/internal/testkit"
 	"github.com/reef/reef/plugins/service/workbench/internal/app"
 	"github.com/reef/reef/plugins/service/workbench/internal/bench"
 	"github.com/reef/reef/plugins/service/workbench/internal/benchtest"
@@ -70,7 +71,7 @@ func furnish(t *testing.T, s *benchtest.Server, a *benchtest.Account) (has thing
 	a.Call(http.MethodPut, "/api/git-tokens", map[string]string{"host": name + ".example", "token": "token"}, nil)
 	var project struct{ ID string }
 	a.Call(http.MethodPost, "/api/projects", map[string]string{"name": name}, &project)
-	benchtest.Eventually(t, "the project ran", func() bool {
+	testkit.Await(t, "the project ran", func() bool {
 		return strings.Contains(a.Do(http.MethodGet, "/api/projects/"+project.ID, nil).Body, `"running"`)
 	})
 	has.project, has.private = project.ID, append(has.private, project.ID)

@@ -9,20 +9,14 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/reef/reef/internal/testkit"
 	"github.com/reef/reef/plugins/service/workbench/internal/bench"
 )
-
-func check(t *testing.T, errs ...error) {
-	t.Helper()
-	if err := errors.Join(errs...); err != nil {
-		t.Fatal(err)
-	}
-}
 
 func newSession(t *testing.T) bench.Session {
 	t.Parallel()
 	root, err := filepath.EvalSymlinks(t.TempDir())
-	check(t, err)
+	testkit.Must(t, err)
 	return bench.Session{ID: "s1", Owner: 987654321, Root: root}
 }
 
@@ -44,15 +38,15 @@ func TestAllIsPrivateAndAGitignoreKeepsItsBytes(t *testing.T) {
 	s := newSession(t)
 	top := filepath.Join(s.Root, Name)
 	ignore := filepath.Join(top, ".gitignore")
-	check(t, writeLog(s))
+	testkit.Must(t, writeLog(s))
 	if text, _ := os.ReadFile(ignore); string(text) != "*\n" {
 		t.Errorf("the .gitignore is %q", text)
 	}
-	check(t, os.WriteFile(ignore, []byte("mine"), 0o600), os.Chmod(ignore, 0o644), os.Chmod(top, 0o755), writeLog(s))
+	testkit.Must(t, os.WriteFile(ignore, []byte("mine"), 0o600), os.Chmod(ignore, 0o644), os.Chmod(top, 0o755), writeLog(s))
 	if text, _ := os.ReadFile(ignore); string(text) != "mine" {
 		t.Errorf("the .gitignore became %q", text)
 	}
-	check(t, filepath.Walk(top, func(path string, info fs.FileInfo, err error) error {
+	testkit.Must(t, filepath.Walk(top, func(path string, info fs.FileInfo, err error) error {
 		if want := map[bool]fs.FileMode{true: 0o700, false: 0o600}[info.IsDir()]; info.Mode().Perm() != want || strings.Contains(path[len(top):], "987654321") {
 			t.Errorf("%s has the mode %v", path, info.Mode())
 		}
@@ -79,7 +73,7 @@ func TestNothingThatWasPlantedIsUsed(t *testing.T) {
 			t.Run(kind+" at "+filepath.Base(name), func(t *testing.T) {
 				s, outside := newSession(t), t.TempDir()
 				path := filepath.Join(s.Root, name)
-				check(t, os.WriteFile(outside+"/s1", []byte("kept"), 0o600), os.Chmod(outside+"/s1", 0o644), os.MkdirAll(filepath.Dir(path), 0o700), test.plant(outside, path))
+				testkit.Must(t, os.WriteFile(outside+"/s1", []byte("kept"), 0o600), os.Chmod(outside+"/s1", 0o644), os.MkdirAll(filepath.Dir(path), 0o700), test.plant(outside, path))
 				if err := writeLog(s); !errors.Is(err, ErrUnsafe) {
 					t.Errorf("writing gave %v", err)
 				}
@@ -97,13 +91,13 @@ func TestAnOpenFolderStaysItself(t *testing.T) {
 	s := newSession(t)
 	outside, top := t.TempDir(), filepath.Join(s.Root, Name)
 	folder, err := Open(s, bench.Pasted)
-	check(t, err, os.Rename(top+"/pasted", top+"/moved"), os.Symlink(outside, top+"/pasted"))
+	testkit.Must(t, err, os.Rename(top+"/pasted", top+"/moved"), os.Symlink(outside, top+"/pasted"))
 	defer folder.Close()
 	file, err := folder.Open("a", os.O_WRONLY|os.O_CREATE)
-	check(t, err, file.Close(), folder.Rename("a", "b"))
+	testkit.Must(t, err, file.Close(), folder.Rename("a", "b"))
 	_, err = os.Stat(top + "/moved/b")
 	listed, _ := folder.List()
-	if check(t, err); len(listed) != 1 || listed[0].Name() != "b" || folder.Relative("b") != ".cc-web/pasted/b" {
+	if testkit.Must(t, err); len(listed) != 1 || listed[0].Name() != "b" || folder.Relative("b") != ".cc-web/pasted/b" {
 		t.Errorf("it lists %v, as %s", listed, folder.Relative("b"))
 	}
 	for _, name := range []string{"../c", "..", "", outside + "/c"} {

@@ -9,19 +9,13 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/reef/reef/internal/testkit"
 	"github.com/reef/reef/plugins/service/workbench/internal/app"
 	"github.com/reef/reef/plugins/service/workbench/internal/backup"
 	"github.com/reef/reef/plugins/service/workbench/internal/bench"
 	"github.com/reef/reef/plugins/service/workbench/internal/benchtest"
 	"github.com/reef/reef/plugins/service/workbench/internal/store"
 )
-
-func check(t *testing.T, errs ...error) {
-	t.Helper()
-	if err := errors.Join(errs...); err != nil {
-		t.Fatal(err)
-	}
-}
 
 func write(path, text string) error {
 	return errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(text), 0o600))
@@ -51,13 +45,13 @@ func start(t *testing.T) *workbench {
 
 func (w *workbench) lose(t *testing.T) {
 	w.Stop()
-	check(t, os.Rename(w.data, w.data+".lost"), os.RemoveAll(w.site+"/.cc-web"))
+	testkit.Must(t, os.Rename(w.data, w.data+".lost"), os.RemoveAll(w.site+"/.cc-web"))
 }
 
 func TestBothHalvesAndTheHomesComeBack(t *testing.T) {
 	w := start(t)
 	home := w.data + "/environments/ann"
-	check(t, write(w.records+"/chat.jsonl", "hello"), write(home+"/bin/tool", "#!"), os.Chmod(home+"/bin/tool", 0o755), os.Symlink(w.Home, home+"/link"), write(w.Home+"/outside", "x"))
+	testkit.Must(t, write(w.records+"/chat.jsonl", "hello"), write(home+"/bin/tool", "#!"), os.Chmod(home+"/bin/tool", 0o755), os.Symlink(w.Home, home+"/link"), write(w.Home+"/outside", "x"))
 	saved, err := backup.Save(t.Context(), w.data, "", w.file)
 	if info, _ := os.Stat(w.file); err != nil || len(saved.Gaps) > 0 || info.Mode().Perm() != 0o600 {
 		t.Fatalf("%+v, %v", saved, err)
@@ -67,7 +61,7 @@ func TestBothHalvesAndTheHomesComeBack(t *testing.T) {
 	}
 	w.lose(t)
 	restored, err := backup.Restore(t.Context(), w.data, w.file)
-	check(t, err)
+	testkit.Must(t, err)
 	link, _ := os.Readlink(home + "/link")
 	if tool, _ := os.Stat(home + "/bin/tool"); restored.Files != saved.Files || read(w.records+"/chat.jsonl") != "hello" || link != w.Home || tool.Mode().Perm() != 0o755 {
 		t.Errorf("it saved %+v and restored %+v", saved, restored)
@@ -80,22 +74,22 @@ func TestAProjectOnTheHostComesBackWholeOrIsLeftAlone(t *testing.T) {
 	w := start(t)
 	var project struct{ ID string }
 	w.Ann.Call("POST", "/api/projects", map[string]string{"name": "notes"}, &project)
-	benchtest.Eventually(t, "the project ran", func() bool {
+	testkit.Await(t, "the project ran", func() bool {
 		return strings.Contains(w.Ann.Do("GET", "/api/projects/"+project.ID, nil).Body, `"running"`)
 	})
 	chat := w.Ann.Create(bench.Session{Kind: bench.Chat, Project: project.ID})
 	record, err := w.Sessions.Get(t.Context(), w.Ann.ID, chat.ID)
-	check(t, err, write(record.Root+"/src/a.txt", "a"))
+	testkit.Must(t, err, write(record.Root+"/src/a.txt", "a"))
 	saved, err := backup.Save(t.Context(), w.data, "", w.file)
-	if check(t, err); len(saved.Gaps) > 0 || saved.Archives != 2 {
+	if testkit.Must(t, err); len(saved.Gaps) > 0 || saved.Archives != 2 {
 		t.Fatalf("%+v", saved)
 	}
 	w.lose(t)
-	check(t, os.Remove(record.Root+"/src/a.txt"))
+	testkit.Must(t, os.Remove(record.Root+"/src/a.txt"))
 	if _, err := backup.Restore(t.Context(), t.TempDir(), w.file); err != nil || read(record.Root+"/src/a.txt") != "" {
 		t.Errorf("a deleted file came back into a live project, or: %v", err)
 	}
-	check(t, os.RemoveAll(filepath.Dir(record.Root)))
+	testkit.Must(t, os.RemoveAll(filepath.Dir(record.Root)))
 	if _, err := backup.Restore(t.Context(), w.data, w.file); err != nil || read(record.Root+"/src/a.txt") != "a" || read(record.Root+"/.cc-web/.gitignore") == "" {
 		t.Errorf("the project isn't back: %v", err)
 	}
@@ -105,7 +99,7 @@ func TestADataDirectoryThatHoldsWorkspacesDoesNotMove(t *testing.T) {
 	w := start(t)
 	_, err := w.Bench.DB.Exec("INSERT INTO roots VALUES (?, ?)", w.data+"/environments/ann", w.Ann.ID)
 	_, failure := backup.Save(t.Context(), w.data, "", w.file)
-	check(t, err, failure)
+	testkit.Must(t, err, failure)
 	if _, err := backup.Restore(t.Context(), t.TempDir(), w.file); err == nil || !strings.Contains(err.Error(), "must be "+w.data) {
 		t.Errorf("it gave %v", err)
 	}
@@ -118,7 +112,7 @@ func TestAnIndexNeverOutrunsItsLog(t *testing.T) {
 	files := map[string]*os.File{}
 	for _, name := range []string{"history.log", "history.idx"} {
 		file, err := os.Create(filepath.Join(w.records, name))
-		check(t, err)
+		testkit.Must(t, err)
 		defer file.Close()
 		files[name] = file
 	}
@@ -133,13 +127,13 @@ func TestAnIndexNeverOutrunsItsLog(t *testing.T) {
 			}
 		}
 	})
-	benchtest.Eventually(t, "it wrote", func() bool { return read(w.records+"/history.idx") != "" })
+	testkit.Await(t, "it wrote", func() bool { return read(w.records+"/history.idx") != "" })
 	_, err := backup.Save(t.Context(), w.data, "", w.file)
 	close(done)
 	writing.Wait()
 	w.lose(t)
 	_, failure := backup.Restore(t.Context(), w.data, w.file)
-	check(t, err, failure)
+	testkit.Must(t, err, failure)
 	if index, log := len(read(w.records+"/history.idx")), len(read(w.records+"/history.log")); index == 0 || index > log {
 		t.Errorf("the index has %d, and the log %d", index, log)
 	}
@@ -149,7 +143,7 @@ func TestWhatIsLeftOutIsReported(t *testing.T) {
 	w := start(t)
 	gone := w.Folder("gone")
 	w.Bob.Create(bench.Session{Kind: bench.Chat, Dir: gone})
-	check(t, os.RemoveAll(gone), os.Symlink(w.data+"/tls/ca.key", w.records+"/chat.jsonl"))
+	testkit.Must(t, os.RemoveAll(gone), os.Symlink(w.data+"/tls/ca.key", w.records+"/chat.jsonl"))
 	report, err := backup.Save(t.Context(), w.data, "", w.file)
 	if gaps := strings.Join(report.Gaps, "\n"); err != nil || len(report.Gaps) != 1 || strings.Join(report.Gone, "\n") != gone || !strings.Contains(gaps, "UNSAFE_WORKSPACE_STORAGE") {
 		t.Errorf("%+v, %v", report, err)
@@ -163,9 +157,9 @@ func TestWhatIsLeftOutIsReported(t *testing.T) {
 
 func TestARestoreLosesNothing(t *testing.T) {
 	w := start(t)
-	check(t, write(w.records+"/chat.jsonl", "old"))
+	testkit.Must(t, write(w.records+"/chat.jsonl", "old"))
 	_, err := backup.Save(t.Context(), w.data, "", w.file)
-	check(t, err, write(w.records+"/chat.jsonl", "old and new"))
+	testkit.Must(t, err, write(w.records+"/chat.jsonl", "old and new"))
 	w.Stop()
 	fresh := filepath.Join(t.TempDir(), "data")
 	refused := func(dir, file, says string) {
@@ -175,12 +169,12 @@ func TestARestoreLosesNothing(t *testing.T) {
 		}
 	}
 	whole := read(w.file)
-	check(t, write(w.file+".cut", whole[:len(whole)-4]), os.Rename(w.site, w.site+".moved"))
+	testkit.Must(t, write(w.file+".cut", whole[:len(whole)-4]), os.Rename(w.site, w.site+".moved"))
 	refused(w.data, w.file, "has a database already")
 	refused(fresh, w.file+".cut", "damaged")
 	refused(fresh, w.data+"/tls/ca.crt", "no backup")
 	refused(fresh, w.file, w.site)
-	check(t, os.Rename(w.site+".moved", w.site))
+	testkit.Must(t, os.Rename(w.site+".moved", w.site))
 	if report, err := backup.Restore(t.Context(), fresh, w.file); err != nil || report.Kept != 2 || read(w.records+"/chat.jsonl") != "old and new" {
 		t.Errorf("%+v, %v", report, err)
 	}

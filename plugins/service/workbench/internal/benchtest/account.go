@@ -11,6 +11,7 @@ import (
 
 	"github.com/coder/websocket"
 
+	"github.com/reef/reef/internal/testkit"
 	"github.com/reef/reef/plugins/service/workbench/internal/bench"
 )
 
@@ -69,19 +70,19 @@ func (a *Account) Do(method, path string, body any, headers ...string) Answer {
 		content = body
 	default:
 		encoded, err := json.Marshal(body)
-		must(a.t, err)
+		testkit.Must(a.t, err)
 		content = bytes.NewReader(encoded)
 	}
 	request, err := http.NewRequestWithContext(a.t.Context(), method, a.url+path, content)
-	must(a.t, err)
+	testkit.Must(a.t, err)
 	for i := 0; i+1 < len(headers); i += 2 {
 		request.Header.Set(headers[i], headers[i+1])
 	}
 	response, err := a.Client.Do(request)
-	must(a.t, err)
+	testkit.Must(a.t, err)
 	defer response.Body.Close()
 	read, err := io.ReadAll(response.Body)
-	must(a.t, err)
+	testkit.Must(a.t, err)
 	return Answer{response.StatusCode, response.Header, string(read)}
 }
 
@@ -93,7 +94,7 @@ func (a *Account) Call(method, path string, body, into any) {
 		a.t.Fatalf("%s %s: %d %s", method, path, answer.Status, answer.Body)
 	}
 	if into != nil {
-		must(a.t, json.Unmarshal([]byte(answer.Body), into))
+		testkit.Must(a.t, json.Unmarshal([]byte(answer.Body), into))
 	}
 }
 
@@ -116,7 +117,7 @@ func (a *Account) State(id string) bench.State {
 func (a *Account) Dial(path string) *websocket.Conn {
 	a.t.Helper()
 	conn, _, err := websocket.Dial(a.t.Context(), a.url+path, &websocket.DialOptions{HTTPClient: a.Client}) //nolint:bodyclose // The library does.
-	must(a.t, err)
+	testkit.Must(a.t, err)
 	conn.SetReadLimit(-1)
 	a.t.Cleanup(func() { _ = conn.CloseNow() })
 	return conn

@@ -11,8 +11,8 @@ import (
 	"path/filepath"
 	"sync"
 	"testing"
-	"time"
 
+	"github.com/reef/reef/internal/testkit"
 	"github.com/reef/reef/plugins/service/workbench/internal/app"
 	"github.com/reef/reef/plugins/service/workbench/internal/bench"
 	"github.com/reef/reef/plugins/service/workbench/internal/settings"
@@ -43,10 +43,10 @@ var (
 func Start(t testing.TB, changes ...func(*app.Options)) *Server {
 	t.Helper()
 	dir, err := filepath.EvalSymlinks(t.TempDir())
-	must(t, err)
-	s := &Server{t: t, GitHub: NewGitHub(t, ann, bob), Base: filepath.Join(dir, "work"), Home: filepath.Join(dir, "home")}
-	must(t, os.Mkdir(s.Base, 0o700))
-	must(t, os.Mkdir(s.Home, 0o700))
+	testkit.Must(t, err)
+	s := &Server{t: t, GitHub: newGitHub(t, ann, bob), Base: filepath.Join(dir, "work"), Home: filepath.Join(dir, "home")}
+	testkit.Must(t, os.Mkdir(s.Base, 0o700))
+	testkit.Must(t, os.Mkdir(s.Home, 0o700))
 
 	set := settings.Defaults()
 	set.Port, set.Bind, set.DataDir, set.WorkingDir = 0, "127.0.0.1", filepath.Join(dir, "data"), s.Base
@@ -100,7 +100,7 @@ func (s *Server) Restart() {
 func (s *Server) Folder(name string) string {
 	s.t.Helper()
 	dir := filepath.Join(s.Base, name)
-	must(s.t, os.MkdirAll(dir, 0o700))
+	testkit.Must(s.t, os.MkdirAll(dir, 0o700))
 	return dir
 }
 
@@ -108,27 +108,10 @@ func (s *Server) Folder(name string) string {
 func Trusting(t testing.TB, dataDir string) *tls.Config {
 	t.Helper()
 	authority, err := os.ReadFile(filepath.Join(dataDir, "tls", "ca.crt"))
-	must(t, err)
+	testkit.Must(t, err)
 	pool := x509.NewCertPool()
 	pool.AppendCertsFromPEM(authority)
 	return &tls.Config{RootCAs: pool, MinVersion: tls.VersionTLS12}
-}
-
-// Eventually fails the test unless something comes true within half a minute.
-func Eventually(t testing.TB, what string, done func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(30 * time.Second); !done(); time.Sleep(10 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatalf("it never happened that %s", what)
-		}
-	}
-}
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }
 
 // testLog is a test's output, until the test ends.

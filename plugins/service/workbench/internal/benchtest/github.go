@@ -38,8 +38,8 @@ type grant struct {
 	challenge, redirect string
 }
 
-// NewGitHub serves until the test ends. It can look some accounts up by their logins.
-func NewGitHub(t testing.TB, known ...bench.User) *GitHub {
+// newGitHub serves until the test ends. It can look some accounts up by their logins.
+func newGitHub(t testing.TB, known ...bench.User) *GitHub {
 	g := &GitHub{logins: map[string]bench.User{}, codes: map[string]grant{}, tokens: map[string]bench.User{}}
 	for _, user := range known {
 		g.logins[user.Login] = user

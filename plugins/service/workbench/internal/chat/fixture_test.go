@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/reef/reef/internal/testkit"
 	"github.com/reef/reef/plugins/service/workbench/internal/app"
 	"github.com/reef/reef/plugins/service/workbench/internal/bench"
 	"github.com/reef/reef/plugins/service/workbench/internal/benchtest"
@@ -100,7 +101,7 @@ func (v view) String() string {
 
 func (f *fixture) reaches(state bench.State) view {
 	f.Helper()
-	benchtest.Eventually(f, "the chat is "+string(state), func() bool { return f.server.Bench.Chats.State(f.id) == state })
+	testkit.Await(f, "the chat is "+string(state), func() bool { return f.server.Bench.Chats.State(f.id) == state })
 	return f.view("")
 }
 
@@ -118,7 +119,7 @@ func (f *fixture) says(text string) string {
 
 func (f *fixture) shows(text string) {
 	f.Helper()
-	benchtest.Eventually(f, "the chat shows "+text, func() bool { return strings.Contains(f.view("").String(), text) })
+	testkit.Await(f, "the chat shows "+text, func() bool { return strings.Contains(f.view("").String(), text) })
 }
 
 func (f *fixture) matches(text, pattern string) []string {

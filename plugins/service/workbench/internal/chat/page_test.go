@@ -10,8 +10,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/reef/reef/internal/testkit"
 	"github.com/reef/reef/plugins/service/workbench/internal/bench"
-	"github.com/reef/reef/plugins/service/workbench/internal/benchtest"
 	"github.com/reef/reef/plugins/service/workbench/internal/benchtest/browser"
 	"github.com/reef/reef/sdk/plugintest/modelserver"
 )
@@ -57,7 +57,7 @@ func (v visit) holds(text string) {
 
 func (v visit) answersAfterAReload() {
 	v.Choose("Model", "Large")
-	benchtest.Eventually(v.T, "the model is picked", func() bool { return v.view("").Status.Pickers[0].Value == "large" })
+	testkit.Await(v.T, "the model is picked", func() bool { return v.view("").Status.Pickers[0].Value == "large" })
 	v.types("Spend a little")
 	v.Sees("41K of 200K")
 	v.types("Edit the number of retries")
@@ -94,7 +94,7 @@ func (v visit) sharesADraft() {
 	v.Until(`const clipboardData = new DataTransfer();
 		clipboardData.items.add(new File(['hello'], 'notes.txt'));
 		return named('textarea', 'Message').dispatchEvent(new ClipboardEvent('paste', {clipboardData}))`)
-	benchtest.Eventually(v.T, "the draft is kept", func() bool {
+	testkit.Await(v.T, "the draft is kept", func() bool {
 		return strings.Contains(v.server.Ann.Do(http.MethodGet, v.path("/chat"), nil).Body, `"text":"see this","files":[{`)
 	})
 	v.server.Restart()
@@ -104,7 +104,7 @@ func (v visit) sharesADraft() {
 	v.Shoot("chat-ended")
 	v.Click("Send")
 	v.Sees("re: see this file://")
-	benchtest.Eventually(v.T, "the draft is cleared", func() bool { return v.view("").Status.Draft.Text == "" })
+	testkit.Await(v.T, "the draft is cleared", func() bool { return v.view("").Status.Draft.Text == "" })
 	v.server.Ann.Call(http.MethodPut, v.path("/chat/draft"), object{"id": "phone", "text": "from the phone"}, nil)
 	v.holds("from the phone")
 }
@@ -133,12 +133,8 @@ func (v visit) seesUsage() {
 
 // chatsWithQwen has the real Qwen Code reach a scripted model, by way of a profile.
 func (v visit) chatsWithQwen() {
-	t, folder := v.T, os.Getenv("REEF_TEST_QWEN")
-	if folder == "" && os.Getenv("CI") == "true" {
-		t.Fatal("CI must set REEF_TEST_QWEN")
-	} else if folder == "" {
-		t.Skip("for the rest, set REEF_TEST_QWEN to the folder in which npm installed @qwen-code/qwen-code")
-	}
+	t := v.T
+	folder := testkit.Folder(t, "REEF_TEST_QWEN", "the folder in which npm installed @qwen-code/qwen-code")
 	v.write(filepath.Join(v.server.Home, ".local", "bin", "qwen"), fmt.Sprintf("#!/bin/sh\nPATH='%s/node/bin':$PATH exec '%s/node_modules/.bin/qwen' \"$@\"\n",
 		os.Getenv("REEF_TEST_ACP_CLIENTS"), folder))
 	v.write(filepath.Join(v.server.Home, ".qwen", "settings.json"), `{"general": {"enableAutoUpdate": false}, "privacy": {"usageStatisticsEnabled": false},

@@ -12,6 +12,7 @@ import (
 
 	"github.com/coder/websocket"
 
+	"github.com/reef/reef/internal/testkit"
 	"github.com/reef/reef/plugins/service/workbench/internal/app"
 	"github.com/reef/reef/plugins/service/workbench/internal/bench"
 	"github.com/reef/reef/plugins/service/workbench/internal/benchtest"
@@ -48,13 +49,6 @@ func placeOf(t *testing.T, s *benchtest.Server, a *benchtest.Account) bench.Plac
 	return place
 }
 
-func same(t *testing.T, got, want string) {
-	t.Helper()
-	if got != want {
-		t.Errorf("got %q, and not %q", got, want)
-	}
-}
-
 func states(t *testing.T, s *benchtest.Server) (states string) {
 	t.Helper()
 	records, err := all(s).List(t.Context())
@@ -82,12 +76,12 @@ func useTerminal(t *testing.T, s *benchtest.Server, a *benchtest.Account) {
 		}
 	}
 	place := placeOf(t, s, a)
-	same(t, podman.Shell(t, place, "ls /sys/class/net"), "lo")
+	testkit.Equal(t, podman.Shell(t, place, "ls /sys/class/net"), "lo")
 	const count = "ps -o args | grep -c '^[s]leep 77' || :"
-	benchtest.Eventually(t, "all three sleep", func() bool { return podman.Shell(t, place, count) == "3" })
+	testkit.Await(t, "all three sleep", func() bool { return podman.Shell(t, place, count) == "3" })
 	all(s).Sweep(time.Now().Add(24 * time.Hour)) // It isn't idle.
 	a.Call(http.MethodPost, "/api/sessions/"+session.ID+"/end", nil, nil)
-	same(t, podman.Shell(t, place, count), "0")
+	testkit.Equal(t, podman.Shell(t, place, count), "0")
 }
 
 func TestAnEnvironmentsLife(t *testing.T) {
@@ -100,14 +94,14 @@ func TestAnEnvironmentsLife(t *testing.T) {
 		}
 	})
 	place := placeOf(t, s, s.Ann)
-	same(t, podman.Shell(t, place, `echo $HOME $(ls /home) $(grep -E 'CapBnd|NoNewPrivs' /proc/self/status); touch /tmp/kept`),
+	testkit.Equal(t, podman.Shell(t, place, `echo $HOME $(ls /home) $(grep -E 'CapBnd|NoNewPrivs' /proc/self/status); touch /tmp/kept`),
 		"/home/ann-101 ann-101 CapBnd: 0000000000000000 NoNewPrivs: 1")
 	if os.Getuid() == 0 {
-		same(t, podman.Shell(t, place, `cd /sys/fs/cgroup; cat memory.max cpu.max memory/memory.limit_in_bytes cpu/cpu.cfs_quota_us 2>/dev/null | cut -d' ' -f1 | xargs`), "67108864 150000")
+		testkit.Equal(t, podman.Shell(t, place, `cd /sys/fs/cgroup; cat memory.max cpu.max memory/memory.limit_in_bytes cpu/cpu.cfs_quota_us 2>/dev/null | cut -d' ' -f1 | xargs`), "67108864 150000")
 	}
 	for first, want := range map[string]string{"~/.own": "/home/ann-101/.own/kimi", "~/.none": "/home/ann-101/.local/bin/kimi"} {
 		found, _ := place.Find(t.Context(), "kimi", first)
-		same(t, found, want)
+		testkit.Equal(t, found, want)
 	}
 	if _, err := place.Find(t.Context(), "codex"); !errors.Is(err, exec.ErrNotFound) {
 		t.Errorf("a missing program: %v", err)
@@ -124,17 +118,17 @@ func TestAnEnvironmentsLife(t *testing.T) {
 	useTerminal(t, s, s.Ann)
 
 	all(s).Sweep(time.Now().Add(4 * time.Minute))
-	same(t, states(t, s), "reef-ann-101 default running;")
-	benchtest.Eventually(t, "it is stopped", func() bool {
+	testkit.Equal(t, states(t, s), "reef-ann-101 default running;")
+	testkit.Await(t, "it is stopped", func() bool {
 		all(s).Sweep(time.Now().Add(6 * time.Minute))
 		return states(t, s) == "reef-ann-101 default stopped;"
 	})
-	same(t, podman.Shell(t, placeOf(t, s, s.Ann), "cat setups; ls /tmp"), "ran\nkept")
+	testkit.Equal(t, podman.Shell(t, placeOf(t, s, s.Ann), "cat setups; ls /tmp"), "ran\nkept")
 
 	if err := all(s).Remove(t.Context(), "reef-ann-101", false, false); err != nil {
 		t.Fatal(err)
 	}
-	same(t, podman.Shell(t, placeOf(t, s, s.Ann), "cat setups; ls /tmp; chmod 500 .own"), "ran\nran")
+	testkit.Equal(t, podman.Shell(t, placeOf(t, s, s.Ann), "cat setups; ls /tmp; chmod 500 .own"), "ran\nran")
 	if err := all(s).Remove(t.Context(), "reef-ann-101", true, false); err != nil {
 		t.Fatal(err)
 	}
@@ -148,7 +142,7 @@ func TestTargetsTakeOverFromTheFlags(t *testing.T) {
 	flags, address := podman.Need(t), podman.Serve(t)
 	s := benchtest.Start(t, flags, func(o *app.Options) { o.Settings.Containers.Image = "localhost/Not/an-image" }) // No registry is asked for that.
 	shell := bench.Session{Kind: bench.Terminal, Runtime: "shell"}
-	same(t, s.Bob.Do(http.MethodPost, "/api/sessions", shell).Code(), "environment_unavailable")
+	testkit.Equal(t, s.Bob.Do(http.MethodPost, "/api/sessions", shell).Code(), "environment_unavailable")
 
 	form := object{"name": "far", "engine": "podman", "image": podman.Image, "host": address, "active": true}
 	if _, err := exec.LookPath("docker"); err == nil {
@@ -164,16 +158,16 @@ func TestTargetsTakeOverFromTheFlags(t *testing.T) {
 	useTerminal(t, s, s.Bob)
 
 	s.Ann.Call(http.MethodPut, route, object{"name": "far", "engine": form["engine"], "image": podman.Image}, nil) // The address stays.
-	same(t, s.Ann.Do(http.MethodPost, "/api/sessions", shell).Code(), "no_target")
-	same(t, s.Bob.Do(http.MethodPost, "/api/projects", object{"name": "a"}).Code(), "no_target")
-	same(t, s.Bob.Do(http.MethodPost, "/api/projects", object{"name": "a", "local": true}).Code(), "not_installer")
-	same(t, placeOf(t, s, s.Bob).Base(), "/home/bob-202")
+	testkit.Equal(t, s.Ann.Do(http.MethodPost, "/api/sessions", shell).Code(), "no_target")
+	testkit.Equal(t, s.Bob.Do(http.MethodPost, "/api/projects", object{"name": "a"}).Code(), "no_target")
+	testkit.Equal(t, s.Bob.Do(http.MethodPost, "/api/projects", object{"name": "a", "local": true}).Code(), "not_installer")
+	testkit.Equal(t, placeOf(t, s, s.Bob).Base(), "/home/bob-202")
 	form["host"] = address + "2"
-	same(t, s.Ann.Do(http.MethodPut, route, form).Code(), "target_in_use")
-	same(t, s.Ann.Do(http.MethodDelete, route, nil).Code(), "target_in_use")
+	testkit.Equal(t, s.Ann.Do(http.MethodPut, route, form).Code(), "target_in_use")
+	testkit.Equal(t, s.Ann.Do(http.MethodDelete, route, nil).Code(), "target_in_use")
 
 	s.Restart()
-	same(t, states(t, s), "reef-ann-101 - absent;reef-bob-202 far stopped;")
+	testkit.Equal(t, states(t, s), "reef-ann-101 - absent;reef-bob-202 far stopped;")
 	if err := all(s).Remove(t.Context(), "reef-bob-202", false, false); err != nil {
 		t.Fatal(err)
 	}
@@ -197,7 +191,7 @@ func TestATargetsSecretsAreWriteOnly(t *testing.T) {
 	if strings.Contains(told, "hush") || len(stored) > 0 || !strings.Contains(told, `"hasHost":true`) || !strings.Contains(told, `"checked":{"ok":false`) {
 		t.Errorf("the server told %s, and stored it in %q", told, stored)
 	}
-	same(t, s.Bob.Do(http.MethodGet, "/api/deploy-targets", nil).Code(), "not_installer")
+	testkit.Equal(t, s.Bob.Do(http.MethodGet, "/api/deploy-targets", nil).Code(), "not_installer")
 	for name, value := range (object{"image": "--privileged", "memory": "lots", "cpus": -1, "engine": "lxc", "host": "ssh://a:hush@b", "tls_key": "hush", "name": " "}) {
 		answer := s.Ann.Do(http.MethodPut, route, object{"name": "far", "engine": "docker", "image": "a", name: value})
 		if answer.Code() != "invalid_target" || strings.Contains(answer.Body, "hush") {
@@ -206,14 +200,14 @@ func TestATargetsSecretsAreWriteOnly(t *testing.T) {
 	}
 	s.Options.Settings.Containers.EncryptionKey = ""
 	s.Restart()
-	same(t, s.Ann.Do(http.MethodPost, route+"/check", nil).Code(), "secret_unreadable")
+	testkit.Equal(t, s.Ann.Do(http.MethodPost, route+"/check", nil).Code(), "secret_unreadable")
 	s.Ann.Call(http.MethodPut, route, form, nil)
 	s.Ann.Call(http.MethodPost, route+"/check", nil, nil)
 
 	s.Options.Settings.Containers.DeployTargets, s.Options.Settings.Containers.Enabled = false, true
 	s.Restart()
 	for _, path := range []string{"/api/deploy-targets", "/api/projects", "/api/git-tokens", "/api/project-lifetime"} {
-		same(t, s.Ann.Do(http.MethodGet, path, nil).Code()+s.Bob.Do(http.MethodGet, path, nil).Code(), "not_foundnot_found")
+		testkit.Equal(t, s.Ann.Do(http.MethodGet, path, nil).Code()+s.Bob.Do(http.MethodGet, path, nil).Code(), "not_foundnot_found")
 	}
-	same(t, placeOf(t, s, s.Ann).Base(), s.Base)
+	testkit.Equal(t, placeOf(t, s, s.Ann).Base(), s.Base)
 }

@@ -14,38 +14,31 @@ import (
 	"testing"
 	"time"
 
+	"github.com/reef/reef/internal/testkit"
 	"github.com/reef/reef/plugins/service/workbench/internal/benchtest"
 	"github.com/reef/reef/plugins/service/workbench/internal/targets"
-
 	"github.com/reef/reef/sdk/plugintest"
 )
 
 // cluster starts an API server with no nodes, and gives its kubeconfig and a way to ask it.
 func cluster(t *testing.T) (kubeconfig string, kubectl func(input string, args ...string) (string, error)) {
-	tools, dir, token := os.Getenv(deployTools), t.TempDir(), rand.Text()
-	if tools == "" && os.Getenv("CI") != "true" {
-		t.Skip("set " + deployTools + " as install_deploy_tools in .ci/run does")
-	}
-	must := func(err error) {
-		if err != nil {
-			t.Fatal(err)
-		}
-	}
+	tools := testkit.Folder(t, deployTools, "the folder that install_deploy_tools in .ci/run fills")
+	dir, token := t.TempDir(), rand.Text()
 	start := func(program, args string) {
 		cmd := exec.Command(filepath.Join(tools, program), strings.Fields(args)...)
 		cmd.Dir = dir
-		must(cmd.Start())
+		testkit.Must(t, cmd.Start())
 		t.Cleanup(func() { _, _ = cmd.Process.Kill(), cmd.Wait() })
 	}
 	key, err := rsa.GenerateKey(rand.Reader, 2048)
-	must(err)
+	testkit.Must(t, err)
 	store, peer, api := plugintest.SpareAddress().Port, plugintest.SpareAddress().Port, plugintest.SpareAddress().Port
 	kubeconfig = fmt.Sprintf(`{current-context: a, contexts: [{name: a, context: {cluster: a, user: a}}], users: [{name: a, user: {token: %s}}],
  clusters: [{name: a, cluster: {server: "https://127.0.0.1:%d", certificate-authority: %q}}]}`, token, api, dir+"/apiserver.crt")
 	kubeconfig = "# YAML, for all its braces.\n" + kubeconfig
-	must(os.WriteFile(dir+"/config", []byte(kubeconfig), 0o600))
-	must(os.WriteFile(dir+"/key", pem.EncodeToMemory(&pem.Block{Type: "RSA PRIVATE KEY", Bytes: x509.MarshalPKCS1PrivateKey(key)}), 0o600))
-	must(os.WriteFile(dir+"/tokens", []byte(token+",admin,1,system:masters\n"), 0o600))
+	testkit.Must(t, os.WriteFile(dir+"/config", []byte(kubeconfig), 0o600))
+	testkit.Must(t, os.WriteFile(dir+"/key", pem.EncodeToMemory(&pem.Block{Type: "RSA PRIVATE KEY", Bytes: x509.MarshalPKCS1PrivateKey(key)}), 0o600))
+	testkit.Must(t, os.WriteFile(dir+"/tokens", []byte(token+",admin,1,system:masters\n"), 0o600))
 	start("etcd", fmt.Sprintf(`--data-dir=etcd --listen-client-urls=http://127.0.0.1:%d --advertise-client-urls=http://127.0.0.1:%[1]d --listen-peer-urls=http://127.0.0.1:%d
 		--initial-advertise-peer-urls=http://127.0.0.1:%[2]d --initial-cluster=default=http://127.0.0.1:%[2]d`, store, peer))
 	start("kube-apiserver", fmt.Sprintf(`--etcd-servers=http://127.0.0.1:%d --secure-port=%d --bind-address=127.0.0.1 --advertise-address=127.0.0.1 --cert-dir=.
@@ -97,16 +90,16 @@ func TestKubernetesAcceptsThePod(t *testing.T) {
 		started <- err
 	}()
 	var name string
-	benchtest.Eventually(t, "there is a pod", func() bool {
+	testkit.Await(t, "there is a pod", func() bool {
 		name = strings.TrimSpace(kubectl("", "get", "pods", "-o", "name"))
 		return name != ""
 	})
-	same(t, kubectl("", "get", name, "-o", "jsonpath={.spec.automountServiceAccountToken} {..claimName} {..subPath} {..mountPath} {..limits}"),
+	testkit.Equal(t, kubectl("", "get", name, "-o", "jsonpath={.spec.automountServiceAccountToken} {..claimName} {..subPath} {..mountPath} {..limits}"),
 		`false homes reef-bob-202 /home/bob-202 {"cpu":"500m","memory":"4294967296"}`)
 	installation := kubectl("", "get", name, "-o", `jsonpath={.metadata.labels.reef\.workbench/installation}`)
-	same(t, kubectl("", "get", "networkpolicies", "-o", "jsonpath={.items[*].spec}"),
+	testkit.Equal(t, kubectl("", "get", "networkpolicies", "-o", "jsonpath={.items[*].spec}"),
 		`{"podSelector":{"matchLabels":{"reef.workbench/installation":"`+installation+`"}},"policyTypes":["Ingress"]}`)
-	same(t, s.Ann.Do(http.MethodDelete, route, nil).Code(), "target_in_use")
+	testkit.Equal(t, s.Ann.Do(http.MethodDelete, route, nil).Code(), "target_in_use")
 	// As it would be from a server that isn't root, it also meets the strictest standard.
 	pod := strings.NewReplacer(`"runAsUser": 0`, `"runAsUser": 1000`, `"runAsNonRoot": false`, `"runAsNonRoot": true`, `"name": "reef-`, `"name": "copy-`).
 		Replace(kubectl("", "get", name, "-o", "json"))
@@ -116,7 +109,7 @@ func TestKubernetesAcceptsThePod(t *testing.T) {
 	if err := <-started; err == nil || !strings.Contains(err.Error(), "Failed no room") {
 		t.Errorf("the start ended with %v", err)
 	}
-	same(t, kubectl("", "get", "pods", "-o", "name"), "")
+	testkit.Equal(t, kubectl("", "get", "pods", "-o", "name"), "")
 	s.Ann.Call(http.MethodDelete, route, nil, nil)
 	if _, err := os.Stat(s.Bench.DataDir + "/deploy-targets/" + target.ID); err == nil {
 		t.Error("the kubeconfig is left")

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/reef/reef/internal/testkit"
 	"github.com/reef/reef/plugins/service/workbench/internal/app"
 	"github.com/reef/reef/plugins/service/workbench/internal/benchtest"
 )
@@ -17,7 +18,7 @@ func TestLeavingTheAllowListStopsAnAccountsProjects(t *testing.T) {
 	}
 	for _, a := range []*benchtest.Account{s.Ann, s.Bob} {
 		a.Call(http.MethodPost, "/api/projects", map[string]string{"name": "notes"}, nil)
-		benchtest.Eventually(t, "the project ran", func() bool { return runs(a) })
+		testkit.Await(t, "the project ran", func() bool { return runs(a) })
 	}
 	changed := *s.Options.Settings
 	changed.AllowedGitHubIDs = []int64{s.Ann.ID}

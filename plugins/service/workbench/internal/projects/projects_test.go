@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/reef/reef/internal/testkit"
 	"github.com/reef/reef/plugins/service/workbench/internal/app"
 	"github.com/reef/reef/plugins/service/workbench/internal/bench"
 	"github.com/reef/reef/plugins/service/workbench/internal/benchtest"
@@ -75,7 +76,7 @@ func (f *fixture) all() *projects.Projects { return f.s.Bench.Projects.(*project
 // is waits until nothing is being done to the project.
 func (f *fixture) is(state projects.State) (p projects.Project) {
 	f.Helper()
-	benchtest.Eventually(f, "the project settles", func() bool {
+	testkit.Await(f, "the project settles", func() bool {
 		time.Sleep(30 * time.Millisecond)
 		f.s.Bob.Call(http.MethodGet, "/api/projects/"+f.id, nil, &p)
 		return p.Progress == ""

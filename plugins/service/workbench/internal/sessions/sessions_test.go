@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/reef/reef/internal/testkit"
 	"github.com/reef/reef/plugins/service/workbench/internal/bench"
 	"github.com/reef/reef/plugins/service/workbench/internal/benchtest"
 	"github.com/reef/reef/plugins/service/workbench/internal/sessions"
@@ -37,13 +38,6 @@ func start(t *testing.T) *benchtest.Server {
 	return benchtest.Start(t, benchtest.Inert)
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func chatIn(dir string) bench.Session { return bench.Session{Kind: bench.Chat, Dir: dir} }
 
 func refused(t *testing.T, answer benchtest.Answer, code, says string) {
@@ -57,8 +51,8 @@ const unavailable = "workspace_persistence_unavailable"
 
 func TestBadSessionsLeaveNothing(t *testing.T) {
 	s := start(t)
-	must(t, os.Symlink(s.Home, filepath.Join(s.Base, "out")))
-	must(t, os.WriteFile(filepath.Join(s.Base, "file"), nil, 0o600))
+	testkit.Must(t, os.Symlink(s.Home, filepath.Join(s.Base, "out")))
+	testkit.Must(t, os.WriteFile(filepath.Join(s.Base, "file"), nil, 0o600))
 	for code, all := range map[string][]bench.Session{
 		"session_outside_base": {chatIn(s.Home), chatIn(".."), chatIn("~"), chatIn(s.Base + "x")},
 		"invalid_working_dir":  {chatIn("out"), chatIn("file"), chatIn("none"), chatIn("a\x00"), chatIn(s.Folder("a/.cc-web/b"))},
@@ -80,8 +74,8 @@ func TestFoldersStayBelowTheBase(t *testing.T) {
 	for _, name := range []string{"Zoo", ".hidden", "app", ".git", ".cc-web"} {
 		s.Folder(name)
 	}
-	must(t, os.Symlink("app", filepath.Join(s.Base, "link")))
-	must(t, os.Symlink(s.Home, filepath.Join(s.Base, "out")))
+	testkit.Must(t, os.Symlink("app", filepath.Join(s.Base, "link")))
+	testkit.Must(t, os.Symlink(s.Home, filepath.Join(s.Base, "out")))
 	var list struct {
 		Parent  string
 		Folders []struct{ Name string }
@@ -95,25 +89,25 @@ func TestFoldersStayBelowTheBase(t *testing.T) {
 func TestARootIsOneAccountsUntilItsLastSessionGoes(t *testing.T) {
 	s := start(t)
 	dir := s.Folder("site")
-	must(t, os.Symlink(dir, filepath.Join(s.Base, "alias")))
+	testkit.Must(t, os.Symlink(dir, filepath.Join(s.Base, "alias")))
 	chat := s.Ann.Create(chatIn(dir))
 	shell := s.Ann.Create(bench.Session{Kind: bench.Terminal, Parent: chat.ID, Dir: s.Folder("site/src")})
 	for _, name := range []string{dir, "alias", "site/src/.."} {
 		refused(t, s.Bob.Do("POST", "/api/sessions", chatIn(name)), unavailable, "another account")
 	}
 	record, err := s.Sessions.Get(t.Context(), s.Ann.ID, shell.ID)
-	if must(t, err); record.Root != dir {
+	if testkit.Must(t, err); record.Root != dir {
 		t.Errorf("a chat's shell has the root %s", record.Root)
 	}
 	for _, shelf := range []bench.Shelf{bench.Records, bench.Attachments, bench.Pasted} {
 		folder, err := s.Sessions.Archive(record, shelf)
-		must(t, err)
-		must(t, os.WriteFile(folder.Path(shell.ID+".png"), nil, 0o600))
-		must(t, folder.Close())
+		testkit.Must(t, err)
+		testkit.Must(t, os.WriteFile(folder.Path(shell.ID+".png"), nil, 0o600))
+		testkit.Must(t, folder.Close())
 	}
 	s.Ann.Call("DELETE", "/api/sessions/"+chat.ID, nil, nil)
 	refused(t, s.Ann.Do("GET", "/api/sessions/"+shell.ID, nil), "not_found", "")
-	must(t, filepath.WalkDir(dir, func(path string, _ fs.DirEntry, err error) error {
+	testkit.Must(t, filepath.WalkDir(dir, func(path string, _ fs.DirEntry, err error) error {
 		if strings.Contains(path, chat.ID) || strings.Contains(path, shell.ID) {
 			t.Errorf("%s is left", path)
 		}
@@ -127,13 +121,13 @@ func TestARootWithTwoClaimsIsClosedToBoth(t *testing.T) {
 	dir := s.Folder("site")
 	chat := s.Ann.Create(chatIn(dir))
 	_, err := s.Bench.DB.Exec("INSERT INTO roots VALUES (?, ?)", dir, s.Bob.ID)
-	must(t, err)
+	testkit.Must(t, err)
 	s.Restart()
 	refused(t, s.Ann.Do("POST", "/api/sessions/"+chat.ID+"/start", nil), unavailable, "several accounts")
 	refused(t, s.Bob.Do("POST", "/api/sessions", chatIn(dir)), unavailable, "several accounts")
 	refused(t, s.Ann.Do("GET", "/api/sessions/persistence", nil), "", "several accounts")
 
-	must(t, sessions.Give(t.Context(), s.Bench.DB, dir, s.Ann.ID))
+	testkit.Must(t, sessions.Give(t.Context(), s.Bench.DB, dir, s.Ann.ID))
 	s.Ann.Call("POST", "/api/sessions/"+chat.ID+"/start", nil, nil)
 	refused(t, s.Bob.Do("POST", "/api/sessions", chatIn(dir)), unavailable, "another account")
 }
@@ -143,9 +137,9 @@ func TestARootThatIsGoneOrLinkedIsUnavailableUntilItIsBack(t *testing.T) {
 	dir := s.Folder("a/site")
 	chat, parent := s.Ann.Create(chatIn(dir)), filepath.Dir(dir)
 	again := "/api/sessions/" + chat.ID + "/start"
-	must(t, os.Rename(parent, parent+".moved"))
+	testkit.Must(t, os.Rename(parent, parent+".moved"))
 	refused(t, s.Ann.Do("POST", again, nil), unavailable, "no such file")
-	must(t, os.Symlink(parent+".moved", parent))
+	testkit.Must(t, os.Symlink(parent+".moved", parent))
 	refused(t, s.Ann.Do("POST", again, nil), unavailable, "UNSAFE_WORKSPACE_STORAGE")
 	var report struct {
 		Sessions    int
@@ -154,8 +148,8 @@ func TestARootThatIsGoneOrLinkedIsUnavailableUntilItIsBack(t *testing.T) {
 	if s.Ann.Call("GET", "/api/sessions/persistence", nil, &report); report.Sessions != 1 || len(report.Unavailable) != 1 || report.Unavailable[0].Path != dir {
 		t.Errorf("the diagnostics are %+v", report)
 	}
-	must(t, os.Remove(parent))
-	must(t, os.Rename(parent+".moved", parent))
+	testkit.Must(t, os.Remove(parent))
+	testkit.Must(t, os.Rename(parent+".moved", parent))
 	s.Ann.Call("POST", again, nil, nil)
 }
 
@@ -164,7 +158,7 @@ func TestPagesHearOfTheirOwnChangesOnly(t *testing.T) {
 	listen := func(a *benchtest.Account) func() string {
 		request, _ := http.NewRequestWithContext(t.Context(), http.MethodGet, s.URL+"/api/events", nil)
 		response, err := a.Client.Do(request) //nolint:bodyclose // The context does.
-		must(t, err)
+		testkit.Must(t, err)
 		lines := bufio.NewScanner(response.Body)
 		return func() string {
 			for lines.Scan() {

@@ -9,22 +9,17 @@ import (
 	"testing"
 	"testing/synctest"
 	"time"
-)
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+	"github.com/reef/reef/internal/testkit"
+)
 
 func TestADatabaseThatIsNotOursIsRefusedUntouched(t *testing.T) {
 	for statement, says := range map[string]string{"PRAGMA user_version=99": "a newer Reef", "PRAGMA user_version=0": "another program"} {
 		dir := filepath.Join(t.TempDir(), "50% data?")
 		db, err := Open(t.Context(), dir)
-		must(t, err)
+		testkit.Must(t, err)
 		_, err = db.Exec(statement)
-		must(t, errors.Join(err, db.Close()))
+		testkit.Must(t, errors.Join(err, db.Close()))
 		before, _ := os.ReadFile(filepath.Join(dir, Database))
 		_, err = Open(t.Context(), dir)
 		if after, _ := os.ReadFile(filepath.Join(dir, Database)); err == nil || !strings.Contains(err.Error(), says) || !bytes.Equal(before, after) {
@@ -36,21 +31,21 @@ func TestADatabaseThatIsNotOursIsRefusedUntouched(t *testing.T) {
 func TestADatabaseOfTheFirstFormatIsUpgraded(t *testing.T) {
 	dir := t.TempDir()
 	db, err := Open(t.Context(), dir)
-	must(t, err)
+	testkit.Must(t, err)
 	_, err = db.Exec("INSERT INTO users VALUES (101, 'ann', '', '', 1); DROP TABLE trusted_settings; PRAGMA user_version=1")
-	must(t, errors.Join(err, db.Close()))
+	testkit.Must(t, errors.Join(err, db.Close()))
 	db, err = Open(t.Context(), dir)
-	must(t, err)
+	testkit.Must(t, err)
 	_, err = db.Exec("INSERT INTO trusted_settings VALUES (101, 'a')") // It needs ann.
-	must(t, errors.Join(err, db.Close()))
+	testkit.Must(t, errors.Join(err, db.Close()))
 }
 
 // abandoned is a lease whose lock is free, as after a crash, or where the owner is on another machine.
 func abandoned(t *testing.T) (dir string, l *Lease) {
 	dir = t.TempDir()
 	l, err := TakeLease(t.Context(), dir)
-	must(t, err)
-	must(t, errors.Join(l.lock.Close(), os.Chtimes(l.file, time.Now(), time.Now())))
+	testkit.Must(t, err)
+	testkit.Must(t, errors.Join(l.lock.Close(), os.Chtimes(l.file, time.Now(), time.Now())))
 	return dir, l
 }
 
@@ -59,12 +54,12 @@ func TestALeaseIsReclaimedOnlyWhenItsOwnerIsGoneAndSilent(t *testing.T) {
 		dir, _ := abandoned(t)
 		began := time.Now()
 		second, err := TakeLease(t.Context(), dir)
-		if must(t, err); time.Since(began) < stale {
+		if testkit.Must(t, err); time.Since(began) < stale {
 			t.Errorf("it was reclaimed after %s", time.Since(began))
 		}
 		defer second.Close()
 
-		must(t, os.Chtimes(second.file, began, began)) // Its owner is alive, and has been stopped.
+		testkit.Must(t, os.Chtimes(second.file, began, began)) // Its owner is alive, and has been stopped.
 		if _, err := TakeLease(t.Context(), dir); !errors.Is(err, ErrInUse) {
 			t.Errorf("beside a silent owner: %v", err)
 		}
@@ -81,9 +76,9 @@ func TestALostLeaseIsNoticedAndLeftToItsNewOwner(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		dir := t.TempDir()
 		first, err := TakeLease(t.Context(), dir)
-		must(t, errors.Join(err, os.RemoveAll(filepath.Join(dir, LeaseDir))))
+		testkit.Must(t, errors.Join(err, os.RemoveAll(filepath.Join(dir, LeaseDir))))
 		second, err := TakeLease(t.Context(), dir)
-		must(t, err)
+		testkit.Must(t, err)
 		defer second.Close()
 		if err := first.Keep(t.Context()); !errors.Is(err, ErrLeaseLost) || first.Close() != nil || !second.held() {
 			t.Errorf("the first got %v, and the second holds it: %t", err, second.held())

@@ -14,6 +14,7 @@ import (
 
 	"google.golang.org/grpc"
 
+	"github.com/reef/reef/internal/testkit"
 	"github.com/reef/reef/plugins/internal/codinglink"
 	"github.com/reef/reef/plugins/service/workbench/internal/app"
 	"github.com/reef/reef/plugins/service/workbench/internal/bench"
@@ -68,7 +69,7 @@ func TestTasks(t *testing.T) {
 		return string(text)
 	}
 	report := func() string {
-		benchtest.Eventually(t, "the owner is told", func() bool { return len(reef.told) > 0 })
+		testkit.Await(t, "the owner is told", func() bool { return len(reef.told) > 0 })
 		return <-reef.told
 	}
 

@@ -7,24 +7,18 @@ import (
 	"path/filepath"
 	"testing"
 
+	"github.com/reef/reef/internal/testkit"
 	"github.com/reef/reef/plugins/service/workbench/internal/archive"
 	"github.com/reef/reef/plugins/service/workbench/internal/bench"
 )
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 // opener opens one session's history again and again.
 func opener(t *testing.T) func() *history {
 	root, err := filepath.EvalSymlinks(t.TempDir())
-	must(t, err)
+	testkit.Must(t, err)
 	return func() *history {
 		h, err := openHistory(func() (bench.Folder, error) { return archive.Open(bench.Session{ID: "one", Root: root}, bench.Records) })
-		must(t, err)
+		testkit.Must(t, err)
 		return h
 	}
 }
@@ -38,7 +32,7 @@ func TestHistoryKeepsTheNewestRowsByTheirNumbers(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	must(t, h.close())
+	testkit.Must(t, h.close())
 	h = open()
 	defer h.close()
 	rows, err := h.read(h.first(), h.first()+2)
@@ -53,7 +47,7 @@ func TestHistoryOfLongRowsIsBounded(t *testing.T) {
 	defer h.close()
 	row := append(bytes.Repeat([]byte("x"), 32<<10-1), '\n')
 	for range maxBytes/len(row) + 10 {
-		must(t, h.add(row))
+		testkit.Must(t, h.add(row))
 	}
 	recent, err := h.recent()
 	if err != nil || h.size > maxBytes*3/4 || len(recent) > recentBytes || len(recent) == 0 {
@@ -65,18 +59,18 @@ func TestHistoryAfterACrash(t *testing.T) {
 	t.Parallel()
 	open := opener(t)
 	h := open()
-	must(t, h.addAll([]byte("1\n2\n")))
-	must(t, h.save([]byte("3\n4\n5\n")))
+	testkit.Must(t, h.addAll([]byte("1\n2\n")))
+	testkit.Must(t, h.save([]byte("3\n4\n5\n")))
 	_, err := h.log.WriteString("3\nto") // The index has neither.
-	must(t, err)
-	must(t, h.closeFiles())
+	testkit.Must(t, err)
+	testkit.Must(t, h.closeFiles())
 	for range 2 {
 		h = open()
 		if rows, err := h.recent(); string(rows) != "1\n2\n3\n4\n5\n" {
 			t.Errorf("it has %q (%v)", rows, err)
 		}
 		index := h.folder.Path(indexName)
-		must(t, h.close())
-		must(t, os.WriteFile(index, bytes.Repeat([]byte{0xff}, 24), 0o600))
+		testkit.Must(t, h.close())
+		testkit.Must(t, os.WriteFile(index, bytes.Repeat([]byte{0xff}, 24), 0o600))
 	}
 }

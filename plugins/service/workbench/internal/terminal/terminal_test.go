@@ -13,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/reef/reef/internal/testkit"
 	"github.com/reef/reef/plugins/service/workbench/internal/bench"
 	"github.com/reef/reef/plugins/service/workbench/internal/benchtest"
 )
@@ -44,7 +45,7 @@ func TestAFloodStallsNobody(t *testing.T) {
 	session := shell(s, "app", "")
 	active, stalled := join(t, s, session), join(t, s, session)
 	active.types("seq -f %070.0f 1e9\r")
-	benchtest.Eventually(t, "some megabytes were printed", func() bool {
+	testkit.Await(t, "some megabytes were printed", func() bool {
 		var page struct{ From int }
 		s.Ann.Call(http.MethodGet, route(session, "/history"), nil, &page)
 		return page.From > 40_000
@@ -116,7 +117,7 @@ func TestStates(t *testing.T) {
 	t.Parallel()
 	s := benchtest.Start(t)
 	session := shell(s, "app", `printf '\a'; read -r; echo next; read -r; exit 3`)
-	benchtest.Eventually(t, "it waited", func() bool { return s.Ann.State(session.ID) == bench.Waiting })
+	testkit.Await(t, "it waited", func() bool { return s.Ann.State(session.ID) == bench.Waiting })
 	d := join(t, s, session)
 	d.types("\r")
 	if d.sees("next"); s.Ann.State(session.ID) != bench.Idle {

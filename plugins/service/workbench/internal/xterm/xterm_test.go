@@ -3,13 +3,13 @@ package xterm_test
 import (
 	"net/http"
 	"net/http/httptest"
-	"os"
 	"path"
 	"path/filepath"
 	"strings"
 	"sync/atomic"
 	"testing"
 
+	"github.com/reef/reef/internal/testkit"
 	"github.com/reef/reef/plugins/service/workbench/internal/app"
 	"github.com/reef/reef/plugins/service/workbench/internal/benchtest"
 )
@@ -33,10 +33,7 @@ func TestPackagesAreCheckedAndKept(t *testing.T) {
 	answer(func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write([]byte("something else")) })
 	expect(http.StatusBadGateway, "pinned SHA-512")
 
-	packages := os.Getenv("REEF_TEST_XTERM")
-	if packages == "" && os.Getenv("CI") != "true" {
-		t.Skip("the rest needs REEF_TEST_XTERM, as .ci/run sets it")
-	}
+	packages := testkit.Folder(t, "REEF_TEST_XTERM", "the folder of xterm.js's packages, as .ci/run does")
 	answer(func(w http.ResponseWriter, r *http.Request) {
 		http.ServeFile(w, r, filepath.Join(packages, "xterm-"+path.Base(r.URL.Path)))
 	})

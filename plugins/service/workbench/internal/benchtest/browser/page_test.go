@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/reef/reef/internal/testkit"
 	"github.com/reef/reef/plugins/service/workbench/internal/benchtest"
 	"github.com/reef/reef/plugins/service/workbench/internal/benchtest/browser"
 )
@@ -175,7 +176,7 @@ func (v *visit) arrangesTabs() {
 	v.Shoot("split")
 
 	var tabs struct{ Order, Splits []string }
-	benchtest.Eventually(v, "the tabs were saved", func() bool {
+	testkit.Await(v, "the tabs were saved", func() bool {
 		v.server.Ann.Call("GET", "/api/tabs", nil, &tabs)
 		return len(tabs.Splits) == 2
 	})

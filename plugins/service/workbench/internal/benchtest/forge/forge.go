@@ -15,6 +15,8 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+
+	"github.com/reef/reef/internal/testkit"
 )
 
 // Token opens every repository.
@@ -45,10 +47,7 @@ func Trust() (undo func()) {
 // New serves until the test ends.
 func New(t testing.TB) *Forge {
 	t.Helper()
-	git, err := exec.LookPath("git")
-	if err != nil && os.Getenv("CI") != "true" {
-		t.Skip(err)
-	}
+	git := testkit.Program(t, "git")
 	root := t.TempDir()
 	Shell(t, root, `git init -qb main seed; cd seed; echo one >file; echo ignored >.gitignore; git add .; git commit -qm first; git clone -q --bare --template= . ../app.git`)
 	f := &Forge{Dir: filepath.Join(root, "app.git")}

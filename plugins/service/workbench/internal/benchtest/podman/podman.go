@@ -12,9 +12,9 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/reef/reef/internal/testkit"
 	"github.com/reef/reef/plugins/service/workbench/internal/app"
 	"github.com/reef/reef/plugins/service/workbench/internal/bench"
-	"github.com/reef/reef/plugins/service/workbench/internal/benchtest"
 	"github.com/reef/reef/plugins/service/workbench/internal/container"
 )
 
@@ -132,11 +132,7 @@ func shell(script string) error {
 // Need skips a test if Podman is missing, and gives the change for a server whose flags ask for environments on it.
 func Need(t testing.TB) func(*app.Options) {
 	t.Helper()
-	for _, program := range []string{"podman", "runc", "busybox", "git"} {
-		if _, err := exec.LookPath(program); err != nil && os.Getenv("CI") != "true" {
-			t.Skip(err)
-		}
-	}
+	testkit.Need(t, "podman", "runc", "busybox", "git")
 	if importing.Do(func() { errImport = shell(importImage) }); errImport != nil {
 		t.Fatal(errImport)
 	}
@@ -155,7 +151,7 @@ func Serve(t testing.TB) string {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _, _ = cmd.Process.Signal(os.Interrupt), cmd.Wait() })
-	benchtest.Eventually(t, "Podman listens", func() bool { _, err := os.Stat(socket); return err == nil })
+	testkit.Await(t, "Podman listens", func() bool { _, err := os.Stat(socket); return err == nil })
 	return "unix://" + socket
 }
 
