@@ -49,6 +49,7 @@ func (tab *Tab) SeesNo(text string) {
 }
 
 // Click waits until the last control of that name is in the same place twice, with nothing over it.
+// One that is covered, as by a bar at the edge, is moved to the middle.
 func (tab *Tab) Click(name string) {
 	tab.t.Helper()
 	var at [2]float64
@@ -61,7 +62,7 @@ func (tab *Tab) Click(name string) {
 		window.lastAim = String(at);
 		if (!at || !still) return false;
 		if (control.contains(document.elementFromPoint(...at))) return at;
-		control.scrollIntoView({block: 'center'}); // It may be under a bar at the edge.`, name)), &at))
+		control.scrollIntoView({block: 'center'})`, name)), &at))
 	tab.Do(chromedp.MouseClickXY(at[0], at[1]))
 }
 

@@ -26,7 +26,7 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-var noPlugins = must(registry.Discover(nil, ""))
+var noPlugins = registry.Discover(nil, "")
 
 func load(t *testing.T, text string) (*Config, error) {
 	at := Location{Home: t.TempDir()}

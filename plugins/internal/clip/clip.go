@@ -25,6 +25,14 @@ func Boundary[T string | []byte](text T, i int) int {
 // Head is the start of a text, of at most limit bytes.
 func Head(text string, limit int) string { return text[:Boundary(text, min(limit, len(text)))] }
 
+// Shorten is [Head] with an ellipsis after it, if anything was cut.
+func Shorten(text string, limit int) string {
+	if len(text) <= limit {
+		return text
+	}
+	return strings.ToValidUTF8(Head(text, limit), "") + "…"
+}
+
 // Lines is [Head] up to a line's end, if there is one in the second half. It has room for a character whatever the limit.
 func Lines(text string, limit int) string {
 	head := Head(text, max(limit, utf8.UTFMax))

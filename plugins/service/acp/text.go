@@ -22,13 +22,6 @@ func visible(text string) string {
 	return out.String()
 }
 
-func shorten(text string, size int) string {
-	if len(text) <= size {
-		return text
-	}
-	return strings.ToValidUTF8(text[:size], "") + "…"
-}
-
 // fenced is a Markdown code block that nothing in the text can end.
 func fenced(text string) string {
 	longest, run := 2, 0

@@ -9,6 +9,7 @@ import (
 	"github.com/coder/acp-go-sdk"
 	"github.com/tidwall/gjson"
 
+	"github.com/reef/reef/plugins/internal/clip"
 	"github.com/reef/reef/proto/manifest"
 	"github.com/reef/reef/proto/reefv1"
 )
@@ -48,7 +49,7 @@ func titleOf(call *reefv1.ToolActivity) string {
 	for _, name := range []string{"command", "pattern", "path", "url", "query", "key"} {
 		subject = cmp.Or(subject, gjson.Get(call.GetArguments(), name).Str)
 	}
-	return visible(shorten(strings.Join(strings.Fields(call.GetName()+" "+subject), " "), maxTitle))
+	return visible(clip.Shorten(strings.Join(strings.Fields(call.GetName()+" "+subject), " "), maxTitle))
 }
 
 func toolStarted(call *reefv1.ToolActivity) acp.SessionUpdate {
@@ -76,14 +77,14 @@ func locationsOf(call *reefv1.ToolActivity) []acp.ToolCallLocation {
 
 // toolFinished has the result twice: editors show the content, and Spritz the raw output.
 func toolFinished(call *reefv1.ToolActivity) acp.SessionUpdate {
-	output := shorten(call.GetOutput(), maxOutput)
+	output := clip.Shorten(call.GetOutput(), maxOutput)
 	return acp.UpdateToolCall(acp.ToolCallId(call.GetId()), acp.WithUpdateStatus(outcomeOf(call)),
 		acp.WithUpdateRawOutput(output), acp.WithUpdateContent([]acp.ToolCallContent{verbatim(output)}))
 }
 
 // toolReplayed is a call and its result in one update, since in a replay Spritz ignores a second.
 func toolReplayed(call *reefv1.ToolActivity, state acp.ToolCallStatus, result string) acp.SessionUpdate {
-	update, output := toolStarted(call), shorten(result, maxOutput)
+	update, output := toolStarted(call), clip.Shorten(result, maxOutput)
 	update.ToolCall.Status, update.ToolCall.Content = state, []acp.ToolCallContent{verbatim(output)}
 	update.ToolCall.RawOutput, _ = json.Marshal(output)
 	return update

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/reef/reef/plugins/internal/clip"
 	"github.com/reef/reef/plugins/internal/codinglink"
 	"github.com/reef/reef/plugins/service/workbench/internal/bench"
 	"github.com/reef/reef/plugins/service/workbench/internal/store"
@@ -99,7 +100,7 @@ func (t *Tasks) planAnswer(ctx context.Context, user bench.User, asked codinglin
 	if asked.Allow {
 		verb, kind = "Allow, this once,", "allow_once"
 	} else {
-		request = clip(request, maxReported)
+		request = clip.Shorten(request, maxReported)
 	}
 	j := slices.IndexFunc(question.Options, func(o bench.Option) bool { return o.Kind == kind })
 	if j < 0 || len(request) > maxShown {
@@ -137,10 +138,3 @@ func (t *Tasks) task(ctx context.Context, user bench.User, id string) (bench.Ses
 }
 
 func (t *Tasks) link(session bench.Session) string { return t.URL + "/#/session?id=" + session.ID }
-
-func clip(text string, most int) string {
-	if len(text) <= most {
-		return text
-	}
-	return strings.ToValidUTF8(text[:most], "") + "…"
-}

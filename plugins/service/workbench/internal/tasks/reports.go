@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/reef/reef/plugins/internal/clip"
 	"github.com/reef/reef/plugins/service/workbench/internal/bench"
 )
 
@@ -61,7 +62,7 @@ func (t *Tasks) hear(session bench.Session, news bench.News) {
 		t.conclude(session, how[news.Outcome]+fenced(news.Text))
 	case t.reports.unsent < maxUnsent:
 		t.inTurn(func() {
-			t.tell(session, "It asks for permission. Tell me to allow or refuse it, or answer in the workbench."+fenced(clip(spell(news.Question.Tool), maxReported)))
+			t.tell(session, "It asks for permission. Tell me to allow or refuse it, or answer in the workbench."+fenced(clip.Shorten(spell(news.Question.Tool), maxReported)))
 		})
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/reef/reef/plugins/internal/clip"
 	"github.com/reef/reef/plugins/service/workbench/internal/bench"
 	"github.com/reef/reef/plugins/service/workbench/internal/store"
 )
@@ -44,7 +45,7 @@ func (t *Tasks) status(ctx context.Context, user bench.User) (string, error) {
 		}
 		fmt.Fprintf(&text, "\nTask %s, %q: %s\n%s\n%s\n", r.id, session.Name, t.Chats.State(r.id), t.heading(session), r.result)
 		for _, q := range t.Chats.Questions(r.id) {
-			fmt.Fprintf(&text, "Open question %s: %s\n", q.ID, clip(spell(q.Tool), maxReported))
+			fmt.Fprintf(&text, "Open question %s: %s\n", q.ID, clip.Shorten(spell(q.Tool), maxReported))
 		}
 	}
 	return text.String(), nil
