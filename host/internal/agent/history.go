@@ -32,6 +32,10 @@ const (
 	unfinishedTurn = "(This turn ended before I had finished.)"
 )
 
+// ErrWithdrawn ends a turn whose sender is told that it couldn't be stored. Its
+// queued messages are dropped, or the model would find the request in the next turn, and might act on it.
+var ErrWithdrawn = errors.New("it couldn't be stored")
+
 // history is the part of a conversation that the model sees. It grows only at its end and shrinks in large blocks
 // at its start, so that providers' prefix caches keep hitting. The journal keeps every message as it was first sent.
 type history struct {
@@ -87,7 +91,7 @@ func (h *history) write(apply func(*journal.Tx) error) {
 		return
 	}
 	h.journal.Later(func(tx *journal.Tx) error {
-		if h.overtaken {
+		if h.overtaken || h.turn != nil && errors.Is(context.Cause(h.turn), ErrWithdrawn) {
 			return nil
 		}
 		return apply(tx)
