@@ -178,6 +178,31 @@ func TestTerminalGoesThroughTheDaemonWithItsOverrides(t *testing.T) {
 	}
 }
 
+func TestADaemonHidesNoFaultInATerminalsOverrides(t *testing.T) {
+	f := newFixture(t, acpPriced, says("unchanged"))
+	file := filepath.Join(f.home, ".reef", "config.toml")
+	good, err := os.ReadFile(file)
+	f.must(err)
+	faults := func() (said string) {
+		for _, c := range [][2]string{{string(good), "REEF_TEMPERATURE=warm"}, {string(good) + "[broken", "REEF_MODEL=other"}} {
+			f.write(file, c[0])
+			cmd := f.command("agent", "-m", "hi")
+			cmd.Env = append(cmd.Env, c[1])
+			out, err := cmd.CombinedOutput()
+			said += fmt.Sprintln(string(out), err)
+		}
+		return said
+	}
+	alone := faults()
+	f.matches(alone, `(?s)^error: REEF_TEMPERATURE.*exit status.*error: .*not valid TOML.*exit status`)
+	f.write(file, string(good))
+	f.daemon()
+	if forwarded := faults(); forwarded != alone {
+		t.Errorf("through the daemon:\n%s\nalone:\n%s", forwarded, alone)
+	}
+	f.matches(f.host("agent", "-m", "hi"), "unchanged") // With nothing to override, the last good config serves.
+}
+
 func TestDisabledChannelKeepsItsMessages(t *testing.T) {
 	c := newChatFixture(t, "", "")
 	release := c.echoes()

@@ -7,7 +7,6 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -108,6 +107,14 @@ func TestMCPToolsPassTheGate(t *testing.T) {
 	f.toolTurn(toolStep{calls("own__write", "arg", "file"), `^written$`})
 	f.host("config", "set", "autonomy.level", "read_only")
 	f.toolTurn(toolStep{calls("own__write", "arg", "file"), `^Refused.*read_only`})
+}
+
+func TestMCPDenialThatMissesAServersToolsIsPointedOut(t *testing.T) {
+	f := newFixture(t, "autonomy.denied_tools = ['own__env', 'Own__wirte', 'absent__write']\n"+mcpOn+ownServer("own", ""))
+	printed, _ := f.toolTurn(toolStep{calls("own__env"), `^Refused.*denied_tools`})
+	if f.matches(printed, `"Own__wirte".*write "own__write"`); strings.Count(printed, "denies nothing") != 1 {
+		t.Errorf("want one notice, got %s", printed)
+	}
 }
 
 func TestMCPArgumentsReachTheServerWhateverItsSchema(t *testing.T) {
@@ -221,19 +228,9 @@ func TestMCPObeysTheEmergencyStop(t *testing.T) {
 
 func TestMCPServerEndsWithTheStopAndTheHost(t *testing.T) {
 	f := newFixture(t, mcpOn)
-	mark := filepath.Join(f.home, "notes", "mark")
-	f.write(mark, "")
+	mark := f.mark()
 	f.addConfig(ownServer("own", "read = ['~/notes']", mark))
-	running := func() bool {
-		commands, _ := filepath.Glob("/proc/[0-9]*/cmdline")
-		return slices.ContainsFunc(commands, func(path string) bool {
-			line, _ := os.ReadFile(path)
-			return strings.Contains(string(line), mcpArgument+"\x00"+mark)
-		})
-	}
-	if _, err := os.Stat("/proc/self/cmdline"); err != nil {
-		t.Skip("needs /proc")
-	}
+	running := func() bool { return serverRuns(mark) }
 	f.toolTurn() // From here on, only a call starts it.
 	for _, end := range []func(*os.Process){
 		func(host *os.Process) { f.must(host.Kill()) },

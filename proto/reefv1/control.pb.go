@@ -104,8 +104,8 @@ type SendRequest struct {
 	Lasting bool `protobuf:"varint,12,opt,name=lasting,proto3" json:"lasting,omitempty"`
 	// Files that came with the text, each with its `data`. They are saved in the workspace, and the model is shown the images.
 	Files []*Attachment `protobuf:"bytes,13,rep,name=files,proto3" json:"files,omitempty"`
-	// Local MCP servers whose tools this turn also has. Only their name, argv and env count, and they aren't stored.
-	// Only a bundled plugin or the terminal may name any.
+	// Local MCP servers whose tools this turn also has. Only their name, argv and env count, and they aren't stored. Only a bundled plugin or the terminal may name any.
+	// They end with the turn, unless a call with only these and the `session` is open. That gives one empty event, and keeps them until it is cancelled.
 	Servers []*Server `protobuf:"bytes,14,rep,name=servers,proto3" json:"servers,omitempty"`
 	// A person is chatting, and not asking once, so the agent may ask them about themselves.
 	Interactive bool `protobuf:"varint,20,opt,name=interactive,proto3" json:"interactive,omitempty"`

@@ -113,7 +113,8 @@ type turn struct {
 	truncated bool
 	// toolset is replaced, never changed.
 	toolset atomic.Pointer[toolset]
-	servers []*reefv1.Server
+	// offer is nil unless the client has named servers.
+	offer *offer
 	// loadSkills looks at the disk once.
 	loadSkills func() *skills.Shelf
 	usage      *reefv1.Usage
@@ -138,7 +139,7 @@ func (a *Agent) newTurn(in Input) *turn {
 	in.Bookmark.Conversation = in.Conversation
 	return &turn{
 		Agent: a, Caller: in.Caller, source: in.Source, trace: telemetry.NewTrace(), bookmark: in.Bookmark,
-		usage: &reefv1.Usage{}, made: map[string]string{}, servers: in.Servers,
+		usage: &reefv1.Usage{}, made: map[string]string{},
 		errand: in.errand, maxRounds: a.Config.Agent.MaxToolIterations, temperature: &a.Config.DefaultTemperature,
 		loadSkills: sync.OnceValue(a.Skills.Load), unattended: in.Unattended, clientKeepsHistory: len(in.Earlier) > 0,
 	}
@@ -166,6 +167,9 @@ func (a *Agent) Run(ctx context.Context, in Input) (*reefv1.Done, error) {
 		defer t.suspend(nil)
 	}
 	defer t.background.Wait()
+	if len(in.Servers) > 0 && in.Who.Role == policy.Owner {
+		defer t.takeOffer(ctx, in.Servers)()
+	}
 
 	in.cutMarkers()
 	introduced := t.beginFirstRun(in)

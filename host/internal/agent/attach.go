@@ -20,6 +20,7 @@ import (
 	"github.com/reef/reef/host/internal/config"
 	"github.com/reef/reef/host/internal/gate"
 	"github.com/reef/reef/host/internal/policy"
+	"github.com/reef/reef/host/internal/redact"
 	"github.com/reef/reef/host/internal/runner"
 	"github.com/reef/reef/host/internal/workspace"
 	"github.com/reef/reef/proto/manifest"
@@ -33,7 +34,7 @@ func (h *Host) Attach(stream reefv1.Host_AttachServer) error {
 		return err
 	}
 	a, asked := h.Agent.Load(), first.GetServer()
-	reach := policy.Request{Tool: "server " + asked.GetName(), Effect: manifest.Reads}
+	reach := policy.Request{Tool: serverTool(asked), Effect: manifest.Reads}
 	if asked.GetNetwork() {
 		reach = networked(reach.Tool)
 	}
@@ -43,6 +44,21 @@ func (h *Host) Attach(stream reefv1.Host_AttachServer) error {
 	server, err := a.planServer(asked)
 	if err != nil {
 		return err
+	}
+	private := &redact.Secrets{}
+	if caller := a.Plugins.Caller(stream.Context()); caller != nil && caller.Offered != "" {
+		o, free, err := h.offers.reserve(caller)
+		if err != nil {
+			return err
+		}
+		defer free()
+		if reach, err = o.clear(stream.Context(), asked, server); err != nil {
+			return err
+		}
+		private = &o.secrets
+		_ = stream.Send(&reefv1.AttachOutput{}) // The wait for the owner is over. A failed send ends the stream's context.
+	} else if !server.Standalone {
+		server.Env = append(pairs(a.Config.Envs), server.Env...)
 	}
 	ctx, stop := a.Gate.Watch(stream.Context(), &gate.Caller{}, reach)
 	defer stop()
@@ -66,12 +82,15 @@ func (h *Host) Attach(stream reefv1.Host_AttachServer) error {
 	var sending sync.WaitGroup
 	sending.Go(func() { _, _ = io.Copy(stdoutOf{stream}, output) })
 
-	err = a.runServer(ctx, asked, server)
+	err = a.runServer(ctx, asked, server, private)
 	_ = server.Stdout.Close()
 	_ = output.SetReadDeadline(time.Now().Add(2 * time.Second)) // Only a process that got away can still hold the pipe.
 	sending.Wait()
 	return err
 }
+
+// serverTool is what the policy and the audit log call a server.
+func serverTool(asked *reefv1.Server) string { return "server " + asked.GetName() }
 
 type stdoutOf struct{ stream reefv1.Host_AttachServer }
 
@@ -90,9 +109,6 @@ func (a *Agent) planServer(asked *reefv1.Server) (s runner.Server, err error) {
 		Env:  pairs(asked.GetEnv()), Sockets: asked.GetSockets(), Standalone: asked.GetStandalone(), ControlsApps: asked.GetControlsApps(),
 		Display: asked.GetDisplay(), Browser: asked.GetBrowser(),
 		Frozen: workspace.NewGuard(a.Gate.Rules, nil).Files(),
-	}
-	if !s.Standalone {
-		s.Env = append(pairs(a.Config.Envs), s.Env...)
 	}
 	for i, word := range s.Argv {
 		if strings.HasPrefix(word, "~/") || i == 0 && strings.Contains(word, "/") {
@@ -132,15 +148,16 @@ func (a *Agent) grantable(key string, written []string, granted *[]string) (path
 	return paths, nil
 }
 
-// runServer returns why the server ended.
-func (a *Agent) runServer(ctx context.Context, asked *reefv1.Server, server runner.Server) error {
+// runServer returns why the server ended. The private secrets are masked for it alone.
+func (a *Agent) runServer(ctx context.Context, asked *reefv1.Server, server runner.Server, private *redact.Secrets) error {
 	stderr, into := io.Pipe()
 	masked := a.Secrets.Stream(into)
 	lastWords := make(chan string)
 	go func() { lastWords <- a.logStderr(asked.GetName(), stderr) }()
-	server.Stderr = masked
+	first := private.Stream(masked)
+	server.Stderr = first
 	result, err := a.Runner.Serve(ctx, server)
-	_, _ = masked.Close(), into.Close()
+	_, _, _ = first.Close(), masked.Close(), into.Close()
 	switch said := <-lastWords; {
 	case err != nil:
 		return err

@@ -240,9 +240,9 @@ func (t *turn) invoke(ctx context.Context, s *step, call *gate.Call) (string, er
 	}
 	t.keepImages(s, response.GetImages())
 	if response.GetFailed() {
-		return "", errors.New(response.GetOutput())
+		return "", errors.New(t.maskOffered(s.tool.Plugin, response.GetOutput()))
 	}
-	return cmp.Or(response.GetOutput(), "(no output)"), nil
+	return cmp.Or(t.maskOffered(s.tool.Plugin, response.GetOutput()), "(no output)"), nil
 }
 
 // guardPromptFiles precedes something that could write files which the policy didn't see.

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/reef/reef/host/internal/clip"
@@ -13,6 +15,7 @@ import (
 	"github.com/reef/reef/host/internal/policy"
 	"github.com/reef/reef/proto/manifest"
 	"github.com/reef/reef/proto/reefv1"
+	"github.com/reef/reef/proto/schema"
 	"github.com/reef/reef/proto/system"
 	"github.com/reef/reef/registry"
 )
@@ -60,8 +63,8 @@ func (t *turn) gatherTools(ctx context.Context, stale func(*listing) bool) {
 		if t.Config.SourceOf(p.ConfigTable()) != "" {
 			listings = append(listings, t.renew(ctx, t.storedListing(p), stale))
 		}
-		if l := t.offeredListing(p); l != nil {
-			listings = append(listings, t.renew(ctx, l, stale))
+		if t.offer != nil {
+			listings = append(listings, t.renew(ctx, t.offeredListing(p), stale))
 		}
 	}
 	t.toolset.Store(t.newToolset(listings))
@@ -75,16 +78,37 @@ func (t *turn) renew(ctx context.Context, l *listing, stale func(*listing) bool)
 			t.storeListing(l)
 		}
 	}
-	t.tell(l.Problems)
+	t.tell(l, append(t.idleDenials(l), l.Problems...))
 	return l
 }
 
-func (t *turn) tell(problems []string) {
+// idleDenials finds the denied tools that their server doesn't have, which the config can't know as it loads.
+func (t *turn) idleDenials(l *listing) (problems []string) {
+	for _, denied := range t.Config.Autonomy.DeniedTools {
+		server, _, dynamic := strings.Cut(denied, groupSeparator)
+		var names []string
+		for _, tool := range l.Tools {
+			if own, _, _ := strings.Cut(tool.Name, groupSeparator); dynamic && strings.EqualFold(own, server) {
+				names = append(names, tool.Name)
+			}
+		}
+		if len(names) > 0 && !slices.Contains(names, denied) {
+			problems = append(problems, fmt.Sprintf("autonomy.denied_tools lists %q, which denies nothing; write %q, or another of that server's tools.", denied, schema.Nearest(denied, names)))
+		}
+	}
+	return problems
+}
+
+func (t *turn) tell(l *listing, problems []string) {
 	if t.Who.Role != policy.Owner {
 		return
 	}
+	told := &t.told
+	if l.plugin.Offered != "" {
+		told = &t.offer.told
+	}
 	for _, problem := range problems {
-		if _, told := t.told.LoadOrStore(problem, true); !told {
+		if _, before := told.LoadOrStore(problem, true); !before {
 			t.Emit(gate.Notice("%s", problem))
 		}
 	}
@@ -113,42 +137,43 @@ func (a *Agent) storedListing(p *registry.Plugin) *listing {
 	return l
 }
 
-func (a *Agent) storeListing(l *listing) {
+func (t *turn) storeListing(l *listing) {
 	if l.plugin.Offered != "" {
-		a.Host.offered.Store(l.Key, l)
+		t.storeOffered(l)
 		return
 	}
-	path := a.listingFile(l.plugin)
+	path := t.listingFile(l.plugin)
 	data, _ := json.Marshal(l)                 // It holds nothing that could fail.
 	_ = os.MkdirAll(filepath.Dir(path), 0o700) // The write reports the error.
 	if err := system.WriteFile(path, data, 0o600); err != nil {
-		a.Log.Warn("A list of tools can't be kept, so each turn will ask for it", "error", err)
+		t.Log.Warn("A list of tools can't be kept, so each turn will ask for it", "error", err)
 	}
 }
 
-func (a *Agent) askForListing(ctx context.Context, old *listing) *listing {
+func (t *turn) askForListing(ctx context.Context, old *listing) *listing {
 	ctx, cancel := context.WithTimeout(ctx, dynamicTimeout)
 	defer cancel()
 	began := time.Now()
-	answer, err := reefv1.NewToolsClient(a.Plugins.Conn(old.plugin)).List(ctx, &reefv1.Empty{})
+	answer, err := reefv1.NewToolsClient(t.Plugins.Conn(old.plugin)).List(ctx, &reefv1.Empty{})
 	l := &listing{Key: old.Key, At: time.Now(), Took: time.Since(began), plugin: old.plugin}
+	mask := func(text string) string { return t.Secrets.Excerpt(t.maskOffered(l.plugin, text)) }
 	problems := answer.GetProblems()
 	if err != nil {
 		problems = []string{fmt.Sprintf("The tools of %s are left out: %v.", l.plugin.Name, err)}
 	}
 	for _, tool := range answer.GetTools() {
-		if holder, taken := a.Catalog.Tool(tool.GetName()); taken {
+		if holder, taken := t.Catalog.Tool(tool.GetName()); taken {
 			problems = append(problems, fmt.Sprintf("A tool of %s is left out, because plugin %s has the name %s.", l.plugin.Name, holder.Plugin.Name, holder.Name))
 			continue
 		}
 		l.Tools = append(l.Tools, manifest.Tool{
-			Name: tool.GetName(), Description: a.Secrets.String(tool.GetDescription()), Parameters: a.Secrets.String(tool.GetParameters()),
+			Name: tool.GetName(), Description: mask(tool.GetDescription()), Parameters: mask(tool.GetParameters()),
 			Effect: manifest.Effect(tool.GetEffect()), Everyday: tool.GetEveryday(),
 			Repeatable: tool.GetEffect() == string(manifest.Reads), // What a server reads changes without the agent.
 		})
 	}
 	for _, problem := range problems {
-		l.Problems = append(l.Problems, clip.Line(a.Secrets.Excerpt(problem), 1500))
+		l.Problems = append(l.Problems, clip.Line(mask(problem), 1500))
 	}
 	return l
 }

@@ -22,8 +22,7 @@ type Host struct {
 	Agent atomic.Pointer[Agent]
 	// configured maps the key of a dynamic plugin's settings, or of a board, to its *registry.Plugin under them.
 	configured sync.Map
-	// offered maps the key of a client's servers to their *listing.
-	offered sync.Map
+	offers     offers
 }
 
 // serve runs f for the call that a request's handle names, with that call's rights and lifetime.

@@ -75,7 +75,7 @@ func (s *Service) Ask(ctx context.Context, who policy.Who, req *reefv1.SendReque
 		return nil, needsTerminal("the spending limits can be passed")
 	}
 	req.Override = req.GetOverride() || s.opts.PassLimits
-	if who.Terminal && dispatch.Admit(req) == nil {
+	if who.Terminal && (dispatch.Admit(req) == nil || onlyKeepsServers(req)) {
 		if found, err := s.withDaemon(func(other reefv1.ControlClient) (err error) {
 			done, err = s.forward(ctx, other, req, emit)
 			return err
@@ -89,6 +89,12 @@ func (s *Service) Ask(ctx context.Context, who policy.Who, req *reefv1.SendReque
 	}
 	if err != nil {
 		return nil, s.public(err)
+	}
+	if onlyKeepsServers(req) {
+		defer c.agent.KeepServers(req.GetSession(), req.GetServers())()
+		emit(&reefv1.Event{})
+		<-ctx.Done()
+		return nil, ctx.Err()
 	}
 	stoppable, leave := s.broadcasts.Enlist(ctx, req.GetSession())
 	defer leave()
@@ -105,6 +111,11 @@ func (s *Service) Ask(ctx context.Context, who policy.Who, req *reefv1.SendReque
 		s.log.Warn("Turn failed", "cause", err)
 	}
 	return done, s.public(err)
+}
+
+// onlyKeepsServers reports whether a request names servers in place of a message.
+func onlyKeepsServers(req *reefv1.SendRequest) bool {
+	return len(req.GetServers()) > 0 && req.GetText() == "" && len(req.GetFiles()) == 0 && !req.GetCompact() && !req.GetCanAnswer()
 }
 
 // coreFor is the core under a terminal's own flags and variables.
@@ -124,18 +135,16 @@ func (s *Service) coreFor(who policy.Who, changes []*reefv1.Override) (*core, er
 
 // forward has the daemon take a turn. It has the config, or the last good one, so the file is read here only for what overrides it.
 func (s *Service) forward(ctx context.Context, to reefv1.ControlClient, req *reefv1.SendRequest, emit func(*reefv1.Event)) (*reefv1.Done, error) {
-	var c *core
-	overrides := s.opts.Overrides
-	if len(overrides)+len(req.GetOverrides()) > 0 || config.Overridable() {
-		c, _ = s.coreFor(policy.AtTerminal, req.GetOverrides()) // The daemon says what is wrong.
-	}
-	if c != nil {
-		overrides = c.config.Overrides
+	if len(s.opts.Overrides)+len(req.GetOverrides()) > 0 || config.Overridable() {
+		c, err := s.coreFor(policy.AtTerminal, req.GetOverrides())
+		if err != nil {
+			return nil, s.public(err)
+		}
+		for _, o := range c.config.Overrides {
+			req.Overrides = append(req.Overrides, &reefv1.Override{Key: o.Key, Text: o.Text, Source: o.Source})
+		}
 	} else if s.opts.AgentID == "" {
 		req.AgentId = config.ActiveAgent
-	}
-	for _, o := range overrides {
-		req.Overrides = append(req.Overrides, &reefv1.Override{Key: o.Key, Text: o.Text, Source: o.Source})
 	}
 	stream, err := to.Send(ctx, req)
 	for err == nil {

@@ -62,6 +62,7 @@ func (g *Gate) approve(ctx context.Context, c *Caller, call *Call, d policy.Deci
 	if len(call.Commands) > 0 {
 		q.Question = "Run this command in " + c.Dir + "?"
 	}
+	q.Question = cmp.Or(call.Question, q.Question)
 	q.Choices = []reefv1.Verdict{reefv1.Verdict_VERDICT_ONCE, reefv1.Verdict_VERDICT_DENY}
 	if len(d.Keys) > 0 {
 		q.Choices = slices.Insert(q.Choices, 1, reefv1.Verdict_VERDICT_CONVERSATION, reefv1.Verdict_VERDICT_ALWAYS)
@@ -84,17 +85,16 @@ func (g *Gate) approve(ctx context.Context, c *Caller, call *Call, d policy.Deci
 }
 
 func outcome(verdict reefv1.Verdict, concern string) policy.Decision {
-	const rule = "approval"
 	switch verdict {
 	case nobody:
-		return denial(rule, "this needs the owner's approval, and nobody is here to give it: "+concern)
+		return denial(ByApproval, "this needs the owner's approval, and nobody is here to give it: "+concern)
 	case unanswered:
-		return denial(rule, "this needs the owner's approval, and no answer came in time: "+concern)
+		return denial(ByApproval, "this needs the owner's approval, and no answer came in time: "+concern)
 	case reefv1.Verdict_VERDICT_DENY:
-		return denial(rule, "the owner said no")
+		return denial(ByApproval, "the owner said no")
 	}
 	scope := strings.ToLower(strings.TrimPrefix(verdict.String(), "VERDICT_"))
-	return policy.Decision{Verdict: policy.Allow, Rule: rule, Reason: "the owner approved it (" + scope + ")"}
+	return policy.Decision{Verdict: policy.Allow, Rule: ByApproval, Reason: "the owner approved it (" + scope + ")"}
 }
 
 // ask puts a question to the owner, and waits.

@@ -28,6 +28,9 @@ const pollInterval = 100 * time.Millisecond
 // Unreadable is the rule that refuses a command or a path which can't be made sense of.
 const Unreadable = "unreadable"
 
+// ByApproval is the rule of what the owner was asked about, whatever the answer.
+const ByApproval = "approval"
+
 // ErrSuspended is the cause to end a turn's context with if it is to be resumed. The
 // journal gets no more of that turn, which is then as a crash would have left it.
 var ErrSuspended = errors.New("the turn will go on after a restart")
@@ -64,6 +67,8 @@ type Call struct {
 	policy.Request
 	// Subject is the call's command, path or arguments, for the audit log.
 	Subject string
+	// Question, if set, is put in place of the usual one.
+	Question string
 	// Detail is exactly what the call would do, for whoever is asked about it.
 	Detail func() string
 	// Record, if set, is part of the commit that precedes a side effect.

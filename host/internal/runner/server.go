@@ -17,6 +17,9 @@ import (
 // NotFound is the exit code of a server whose program doesn't exist.
 const NotFound = 127
 
+// ServerWork is the folder of a server's home in which it starts.
+const ServerWork = "work"
+
 // Server is a program that is spoken to through its stdin and stdout, and all that it may reach.
 type Server struct {
 	Argv []string
@@ -59,7 +62,7 @@ func (r *Runner) Serve(ctx context.Context, s Server) (Result, error) {
 			return Result{}, fmt.Errorf("the way to %s has a link that tools can change; name the real folder", path)
 		}
 	}
-	work := filepath.Join(s.Home, "work")
+	work := filepath.Join(s.Home, ServerWork)
 	if err := os.MkdirAll(work, 0o700); err != nil {
 		return Result{}, err
 	}

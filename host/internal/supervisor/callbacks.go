@@ -65,10 +65,18 @@ func (s *Supervisor) AtTerminal(ctx context.Context) bool {
 	return token == "" || holder != nil && holder.terminal
 }
 
+// Caller is the plugin that has made a call, or nil.
+func (s *Supervisor) Caller(ctx context.Context) *registry.Plugin {
+	if holder := s.callbacks.holder(reefv1.Metadata(ctx, reefv1.TokenKey)); holder != nil {
+		return holder.Plugin
+	}
+	return nil
+}
+
 // Bundled reports whether a call is from a bundled plugin.
 func (s *Supervisor) Bundled(ctx context.Context) bool {
-	holder := s.callbacks.holder(reefv1.Metadata(ctx, reefv1.TokenKey))
-	return holder != nil && holder.Bundled
+	p := s.Caller(ctx)
+	return p != nil && p.Bundled
 }
 
 // Commander is the plugin whose command has made a call, or nil for any other caller.

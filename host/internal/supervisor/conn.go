@@ -84,7 +84,7 @@ func (c conn) end(ctx context.Context, in *instance, err error) error {
 	switch code := status.Code(err); {
 	case err == nil || errors.Is(err, io.EOF):
 		c.s.mu.Lock()
-		c.s.slots[c.plugin].failures = 0
+		in.slot.failures = 0
 		c.s.mu.Unlock()
 		return err
 	case ctx.Err() != nil:

@@ -24,6 +24,7 @@ import (
 // instance is one launch of a plugin.
 type instance struct {
 	plugin   *registry.Plugin
+	slot     *slot
 	roots    []string
 	hardware hardware
 	// delay is the back-off before its launch.

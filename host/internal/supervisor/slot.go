@@ -73,7 +73,7 @@ func (s *Supervisor) release(in *instance) {
 	defer s.mu.Unlock()
 	switch in.calls--; {
 	case in.calls > 0:
-	case s.slots[in.plugin].current == in:
+	case in.slot.current == in:
 		in.timer.Reset(s.opts.Timing.Idle)
 	default:
 		in.stop(errRetired)
@@ -81,7 +81,7 @@ func (s *Supervisor) release(in *instance) {
 }
 
 func (s *Supervisor) launchLocked(p *registry.Plugin, roots []string, devices hardware, delay time.Duration) *instance {
-	in := &instance{plugin: p, roots: roots, hardware: devices, delay: delay, spawned: make(chan struct{}), ready: make(chan struct{}), gone: make(chan struct{})}
+	in := &instance{plugin: p, slot: s.slots[p], roots: roots, hardware: devices, delay: delay, spawned: make(chan struct{}), ready: make(chan struct{}), gone: make(chan struct{})}
 	in.life, in.stop = context.WithCancelCause(context.Background())
 	in.timer = time.AfterFunc(s.opts.Timing.Ping, func() { s.check(in) })
 	s.instances[in] = true
@@ -94,8 +94,8 @@ func (s *Supervisor) launchLocked(p *registry.Plugin, roots []string, devices ha
 
 // retireLocked sends new calls to a new process, and stops this one when its calls have returned.
 func (s *Supervisor) retireLocked(in *instance) {
-	if sl := s.slots[in.plugin]; sl.current == in {
-		sl.current = nil
+	if in.slot.current == in {
+		in.slot.current = nil
 	}
 	if in.calls == 0 {
 		in.stop(errRetired)
@@ -131,7 +131,7 @@ func (s *Supervisor) bury(in *instance) {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if sl := s.slots[in.plugin]; failed {
+	if sl := in.slot; failed {
 		sl.failures, sl.failedAt = sl.failures+1, time.Now()
 	}
 	s.retireLocked(in)

@@ -137,6 +137,14 @@ func (s *Supervisor) Retire(p *registry.Plugin) {
 	}
 }
 
+// Forget is Retire for a plugin's copy that won't be called again.
+func (s *Supervisor) Forget(p *registry.Plugin) {
+	s.Retire(p)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	delete(s.slots, p)
+}
+
 // Refresh retires each process whose plugin has changed or gone, or whose settings have. Its running calls may end first.
 func (s *Supervisor) Refresh(catalog *registry.Catalog) {
 	s.mu.Lock()

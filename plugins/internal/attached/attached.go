@@ -25,6 +25,12 @@ func Start(ctx context.Context, host sdk.HostClient, server *reefv1.Server) (*Pr
 	return &Program{stream: stream}, nil
 }
 
+// AwaitApproval is for a client's server, whose start the host may refuse, or put to the owner first.
+func (p *Program) AwaitApproval() error {
+	_, err := p.stream.Recv()
+	return err
+}
+
 // Read fails with the reason for the program's end, which is io.EOF for a success of one that Finishes.
 func (p *Program) Read(buffer []byte) (int, error) {
 	for len(p.unread) == 0 {

@@ -65,6 +65,7 @@ func (t *turn) answer(send *reefv1.SendRequest, before *turn) (acp.StopReason, e
 		send = &reefv1.SendRequest{Compact: true}
 	}
 	t.session.nextMessage(send)
+	t.session.keep(send.GetServers())
 
 	stream, err := t.session.control.Send(t.ctx, send)
 	t.takeOver(before) // The message is safe with the host meanwhile.

@@ -1,7 +1,11 @@
 package main
 
 import (
+	"context"
+	"slices"
+
 	"github.com/coder/acp-go-sdk"
+	"google.golang.org/protobuf/proto"
 
 	"github.com/reef/reef/proto/reefv1"
 )
@@ -24,4 +28,33 @@ func serversOf(named []acp.McpServer) (servers []*reefv1.Server, _ error) {
 		servers = append(servers, server)
 	}
 	return servers, nil
+}
+
+// use gives the session its servers, and ends any others that it had.
+func (s *session) use(servers []*reefv1.Server) *session {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.release != nil && !slices.EqualFunc(s.servers, servers, func(a, b *reefv1.Server) bool { return proto.Equal(a, b) }) {
+		s.release()
+	}
+	s.servers = servers
+	return s
+}
+
+// keep has the host leave servers running between turns, while the session is open. It precedes each message,
+// since a daemon may have come or gone. If it fails, they end with the turn.
+func (s *session) keep(servers []*reefv1.Server) {
+	if len(servers) == 0 {
+		return
+	}
+	ctx, release := context.WithCancel(s.life)
+	if stream, err := s.control.Send(ctx, &reefv1.SendRequest{Session: s.id, Servers: servers}); err == nil {
+		_, _ = stream.Recv()
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.release != nil {
+		s.release()
+	}
+	s.release = release
 }

@@ -24,6 +24,8 @@ type session struct {
 	folder string
 	// servers are the MCP servers that the client named as it opened the session.
 	servers []*reefv1.Server
+	// release, if set, lets the host end them.
+	release context.CancelFunc
 	// turns are those that are being shown, or wait to be, in order.
 	turns []*turn
 }
@@ -73,13 +75,6 @@ func (a *agent) attach(id, folder string) *session {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.folder = folder
-	return s
-}
-
-func (s *session) use(servers []*reefv1.Server) *session {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.servers = servers
 	return s
 }
 
@@ -169,7 +164,7 @@ func (a *agent) close(ctx context.Context, id acp.SessionId) error {
 			go t.stop()
 			<-t.ended
 		}
-		a.sessions.Delete(s.id)
+		a.sessions.Delete(s.use(nil).id)
 	}
 	return nil
 }

@@ -54,9 +54,9 @@ func (s *server) connect(ctx context.Context) (_ *session, fresh bool, err error
 	c := &session{}
 	c.life, c.end = context.WithCancelCause(context.Background())
 	defer context.AfterFunc(ctx, func() { c.end(ctx.Err()) })()
-	defer c.limit(startTimeout, "it wasn't ready within %s; run its command, or open its address, to see why").Stop()
 
 	transport, err := s.transport(c)
+	defer c.limit(startTimeout, "it wasn't ready within %s; run its command, or open its address, to see why").Stop()
 	if err == nil {
 		client := mcp.NewClient(&mcp.Implementation{Name: "reef", Version: version}, &mcp.ClientOptions{Capabilities: &mcp.ClientCapabilities{}})
 		c.ClientSession, err = client.Connect(c.life, transport, nil)

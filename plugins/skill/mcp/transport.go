@@ -63,6 +63,9 @@ func (s *server) attach(c *session) (mcp.Transport, error) {
 	program, err := attached.Start(c.life, s.env.Host, &reefv1.Server{
 		Name: folder, Argv: append([]string{s.Command}, s.Args...), Env: s.Env, Read: s.Read, Write: s.Write, Network: s.Network,
 	})
+	if err == nil && s.offered {
+		err = program.AwaitApproval()
+	}
 	if err != nil {
 		return nil, errors.New(sdk.ErrorText(err))
 	}
@@ -81,7 +84,9 @@ func (s *server) sift(output io.Reader, messages io.Writer) error {
 	for lines.Scan() {
 		line := bytes.TrimSpace(lines.Bytes())
 		if !bytes.HasPrefix(line, []byte("{")) || !bytes.Contains(line, []byte(`"jsonrpc"`)) {
-			s.env.Log.Debug("Server output", "server", s.prefix, "stdout", fmt.Sprintf("%.300s", line))
+			if !s.offered { // The log doesn't know a client's secrets.
+				s.env.Log.Debug("Server output", "server", s.prefix, "stdout", fmt.Sprintf("%.300s", line))
+			}
 		} else if _, err := fmt.Fprintf(messages, "%s\n", line); err != nil {
 			return err
 		}
