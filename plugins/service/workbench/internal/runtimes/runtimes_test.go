@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/reef/reef/plugins/service/workbench/internal/app"
 	"github.com/reef/reef/plugins/service/workbench/internal/bench"
@@ -122,5 +123,35 @@ func TestAFoldersOwnSettingsNeedTrust(t *testing.T) {
 	if err := os.Symlink(s.Home, filepath.Join(clone, ".claude")); err != nil {
 		t.Fatal(err)
 	}
-	expect("a link that leads out", s.Ann, chat, true)
+	s.Ann.Call(http.MethodPost, "/api/trust", expect("a link that leads out", s.Ann, chat, true), nil)
+
+	shared := s.Folder("shared")
+	if err := errors.Join(os.Symlink(shared, filepath.Join(clone, ".codex")), os.Symlink("docs", filepath.Join(clone, ".pi"))); err != nil {
+		t.Fatal(err)
+	}
+	for _, name := range []string{
+		".env", ".envrc", "mcp.json", ".vscode/mcp.json", "opencode.json", ".lsp.json", "_agents/hooks.json",
+		".qwen/hooks/deep/start.sh", ".codex/config.toml", "docs/settings.json",
+	} {
+		path := filepath.Join(clone, name)
+		for _, content := range []string{"a", "b"} { // They have one size and one time.
+			write(path, content)
+			if err := os.Chtimes(path, time.Unix(1, 0), time.Unix(1, 0)); err != nil {
+				t.Fatal(err)
+			}
+			s.Ann.Call(http.MethodPost, "/api/trust", expect(name+" with "+content, s.Ann, chat, true), nil)
+		}
+	}
+	for _, name := range []string{".qwen/worktrees/a/main.go", ".vscode/settings.json", ".env.example", ".env.local/pyvenv.cfg", "mcp.json"} {
+		write(filepath.Join(clone, name), "b")
+		expect("after writing "+name, s.Ann, chat, false)
+	}
+
+	loop := filepath.Join(clone, ".grok")
+	if err := os.Symlink(loop, loop); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := s.Bench.Runtimes.Launch(t.Context(), s.Ann.User, place, chat); err == nil || !strings.Contains(err.Error(), "loop of links") {
+		t.Errorf("a link to itself gave %v", err)
+	}
 }
