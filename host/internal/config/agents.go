@@ -48,7 +48,7 @@ func (c *Config) checkAgent(name string, catalog *registry.Catalog, secrets *red
 		c.report(at, Warning, fmt.Sprintf("[%s] is agentic, and can't be used until %s lists a tool", at, tools))
 	}
 	for _, tool := range respell(agent.AllowedTools) {
-		if _, found := catalog.Tool(tool); !found && !strings.Contains(tool, "__") { // An MCP server's tools are known only once it has run.
+		if !isTool(tool, catalog) {
 			c.report(tools, Warning, fmt.Sprintf("%s lists %q, which is no tool here", tools, tool))
 		}
 	}

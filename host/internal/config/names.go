@@ -4,10 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/agnivade/levenshtein"
-
 	"github.com/reef/reef/proto/manifest"
-	"github.com/reef/reef/proto/schema"
 	"github.com/reef/reef/registry"
 )
 
@@ -16,34 +13,34 @@ const NoMemory = "none"
 
 // checkNames reports the tools and plugins that the config names and the catalog lacks.
 func (c *Config) checkNames(catalog *registry.Catalog) {
-	const maxTypos = 2
 	c.checkTunnel(catalog)
 	for _, list := range []struct {
 		key   string
 		tools []string
-		// restricts says that a misspelt name would leave its tool ungated.
-		restricts bool
+		// misspelt is the severity of a near miss or a pattern, which in a list that restricts would leave a tool ungated.
+		// unknown is that of any other name: a list that ZeroClaw has too may name tools that Reef lacks.
+		misspelt, unknown Severity
 	}{
-		{"autonomy.always_ask", c.Autonomy.AlwaysAsk, true},
-		{"autonomy.denied_tools", c.Autonomy.DeniedTools, true},
-		{"autonomy.non_cli_excluded_tools", c.Autonomy.NonCLIExcludedTools, true},
-		{"security.otp.gated_actions", c.Security.OTP.GatedActions, true},
-		{"autonomy.auto_approve", c.Autonomy.AutoApprove, false},
-		{"autonomy.guest_tools", c.Autonomy.GuestTools, false},
-		{"agent.tool_call_dedup_exempt", c.Agent.ToolCallDedupExempt, false},
+		{"autonomy.denied_tools", c.Autonomy.DeniedTools, Fatal, Fatal},
+		{"autonomy.always_ask", c.Autonomy.AlwaysAsk, Fatal, Warning},
+		{"autonomy.non_cli_excluded_tools", c.Autonomy.NonCLIExcludedTools, Fatal, Warning},
+		{"security.otp.gated_actions", c.Security.OTP.GatedActions, Fatal, Warning},
+		{"autonomy.auto_approve", c.Autonomy.AutoApprove, Warning, Warning},
+		{"autonomy.guest_tools", c.Autonomy.GuestTools, Warning, Warning},
+		{"agent.tool_call_dedup_exempt", c.Agent.ToolCallDedupExempt, Warning, Warning},
 	} {
 		if c.SourceOf(list.key) == "" {
 			continue
 		}
 		for _, name := range respell(list.tools) {
-			if _, found := catalog.Tool(name); found || strings.Contains(name, "__") { // An MCP server's tools are known only once it has run.
+			if isTool(name, catalog) {
 				continue
 			}
-			severity, message := Warning, fmt.Sprintf("%s lists %q, which is no tool here", list.key, name)
-			if nearest := schema.Nearest(name, catalog.ToolNames()); nearest != "" && levenshtein.ComputeDistance(strings.ToLower(name), nearest) <= maxTypos {
-				if message += fmt.Sprintf("; write %q", nearest); list.restricts {
-					severity = Fatal
-				}
+			severity, message := list.unknown, fmt.Sprintf("%s lists %q, which is no tool here", list.key, name)
+			if fix := spellingOf(name, catalog); fix != "" {
+				severity, message = list.misspelt, message+"; "+fix
+			} else if severity == Fatal {
+				message += "; take it out, or first install the plugin that has it"
 			}
 			c.report(strings.Split(list.key, "."), severity, message)
 		}
@@ -51,14 +48,4 @@ func (c *Config) checkNames(catalog *registry.Catalog) {
 	if backend := c.Memory.Backend; c.SourceOf("memory.backend")+c.Storage.Provider.Config.Provider != "" && backend != NoMemory && catalog.OfKind(manifest.Memory, backend) == nil {
 		c.report(key{"memory", "backend"}, Warning, fmt.Sprintf("memory.backend is %q, and no usable memory plugin has that name; see `host plugins list`", backend))
 	}
-}
-
-// respell gives a list's tools Reef's names in place of ZeroClaw's, and returns it.
-func respell(tools []string) []string {
-	for i, name := range tools {
-		if name == "web_search_tool" {
-			tools[i] = "web_search"
-		}
-	}
-	return tools
 }
