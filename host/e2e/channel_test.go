@@ -82,7 +82,7 @@ func TestWhatAGroupMustDoToBeAnswered(t *testing.T) {
 }
 
 func TestOnlyAllowedGroupsAreHeard(t *testing.T) {
-	c := newChatFixture(t, "", "allowed_groups = ['"+strconv.FormatInt(aGroup, 10)+"']")
+	c := newChatFixture(t, "", "allowed_groups = ["+strconv.FormatInt(aGroup, 10)+"]")
 	c.model.Respond(func(modelserver.Request) modelserver.Reply { return says("ok") })
 	c.daemon()
 	c.telegram.SayIn(aGroup-1, 0, aMember, "@"+telegramtest.Username+" elsewhere")

@@ -72,9 +72,9 @@ func (c *Channel) Names(s Sender) bool {
 // Admits is Names, and also true of anyone if the allow-list has "*".
 func (c *Channel) Admits(s Sender) bool { return c.Names(s) || c.Names(Sender{ID: "*"}) }
 
-// Hears reports whether the bot takes a group's messages.
+// Hears reports whether the bot takes a group's messages. Its id may be written in any way that a sender's may.
 func (c *Channel) Hears(group string) bool {
-	return slices.Contains(c.AllowedGroups, "*") || slices.Contains(c.AllowedGroups, group)
+	return slices.ContainsFunc(c.AllowedGroups, func(entry string) bool { return c.Means(entry, Sender{ID: group}) || c.Means(entry, Sender{ID: "*"}) })
 }
 
 // isHandle never takes an id for one: where a service allows it, someone could choose another's id as their handle.

@@ -30,6 +30,28 @@ func TestWhomAnAllowListNames(t *testing.T) {
 	}
 }
 
+func TestWhichGroupsAreHeard(t *testing.T) {
+	for _, c := range []struct {
+		form         manifest.IDForm
+		entry, group string
+		want         bool
+	}{
+		{"", " C01 ", "C01", true},
+		{"", "c01", "C01", false},
+		{"", " * ", "C01", true},
+		{"", "100", "-100", false},
+		{"", "", "C01", false},
+		{manifest.Addresses, "#Reef", "#reef", true},
+		{manifest.Addresses, "1203@G.US", "1203@g.us", true},
+		{manifest.Addresses, "#reef", "#reefs", false},
+	} {
+		channel := &Channel{AllowedGroups: []string{c.entry}, Terms: manifest.ChannelTerms{IDs: c.form}}
+		if got := channel.Hears(c.group); got != c.want {
+			t.Errorf("%q hears %q: %t", c.entry, c.group, got)
+		}
+	}
+}
+
 func TestAChannelsVariableOutranksOnlyTheDefaultAgentsFile(t *testing.T) {
 	t.Setenv("REEF_PIGEON_SECRET", "a")
 	t.Setenv("PIGEON_TOKEN", "b")
