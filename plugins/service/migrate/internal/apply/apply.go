@@ -2,6 +2,7 @@
 package apply
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -23,7 +24,7 @@ const defaultAgent = "default"
 // Methods are those of Control that [Run] calls.
 func Methods() []string {
 	return []string{
-		"GetConfigSchema", "GetInitialConfig", "GetConfig", "ChangeConfig", "ValidateConfig", "ListAgents",
+		"GetConfigSchema", "GetInitialConfig", "GetConfig", "ChangeConfig", "ValidateConfig", "ListAgents", "ListPlugins",
 		"ListKeyProfiles", "SaveKeyProfile", "UseKeyProfile", "ListPromptFiles", "ListSkills", "AuditSkill", "InstallSkill",
 		"ListMemories", "GetMemory", "ImportMemories", "ListJobs", "AddJob", "CheckPolicy", "ListSessions", "ImportSession",
 	}
@@ -37,6 +38,11 @@ type run struct {
 	config  reefConfig
 	// homeless says that a dry run found no home. Asking about one would create it.
 	homeless bool
+	// shared says that the source answered others than its owner.
+	shared bool
+	main   *agent
+	// changed has, by agent, the settings that this run has written.
+	changed map[string][]plan.Setting
 }
 
 // agent is one agent's part of a run.
@@ -49,13 +55,17 @@ type agent struct {
 	absent bool
 	// units are the source's settings, and held those that Reef had before.
 	units, held []*unit
+	// written is the source's settings as it has them, and fitted as Reef can take them.
+	written, fitted table
+	// unmet are the source's restrictions that don't hold in Reef, and lostLimits those of them that it has no key for.
+	unmet, lostLimits []string
 }
 
 // Run carries out a plan as the head of the report says, and fills in the rest. The main agent goes to mainID.
 // After an error the report tells how far it came.
 func Run(ctx context.Context, control reefv1.ControlClient, p *plan.Plan, mainID string, outcome *report.Report) (err error) {
 	_, noConfig := os.Stat(filepath.Join(outcome.Home, "config.toml"))
-	r := &run{control: control, report: outcome, homeless: outcome.DryRun && noConfig != nil}
+	r := &run{control: control, report: outcome, homeless: outcome.DryRun && noConfig != nil, shared: admitsOthers(p), changed: map[string][]plan.Setting{}}
 	for _, item := range p.LeftOut {
 		outcome.LeftOut = append(outcome.LeftOut, report.Item(item))
 	}
@@ -66,6 +76,9 @@ func Run(ctx context.Context, control reefv1.ControlClient, p *plan.Plan, mainID
 	if err := r.readConfig(ctx); err != nil {
 		return err
 	}
+	if err := r.denyUnlisted(ctx, p); err != nil {
+		return err
+	}
 	if r.ledger, err = openLedger(outcome); err != nil {
 		return err
 	}
@@ -73,6 +86,7 @@ func Run(ctx context.Context, control reefv1.ControlClient, p *plan.Plan, mainID
 
 	for i, id := range agentIDs(p.Agents, mainID) {
 		a := &agent{run: r, Agent: p.Agents[i], id: id, isMain: i == 0}
+		r.main = cmp.Or(r.main, a)
 		if err := a.bring(ctx, p.Keys); err != nil {
 			return err
 		}
@@ -143,14 +157,16 @@ func (a *agent) create(ctx context.Context) (exists bool, err error) {
 	case known:
 		a.keep(it, removedSince)
 		return false, nil
-	case a.report.DryRun:
+	}
+	start := &unit{leaves: []leaf{{[]string{"description"}, "From " + a.report.Product}, {[]string{ownerKey}, []any{}}}} // Or it would inherit the owner.
+	if a.record(start); a.report.DryRun {
 		return true, nil
 	}
 	// The note comes first, or after a crash the profile would seem to be the owner's.
 	if err := a.ledger.note(a.entry(it), "profile"); err != nil {
 		return false, err
 	}
-	if err := a.change(ctx, &unit{leaves: []leaf{{key: []string{"description"}, value: "From " + a.report.Product}}}); err != nil {
+	if err := a.change(ctx, start); err != nil {
 		return false, errors.Join(a.refused(ctx, it, err), a.ledger.note(a.entry(it), ""))
 	}
 	return true, nil

@@ -159,3 +159,42 @@ func lookup(s *schema.Schema, key []string) (_ *schema.Schema, secret bool) {
 	}
 	return s, secret
 }
+
+// planned gives the source's value of a setting, and the agent that has it: this one, or the main one, from which it inherits.
+func (a *agent) planned(key ...string) (value any, from *agent) {
+	for _, from = range []*agent{a, a.main} {
+		for n := range key {
+			if wrong, unreadable := valueAt(from.fitted, key[:n+1]...).(plan.Unreadable); unreadable {
+				return wrong, from
+			}
+		}
+		if value = valueAt(from.fitted, key...); value != nil {
+			break
+		}
+	}
+	return value, from
+}
+
+// inForce gives Reef's value of a setting now, or in a dry run the one that it would have.
+func (a *agent) inForce(key ...string) any {
+	own, _ := a.config.profile(a.id)
+	layers := []table{tree(a.changed[a.id]), own, tree(a.changed[defaultAgent]), a.config.written}
+	if a.homeless {
+		layers = append(layers, a.config.initial)
+	}
+	for _, layer := range layers {
+		if value := valueAt(layer, key...); value != nil {
+			return value
+		}
+	}
+	if s, _ := lookup(a.config.schema, key); s != nil {
+		return decode(string(s.Default))
+	}
+	return nil
+}
+
+func (a *agent) record(u *unit) {
+	for _, l := range u.leaves {
+		a.changed[a.id] = append(a.changed[a.id], plan.Setting{Key: l.key, Value: l.value})
+	}
+}

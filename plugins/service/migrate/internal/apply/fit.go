@@ -39,6 +39,8 @@ func (f *fitter) fit(key []string, s *schema.Schema, value any, secret bool) any
 	case string:
 		if secret {
 			f.hide(v)
+		} else if _, login := cutLogin(strings.Join(key, "."), v); login != "" {
+			return plan.Unreadable("has a password, which Reef would keep in the clear; set it yourself, with ${NAME} for the password")
 		}
 		if v == "" || strings.Contains(v, "${") { // Only the host can say what that reads.
 			return v
@@ -51,11 +53,11 @@ func (f *fitter) fit(key []string, s *schema.Schema, value any, secret bool) any
 }
 
 func (f *fitter) table(at []string, s *schema.Schema, entries table, secret bool) any {
-	fitted := table{}
+	fitted, entries := table{}, withLoginApart(s, entries)
 	for _, name := range slices.Sorted(maps.Keys(entries)) {
 		key := slices.Concat(at, []string{name})
 		if property, _ := lookup(s, []string{name}); property == nil {
-			if saysAnything(entries[name]) {
+			if _, isTable := entries[name].(table); saysAnything(entries[name]) || isTable && slices.Equal(at, []string{channels}) {
 				f.lacking = append(f.lacking, key)
 			}
 		} else if value := f.fit(key, property, entries[name], secret); value != nil && value != "" {
@@ -68,6 +70,19 @@ func (f *fitter) table(at []string, s *schema.Schema, entries table, secret bool
 		}
 	}
 	return fitted
+}
+
+// withLoginApart moves a proxy's user and password to the secret that Reef has for them.
+func withLoginApart(s *schema.Schema, entries table) table {
+	const proxy, auth = "http_proxy", "http_proxy_auth"
+	address, _ := entries[proxy].(string)
+	if bare, login := cutLogin(proxy, address); login != "" && s.Properties[auth] != nil {
+		entries = maps.Clone(entries)
+		if entries[proxy] = bare; !saysAnything(entries[auth]) {
+			entries[auth] = login
+		}
+	}
+	return entries
 }
 
 func (f *fitter) list(key []string, item *schema.Schema, items []any, secret bool) any {

@@ -121,8 +121,8 @@ func (a *agent) doubt(ctx context.Context, job plan.Job) (string, error) {
 			return "the policy would ask about its command", nil
 		}
 	}
-	if on := a.channel(job.Channel); job.Channel != "" && job.Text == "" && (on == nil || len(on.allowList()) == 0 || slices.Contains(on.allowList(), any("*"))) {
-		return "a stranger on " + job.Channel + " may have set it", nil
+	if why := a.whyWait(job.ByOwner); why != "" && job.Text == "" {
+		return why, nil
 	} else if job.Channel != "" && a.recall(thing{settings, channels + "." + job.Channel}) == "" {
 		return "it delivers through a channel that wasn't brought", nil
 	}

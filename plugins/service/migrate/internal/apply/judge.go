@@ -46,16 +46,16 @@ func digest(values ...any) string {
 func (a *agent) entry(it thing) string { return digest(a.id, it.kind, it.name) }
 
 // recall gives the mark that a thing had when it was brought, or "".
-func (a *agent) recall(it thing) string { return a.ledger.marks[a.entry(it)] }
+func (a *agent) recall(it thing) string { return a.ledger.recall(a.entry(it)) }
 
 // wanted decides on a thing from its mark in the source and in Reef, where "" is none, and reports it unless it is wanted.
-// A file or a memory follows the source for as long as nobody has changed it in Reef.
+// A file or a memory follows the folder that it came from for as long as nobody has changed it in Reef.
 func (a *agent) wanted(it thing, mark, held string) (bool, error) {
 	switch brought := a.recall(it); {
 	case held == mark:
 		a.count(it).Already++
 		return false, a.ledger.note(a.entry(it), mark)
-	case held == brought && (held == "" || it.kind == files || it.kind == memories):
+	case held == brought && (held == "" || (it.kind == files || it.kind == memories) && a.ledger.marks[a.entry(it)] == brought):
 		return true, nil
 	case held == brought:
 		a.keep(it, sourceMoved)

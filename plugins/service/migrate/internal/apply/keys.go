@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/reef/reef/plugins/service/migrate/internal/plan"
 	"github.com/reef/reef/proto/reefv1"
@@ -43,10 +42,11 @@ func (a *agent) bringKey(ctx context.Context, it thing, key plan.Key, held *reef
 	if slices.ContainsFunc(siblings, func(p *reefv1.KeyProfile) bool { return p.GetProfile() == place.GetProfile() }) {
 		mark = cmp.Or(a.recall(it), "another")
 	}
+	address := a.sourceAddress(key.Provider)
 	if wanted, err := a.wanted(it, stored, mark); !wanted {
 		return err
-	} else if a.hasOwnAddress(key.Provider) {
-		return fmt.Errorf("Reef's config gives %s an address of its own, which would get the key", key.Provider) //nolint:staticcheck // A name.
+	} else if address != addressOf(key.Provider, a.inForce) || address != "" && !a.report.DryRun && !sameHost(address, place.GetAddress()) {
+		return fmt.Errorf("%s has another address in Reef than in the source, which would get the key; set the address, and run this again", key.Provider)
 	} else if a.report.DryRun {
 		return a.brought(it, stored)
 	}
@@ -61,12 +61,4 @@ func (a *agent) bringKey(ctx context.Context, it thing, key plan.Key, held *reef
 	}
 	held.Profiles = append(held.Profiles, saved)
 	return cmp.Or(a.brought(it, stored), err)
-}
-
-// hasOwnAddress reports whether the owner, and not a migration, has moved a provider.
-func (a *agent) hasOwnAddress(provider string) bool {
-	id, address, _ := strings.Cut(fmt.Sprint(a.config.written["default_provider"]), ":")
-	isMoved := id == provider && (strings.Contains(address, "://") || a.config.written["api_url"] != nil)
-	return isMoved && a.recall(thing{settings, providerUnit}) == "" ||
-		valueAt(a.config.written, "model_providers", provider, "base_url") != nil && a.recall(thing{settings, "model_providers." + provider}) == ""
 }

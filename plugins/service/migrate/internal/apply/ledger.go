@@ -23,6 +23,8 @@ const (
 // Its file has a line for each thing: the digest of its name, and its mark. The last line for a thing holds.
 type ledger struct {
 	marks map[string]string
+	// elsewhere has the marks from the product's other folders, since a source may have been moved or copied.
+	elsewhere map[string]string
 	// These are nil in a dry run.
 	file *os.File
 	lock *flock.Flock
@@ -31,9 +33,15 @@ type ledger struct {
 func openLedger(outcome *report.Report) (l *ledger, err error) {
 	dir := filepath.Join(outcome.Home, "data", "migrate")
 	path := filepath.Join(dir, outcome.Product+"-"+digest(outcome.Source)[:8])
-	l = &ledger{marks: map[string]string{}}
+	l = &ledger{marks: map[string]string{}, elsewhere: map[string]string{}}
+	others, _ := fs.Glob(os.DirFS(dir), outcome.Product+"-*") // The pattern is valid.
+	for _, name := range others {
+		if _, err := readMarks(filepath.Join(dir, name), l.elsewhere); err != nil {
+			return nil, err
+		}
+	}
 	if outcome.DryRun {
-		_, err := l.read(path)
+		_, err := readMarks(path, l.marks)
 		return l, err
 	}
 	if err := os.MkdirAll(dir, 0o700); err != nil {
@@ -51,7 +59,7 @@ func openLedger(outcome *report.Report) (l *ledger, err error) {
 
 // reopen drops a line that a crash has cut short, and goes on from there.
 func (l *ledger) reopen(path string) error {
-	whole, err := l.read(path)
+	whole, err := readMarks(path, l.marks)
 	if err != nil {
 		return err
 	}
@@ -65,8 +73,8 @@ func (l *ledger) reopen(path string) error {
 	return err
 }
 
-// read gives the length of the file's whole lines.
-func (l *ledger) read(path string) (whole int64, err error) {
+// readMarks gives the length of the file's whole lines.
+func readMarks(path string, marks map[string]string) (whole int64, err error) {
 	data, err := os.ReadFile(path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return 0, err
@@ -80,9 +88,16 @@ func (l *ledger) read(path string) (whole int64, err error) {
 	}
 	for line := range strings.Lines(text) {
 		entry, mark, _ := strings.Cut(strings.TrimSuffix(line, "\n"), " ")
-		l.marks[entry] = mark
+		marks[entry] = mark
 	}
 	return int64(len(text)), nil
+}
+
+func (l *ledger) recall(entry string) string {
+	if mark, noted := l.marks[entry]; noted {
+		return mark
+	}
+	return l.elsewhere[entry]
 }
 
 func (l *ledger) note(entry, mark string) error {

@@ -56,8 +56,14 @@ func (a *agent) bringMemories(ctx context.Context) error {
 
 // memoryRecords cuts a long entry into parts, and tells apart those that share a key.
 func (a *agent) memoryRecords() (records []*reefv1.MemoryRecord) {
-	uses := map[thing]int{}
+	uses, unplaced, servedOthers, owners := map[thing]int{}, 0, a.servedOthers(), texts(a.inForce(ownerKey))
 	for _, m := range a.Memories {
+		if m.Unplaced && servedOthers {
+			unplaced++
+			continue
+		} else if slices.Contains(owners, m.Person) {
+			m.Person = ""
+		}
 		if max(len(m.Key)+len(" (999999)"), len(m.Category), len(m.Person)) > maxName {
 			a.leave(thing{memories, fmt.Sprintf("%.40s…", m.Key)}, "a key, a category and a scope may have 1,000 bytes each")
 			continue
@@ -70,6 +76,9 @@ func (a *agent) memoryRecords() (records []*reefv1.MemoryRecord) {
 			}
 			records = append(records, record)
 		}
+	}
+	if unplaced > 0 {
+		a.leave(thing{memories, fmt.Sprintf("entries from chats (%d)", unplaced)}, "they may be other people's, and the source doesn't say whose")
 	}
 	return records
 }

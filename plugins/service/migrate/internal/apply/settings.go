@@ -94,38 +94,54 @@ func (a *agent) schema() *schema.Schema {
 	return a.config.profileSchema()
 }
 
+// bringSettings writes what others rest on first: addresses before the keys for them, and limits before the people under them.
 func (a *agent) bringSettings(ctx context.Context) error {
 	a.units, a.held = a.planUnits(), group(a.config.chosen(a.id))
-	var fresh []*unit
+	var addresses, rest, people, heartbeat []*unit
 	for _, u := range a.units {
-		if u.name == "owner" {
-			continue
+		switch {
+		case u.name == ownerKey:
+		case u.name == "heartbeat":
+			heartbeat = append(heartbeat, u)
+		case u.letsIn():
+			people = append(people, u)
+		case strings.HasPrefix(u.name, "model_providers."):
+			addresses = append(addresses, u)
+		default:
+			rest = append(rest, u)
 		}
-		if err := a.judgeUnit(u, findUnit(a.held, u.name)); err != nil {
+	}
+	for _, units := range [][]*unit{addresses, rest} {
+		if err := a.bringUnits(ctx, units); err != nil {
 			return err
-		} else if u.fresh {
-			fresh = append(fresh, u)
 		}
 	}
-	if owner := a.newOwner(); owner != nil {
-		fresh = append(fresh, owner)
-	}
-	if err := a.writeUnits(ctx, fresh); err != nil {
+	if err := a.bringPeople(ctx, people); err != nil {
 		return err
 	}
-	a.tellOfChannels()
-	return nil
+	for _, u := range heartbeat {
+		a.holdHeartbeat(u)
+	}
+	return a.bringUnits(ctx, heartbeat)
+}
+
+func (a *agent) bringUnits(ctx context.Context, units []*unit) error {
+	fresh, err := a.judgeUnits(units)
+	if err != nil {
+		return err
+	}
+	return a.writeUnits(ctx, fresh)
 }
 
 // planUnits are the source's settings that Reef has keys for.
 func (a *agent) planUnits() []*unit {
 	f := &fitter{hide: a.report.Hide}
-	root := tree(a.Settings)
-	delete(root, "profiles")
-	root, _ = f.fit(nil, a.schema(), root, false).(table)
+	a.written = tree(a.Settings)
+	delete(a.written, "profiles")
+	a.fitted, _ = f.fit(nil, a.schema(), a.written, false).(table)
 	for _, key := range f.lacking {
 		it := thing{settings, strings.Join(key, ".")}
-		channel, inChannel := valueAt(root, key[:min(len(key), 2)]...).(table)
+		channel, inChannel := valueAt(a.fitted, key[:min(len(key), 2)]...).(table)
 		switch homes, _ := lookup(a.config.schema, key); {
 		case homes != nil:
 			a.leave(it, "in Reef that holds for all agents, and is taken from the main one")
@@ -134,11 +150,14 @@ func (a *agent) planUnits() []*unit {
 		case key[0] == channels && inChannel && mayRestrict(key[2]) && key[1] != "webhook":
 			channel["enabled"] = false
 			a.leave(it, "Reef has no such setting. It may have kept people out, so the channel is brought disabled")
+		case limitsTools(key):
+			a.lostLimits = append(a.lostLimits, it.name)
+			fallthrough
 		default:
 			a.leave(it, "Reef has no such setting")
 		}
 	}
-	return group(slices.DeleteFunc(flatten(nil, root), a.goesWithoutSaying))
+	return group(slices.DeleteFunc(flatten(nil, a.fitted), a.goesWithoutSaying))
 }
 
 // goesWithoutSaying spares the file the many defaults that the products write out.
@@ -164,14 +183,28 @@ func (a *agent) isInitial(key []string) bool {
 	return a.homeless || reflect.DeepEqual(valueAt(a.config.written, key...), valueAt(a.config.initial, key...))
 }
 
+// judgeUnits gives those that are to be written.
+func (a *agent) judgeUnits(units []*unit) (fresh []*unit, err error) {
+	for _, u := range units {
+		if err := a.judgeUnit(u, findUnit(a.held, u.name)); err != nil {
+			return nil, err
+		} else if u.fresh {
+			fresh = append(fresh, u)
+		}
+	}
+	return fresh, nil
+}
+
 func (a *agent) judgeUnit(u, held *unit) (err error) {
-	switch why := fault(u.leaves); {
+	switch why, provider := fault(u.leaves), a.misdirected(u.leaves); {
 	case why != "" && a.recall(u.thing()) != "":
 		a.count(u.thing()).Already++
 	case why != "":
 		a.leave(u.thing(), why)
 	case a.recall(u.thing()) == "" && (held != nil && slices.ContainsFunc(u.leaves, a.isSecret) || a.wouldRedirect(u)):
 		a.keep(u.thing(), reefsOwn)
+	case a.recall(u.thing()) == "" && provider != "":
+		a.leave(u.thing(), "it uses "+provider+", whose address in Reef isn't the source's; see model_providers."+provider)
 	default:
 		u.fresh, err = a.wanted(u.thing(), a.mark(u), a.mark(held))
 	}
@@ -199,6 +232,7 @@ func (a *agent) writeUnits(ctx context.Context, units []*unit) error {
 	var err error
 	for _, u := range units {
 		if u.fresh = refusals[u] == nil; u.fresh {
+			a.record(u)
 			err = errors.Join(err, a.brought(u.thing(), a.mark(u)))
 		} else if stopped := a.refused(ctx, u.thing(), refusals[u]); stopped != nil {
 			return stopped

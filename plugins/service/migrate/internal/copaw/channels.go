@@ -37,7 +37,7 @@ func (r *reader) readChannels(a *agent, running bool) {
 			settings.Skip()
 		case !ok:
 			settings.Skip()
-			r.Leave(a.name+"'s channel "+name, "Reef has no such channel")
+			r.LeavePeople(a.name+"'s channel "+name, "Reef has no such channel")
 		default:
 			if settings.At("domain").Text() == "lark" {
 				name = "lark"
@@ -47,12 +47,12 @@ func (r *reader) readChannels(a *agent, running bool) {
 			access.Enabled = enabled && running
 			access.Set(a.Agent, name)
 			settings.SkipUsual("card_auto_layout:false thread_follow_without_mention:false max_reconnect_attempts:100 max_decoded_size:10485760")
-			if len(access.Senders) == 1 && access.Senders[0] != "*" { // CoPaw gave whomever it admitted all that an owner has.
-				owners = append(owners, name+":"+access.Senders[0])
-			}
+			owners = append(owners, source.SoleOwner(name, append(settings.At("allow_from").Texts(), access.Senders...))...)
 		}
 	}
-	source.SetOwn(r.Plan, a.Agent, owners, "owner")
+	if len(owners) > 0 {
+		a.Set(owners, "owner")
+	}
 }
 
 func holdsCredential(settings *source.Node) bool {
@@ -67,8 +67,9 @@ func (r *reader) access(what, name string, settings *source.Node) source.Access 
 	ids, others := source.SenderIDs(name, settings.At("allow_from").Texts())
 	access := source.Access{Senders: ids, Groups: []string{"*"}, MentionOnly: settings.At("require_mention").Bool(false)}
 	if len(others) > 0 {
-		r.Leave(what+": "+strings.Join(others, ", ")+" in allow_from", "Reef needs the sender's id; admit them with `host channel pair "+name+" --member`")
+		r.LeavePeople(what+": "+strings.Join(others, ", ")+" in allow_from", "Reef needs the sender's id; admit them with `host channel pair "+name+" --member`")
 	}
+	r.Shared = r.Shared || openGroups && name != "imessage"
 	switch {
 	case openChats:
 		access.Senders = append(access.Senders, "*")

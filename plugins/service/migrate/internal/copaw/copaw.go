@@ -31,6 +31,7 @@ type reader struct {
 	*plan.Plan
 	home, secrets string
 	config        *source.Node
+	folders       source.Workspaces
 	providers     map[string]*provider
 	active        *source.Node // The model of agents that chose none.
 }
@@ -51,7 +52,7 @@ func read(ctx context.Context, home string) (*plan.Plan, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	r := &reader{Plan: &plan.Plan{}, home: home, config: config}
+	r := &reader{Plan: &plan.Plan{}, home: home, config: config, folders: source.Workspaces{Home: home, Own: ".copaw"}}
 	r.secrets = source.Expand(cmp.Or(os.Getenv("COPAW_SECRET_DIR"), filepath.Clean(home)+".secret"), "")
 	r.Enforced = source.NewLimits()
 	r.readProviders()
@@ -112,7 +113,7 @@ func (r *reader) readAgent(id string) error {
 
 func (r *reader) openAgent(id string, ref *source.Node) (*agent, error) {
 	a := &agent{Agent: &plan.Agent{}, name: id, settings: r.config, behaviour: r.config.At("agents")}
-	a.dir = source.Rehome(cmp.Or(ref.At("workspace_dir").Text(), filepath.Join("workspaces", id)), r.home, ".copaw")
+	a.dir = r.folders.Find(cmp.Or(ref.At("workspace_dir").Text(), filepath.Join("workspaces", id)))
 	own, err := source.JSONTree(filepath.Join(a.dir, "agent.json"))
 	switch {
 	case err == nil:

@@ -64,7 +64,7 @@ func TestAHomeWithSeveralAgents(t *testing.T) {
 		Wk3x/default_model = "M2"
 		Wk3x/channels_config.lark.enabled = false
 		Wk3x/mcp.servers = []
-		Wk3x/owner = []
+		!Wk3x/owner
 		Wk3x/autonomy.denied_tools = ["file_edit"]`)
 }
 
@@ -92,7 +92,10 @@ func TestTheOlderHomeOfOneAgent(t *testing.T) {
 		heartbeat.active_hours.start = "09:00"
 		envs.A = "b"
 		file AGENTS.md
-		!.json
+		!file config.json
+		!file providers.json
+		!file envs.json
+		left active_skills, config.json, customized_skills, envs.json, providers.json (in /.copaw)
 		skill /.copaw/customized_skills/brew
 		!active_skills/
 		skills.disabled = ["quiet"]`)
@@ -110,6 +113,35 @@ func TestNobodyNewIsLetIn(t *testing.T) {
 		plan := read(t, "-- .copaw/config.json --\n"+`{"channels": {"telegram": {"bot_token": "t", `+policies+"}}}")
 		plantest.Expect(t, plan, "!owner =\n"+table+"enabled = false\n"+table+strings.ReplaceAll(want, "|", "\n"+table))
 	}
+}
+
+func TestOnlyAPersonWhoWasAloneIsTheOwner(t *testing.T) {
+	for policies, want := range map[string]string{
+		`"group_policy": "allowlist", "allow_from": ["7"]`:        "owner = [\"telegram:7\"]\nshared false",
+		`"group_policy": "open", "allow_from": ["7"]`:             "owner = [\"telegram:7\"]\nshared true",
+		`"group_policy": "allowlist", "allow_from": ["7", "ann"]`: "!owner =\nshared true",
+	} {
+		plantest.Expect(t, read(t, "-- .copaw/config.json --\n"+`{"channels": {"telegram": {"bot_token": "t", "dm_policy": "allowlist", `+policies+"}}}"), want)
+	}
+}
+
+func TestWhatIsNotCopiedIsListed(t *testing.T) {
+	t.Setenv("COPAW_HEARTBEAT_FILE", "beat.md")
+	plantest.Expect(t, read(t, `
+-- .copaw/config.json --
+{"agents": {"profiles": {"default": {}, "kid": {"workspace_dir": "/nowhere/workspaces/default"}}}}
+-- .copaw/workspaces/default/agent.json --
+{}
+-- .copaw/workspaces/default/bin/tidy.sh --
+-- .copaw/workspaces/default/skills/README.md --
+-- .copaw/workspaces/default/beat.md --
+-- .copaw/workspaces/default/HEARTBEAT.md --
+`), `
+		left agent.json, bin (in /.copaw/workspaces/default)
+		left /.copaw/workspaces/default/skills/README.md
+		file HEARTBEAT.md.old
+		left the agent kid
+		!kid/file`)
 }
 
 func TestAServerWithARestrictedToolStaysBehind(t *testing.T) {

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/reef/reef/plugins/service/migrate/internal/plan"
 	"github.com/reef/reef/plugins/service/migrate/internal/source"
 )
 
@@ -31,10 +30,7 @@ func (r *reader) readWorkspace(a *agent) {
 	source.Notes(r.Plan, a.Agent)
 	source.LeaveIfThere(r.Plan, filepath.Join(a.dir, "dialog"), "CoPaw moved these messages out of their conversations, which keep a summary of them")
 	source.LeaveIfThere(r.Plan, filepath.Join(a.dir, "browser"), "sign in again in Reef's browser")
-	if i := slices.IndexFunc(a.Files, func(f plan.File) bool { return f.Path == os.Getenv("COPAW_HEARTBEAT_FILE") }); i >= 0 {
-		checklist := plan.File{Path: "HEARTBEAT.md", Source: a.Files[i].Source}
-		a.Files = append(slices.DeleteFunc(a.Files, func(f plan.File) bool { return f.Path == checklist.Path }), checklist)
-	}
+	source.Rename(a.Agent, os.Getenv("COPAW_HEARTBEAT_FILE"), "HEARTBEAT.md")
 	for _, name := range a.behaviour.At("system_prompt_files").Texts() {
 		if !slices.Contains([]string{"AGENTS.md", "SOUL.md", "TOOLS.md", "IDENTITY.md", "USER.md", "PROFILE.md", "MEMORY.md"}, name) {
 			r.Leave(name+" in "+a.name+"'s prompt", "Reef's prompt files have fixed names; move its text into AGENTS.md")

@@ -35,7 +35,7 @@ func (r *reader) access(ctx context.Context, a *agent, b *account) source.Access
 func (r *reader) privateSenders(ctx context.Context, b *account, listed []string) []string {
 	policy := cmp.Or(b.at("dmPolicy").Text(), b.at("dm", "policy").Text(), "pairing")
 	if !slices.Contains([]string{"pairing", "allowlist", "open"}, policy) || !b.at("dm", "enabled").Bool(true) {
-		r.Leave(fmt.Sprint("the allow-lists of ", b), "its private chats were off, and Reef can't admit someone to groups alone")
+		r.LeavePeople(fmt.Sprint("the allow-lists of ", b), "its private chats were off, and Reef can't admit someone to groups alone")
 		return nil
 	}
 	entries := slices.DeleteFunc(slices.Clone(listed), func(entry string) bool { return entry == "*" })
@@ -44,16 +44,17 @@ func (r *reader) privateSenders(ctx context.Context, b *account, listed []string
 	}
 	ids, others := source.SenderIDs(b.name, entries)
 	if len(others) > 0 {
-		r.Leave(fmt.Sprintf("%s in the allow-list of %s", strings.Join(others, ", "), b), "Reef needs the sender's id; admit them with `host channel pair "+b.name+" --member`")
+		r.LeavePeople(fmt.Sprintf("%s in the allow-list of %s", strings.Join(others, ", "), b), "Reef needs the sender's id; admit them with `host channel pair "+b.name+" --member`")
 	}
 	ids = slices.DeleteFunc(ids, func(id string) bool {
 		rules := cmp.Or(b.at("direct", id), b.at("direct", "*"))
 		narrowed := isNarrowed(rules) || rules.At("dmPolicy") != nil || rules.At("allowFrom") != nil
 		if narrowed {
-			r.Leave(fmt.Sprintf("%s in the allow-list of %s", id, b), "Reef has no rules for one private chat")
+			r.LeavePeople(fmt.Sprintf("%s in the allow-list of %s", id, b), "Reef has no rules for one private chat")
 		}
 		return narrowed
 	})
+	r.Shared = r.Shared || slices.Contains(listed, "*")
 	if policy == "open" && slices.Contains(listed, "*") && b.at("direct") == nil {
 		ids = append(ids, "*")
 	}
@@ -156,6 +157,10 @@ func (r *reader) groups(b *account, senders, listed []string) (kept []string, me
 	} else if policy == "open" && len(rules) == 0 {
 		rules["*"] = nil
 	}
+	hasOthers := func(writers []string) bool {
+		return slices.ContainsFunc(writers, func(writer string) bool { return !slices.Contains(senders, writer) })
+	}
+	r.Shared = r.Shared || b.at("groupAllowFrom") != nil && hasOthers(admitted)
 	all, mention := true, b.at("requireMention").Bool(true)
 	for _, id := range slices.Sorted(maps.Keys(rules)) {
 		writers, needsMention := admitted, mention
@@ -165,6 +170,7 @@ func (r *reader) groups(b *account, senders, listed []string) (kept []string, me
 			}
 			needsMention = layer.At("requireMention").Bool(needsMention)
 		}
+		r.Shared = r.Shared || hasOthers(writers)
 		outsider := !slices.Contains(writers, "*") && slices.ContainsFunc(senders, func(s string) bool { return !slices.Contains(writers, s) })
 		if outsider || slices.ContainsFunc(rules[id], isNarrowed) || strings.HasPrefix(id, "server ") {
 			all = false
@@ -193,6 +199,6 @@ func (r *reader) withhold(b *account, match *source.Node, access *source.Access)
 		access.Groups = slices.DeleteFunc(access.Groups, matches)
 	}
 	match.Skip()
-	r.Leave(fmt.Sprintf("the binding of %s on %s", cmp.Or(id, match.At("guildId").Text(), match.At("teamId").Text()), b),
+	r.LeavePeople(fmt.Sprintf("the binding of %s on %s", cmp.Or(id, match.At("guildId").Text(), match.At("teamId").Text()), b),
 		"in Reef a bot belongs to one agent, so those chats are no longer answered; give the other agent a bot of its own")
 }

@@ -64,14 +64,14 @@ func (r *reader) readChannels(ctx context.Context) {
 			continue
 		} else if !ok {
 			shared.Skip()
-			r.Leave("the channel "+channel, "Reef has no such channel")
+			r.LeavePeople("the channel "+channel, "Reef has no such channel")
 			continue
 		}
 		var served []*agent
 		for _, b := range accounts(known, channel, shared) {
 			if a, routed := r.route(b); slices.Contains(served, a) {
 				b.own.Skip()
-				r.Leave(b.String(), "an agent has one bot on a channel; add a profile for this one with `host agents add`")
+				r.LeavePeople(b.String(), "an agent has one bot on a channel; add a profile for this one with `host agents add`")
 			} else {
 				served = append(served, a)
 				r.readAccount(ctx, a, b, routed)

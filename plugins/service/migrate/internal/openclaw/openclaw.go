@@ -164,8 +164,9 @@ func (r *reader) findAgents() {
 	main := r.agents[max(first, 0)]
 	r.agents = slices.Insert(slices.DeleteFunc(r.agents, func(a *agent) bool { return a == main }), 0, main)
 	main.ID = ""
+	folders := &source.Workspaces{Home: r.home, Own: ".openclaw"}
 	for _, a := range r.agents {
-		r.locate(a)
+		r.locate(a, folders)
 		a.model = a.primary()
 		r.Agents = append(r.Agents, a.Agent)
 		if a.own.SkipKeys("name", "default", "identity"); a != main { // IDENTITY.md says who it is.
@@ -174,20 +175,21 @@ func (r *reader) findAgents() {
 	}
 }
 
-func (r *reader) locate(a *agent) {
+func (r *reader) locate(a *agent, folders *source.Workspaces) {
 	find := func(path string) string { return source.Rehome(path, r.home, ".openclaw") }
 	a.stateDir = find(cmp.Or(a.own.At("agentDir").Text(), filepath.Join("agents", a.name, "agent")))
 	own, shared := a.own.At("workspace").Text(), a.defaults.At("workspace").Text()
 	switch {
 	case own != "":
-		a.workspace = find(own)
+		a.workspace = own
 	case a.ID == "":
-		a.workspace = find(cmp.Or(shared, os.Getenv("OPENCLAW_WORKSPACE_DIR"), "workspace"))
+		a.workspace = cmp.Or(shared, os.Getenv("OPENCLAW_WORKSPACE_DIR"), "workspace")
 	case shared != "" && source.Exists(filepath.Join(find(shared), a.name)):
 		a.workspace = filepath.Join(find(shared), a.name)
 	default:
-		a.workspace = find("workspace-" + a.name)
+		a.workspace = "workspace-" + a.name
 	}
+	a.workspace = folders.Find(a.workspace)
 }
 
 // agent finds one by its id. With none, it is the main one.

@@ -13,6 +13,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/reef/reef/plugins/service/migrate/internal/plan/plantest"
+	"github.com/reef/reef/plugins/service/migrate/internal/source"
 )
 
 const configFile = "-- .openclaw/openclaw.json --\n"
@@ -63,7 +64,7 @@ func TestAHomeOfFiles(t *testing.T) {
 		heartbeat.every = "45m"
 		heartbeat.to = "-5/7"
 		file SOUL.md
-		!workspace-state
+		!file .openclaw
 		memory "The boiler code is 4417"
 		skill /.openclaw/workspace/skills/brew
 		skills.disabled = ["quiet"]
@@ -168,10 +169,12 @@ func TestNobodyNewIsLetIn(t *testing.T) {
 
 func TestNoToolIsGained(t *testing.T) {
 	for policy, want := range map[string]string{
-		`tools: {profile: "full"}`:                                                                           "!autonomy.denied_tools =\nmcp.enabled",
+		`tools: {profile: "full"}`:                                                                           "!autonomy.denied_tools =\n!only [\nmcp.enabled",
 		`tools: {profile: "coding", alsoAllow: ["message"]}`:                                                 `autonomy.denied_tools = ["browser","browser_open"]`,
 		`tools: {deny: ["WEB_*", "bash"]}`:                                                                   `autonomy.denied_tools = ["git_operations","http_request","shell","web_fetch","web_search"]`,
-		`tools: {allow: ["group:openclaw", "read", "exec"]}`:                                                 `autonomy.denied_tools = ["file_edit","file_write"]` + "\n!mcp.enabled",
+		`tools: {allow: ["group:openclaw", "read", "exec"]}`:                                                 `autonomy.denied_tools = ["file_edit","file_write","memory_forget","memory_store"]` + "\n!mcp.enabled",
+		`tools: {allow: ["edit"]}`:                                                                           "only [file_edit]",
+		`tools: {profile: "minimal"}`:                                                                        "only [get_current_time]",
 		`tools: {deny: ["mail__send"]}`:                                                                      "!mcp.enabled",
 		`tools: {toolsBySender: {"*": {deny: ["edit"]}}}`:                                                    `autonomy.denied_tools = ["file_edit"]`,
 		`tools: {exec: {security: "full", ask: "always"}}`:                                                   `autonomy.always_ask = ["shell"]`,
@@ -182,6 +185,25 @@ func TestNoToolIsGained(t *testing.T) {
 		t.Run(policy, func(t *testing.T) {
 			plantest.Expect(t, readArchive(t, configFile+`{mcp: {servers: {mail: {command: "x"}}}, `+policy+"}"), want)
 		})
+	}
+}
+
+func TestWhoElseCouldWriteIsKnown(t *testing.T) {
+	for channels, shared := range map[string]string{
+		`telegram: {allowFrom: [1], groups: {"-5": {}}}`:     "false",
+		`telegram: {allowFrom: [1, "@bo"]}`:                  "true",
+		`telegram: {allowFrom: [1], groupPolicy: "open"}`:    "true",
+		`telegram: {allowFrom: [1], groupAllowFrom: [1, 2]}`: "true",
+		`msteams: {enabled: true}`:                           "true",
+	} {
+		plantest.Expect(t, readArchive(t, configFile+"{channels: {"+channels+"}}"), "shared "+shared)
+	}
+}
+
+func TestAMissingWorkspaceIsNotAnothers(t *testing.T) {
+	for _, path := range []string{"/nowhere/workspace", "kid/workspace", "/home/bo/.openclaw/workspace", "/home/bo/.openclaw/kid/workspace"} {
+		home := configFile + `{agents: {list: [{id: "main"}, {id: "kid", workspace: "` + path + `"}]}}` + "\n-- .openclaw/workspace/USER.md --\n"
+		plantest.Expect(t, readArchive(t, home), "file USER.md\n!kid/file\nleft the workspace")
 	}
 }
 
@@ -228,7 +250,7 @@ func TestTextSurvivesTheConfigAndTheEnvFile(t *testing.T) {
 			t.Fatalf("got %q, %v", got, err)
 		}
 		text = strings.ReplaceAll(text, "'", "")
-		if got := dotenv("A=1\r\nexport KEY = '" + text + "' # note\n")["KEY"]; got != text {
+		if got := source.Dotenv("A=1\r\nexport KEY = '" + text + "' # note\n")["KEY"]; got != text {
 			t.Fatalf("got %q", got)
 		}
 	})

@@ -38,7 +38,7 @@ func (r *reader) readProviders(ctx context.Context) {
 		stores = append(stores, r.document("the shared key profiles", row["value_json"]))
 	})
 	r.Keys = r.keys(ctx, stores)
-	source.LeaveIfThere(r.Plan, filepath.Join(r.home, "credentials", "oauth.json"), noSignIn)
+	source.LeaveIfThere(r.Plan, filepath.Join(r.home, "credentials", "oauth.json"), source.SignInReason)
 }
 
 // provider carries one over when it is first named. It is nil if Reef can't reach it.
@@ -81,8 +81,6 @@ func (r *reader) provider(ctx context.Context, id string) *source.Provider {
 	return p
 }
 
-const noSignIn = "a sign-in belongs to the program that made it; give Reef an API key with `host auth paste-token`"
-
 func (r *reader) keyStores(ctx context.Context, a *agent) (stores []*source.Node) {
 	r.each(ctx, a.db, "auth_profile_store", "", func(row source.Row) {
 		stores = append(stores, r.document(a.name+"'s key profiles", row["store_json"]))
@@ -108,8 +106,8 @@ func (r *reader) keys(ctx context.Context, stores []*source.Node) (keys []plan.K
 			continue
 		}
 		secret := r.key(ctx, what, cmp.Or(profile.At("keyRef"), profile.At("tokenRef"), profile.At("key"), profile.At("token")))
-		if profile.At("type").Text() == "oauth" || strings.HasPrefix(secret, "sk-ant-oat") {
-			r.Leave(what, noSignIn)
+		if profile.At("type").Text() == "oauth" || source.IsSubscription(secret) {
+			r.Leave(what, source.SignInReason)
 		} else if p := r.provider(ctx, profile.At("provider").Text()); p != nil && secret != "" {
 			name := strings.FieldsFunc(strings.ToLower(id[strings.Index(id, ":")+1:]), func(c rune) bool { return (c < 'a' || c > 'z') && (c < '0' || c > '9') })
 			keys = append(keys, plan.Key{Provider: p.ID, Profile: strings.Join(name, "-"), Secret: secret})

@@ -33,21 +33,9 @@ func (r *reader) readVariables(env *source.Node) *variables {
 	}
 	path := filepath.Join(r.home, ".env")
 	text, err := source.Text(path)
-	if err != nil && source.Exists(path) {
-		r.Leave(path, err.Error())
-	}
-	maps.Copy(v.values, dotenv(string(text)))
+	source.Failed(r.Plan, path, err)
+	maps.Copy(v.values, source.Dotenv(string(text)))
 	return v
-}
-
-// dotenv reads as Node's library does. Go's libraries expand a dollar sign, which would spoil a password.
-func dotenv(text string) map[string]string {
-	assignment := regexp.MustCompile(`(?m)^[ \t]*(?:export[ \t]+)?(\w+)[ \t]*=[ \t]*(?:'([^']*)'|"([^"]*)"|([^#\r\n]*))`)
-	values := map[string]string{}
-	for _, match := range assignment.FindAllStringSubmatch(text, -1) {
-		values[match[1]] = match[2] + strings.ReplaceAll(match[3], `\n`, "\n") + strings.TrimSpace(match[4])
-	}
-	return values
 }
 
 func (v *variables) get(name string) string {
@@ -57,24 +45,14 @@ func (v *variables) get(name string) string {
 
 // substitute fills in each ${NAME} that is set. An escaped one stays so, since Reef escapes it the same way.
 func (v *variables) substitute(value any) any {
-	switch value := value.(type) {
-	case string:
-		return v.reference.ReplaceAllStringFunc(value, func(written string) string {
+	return source.MapText(value, func(text string) any {
+		return v.reference.ReplaceAllStringFunc(text, func(written string) string {
 			if written[1] == '$' {
 				return written
 			}
 			return cmp.Or(v.get(written[2:len(written)-1]), written)
 		})
-	case []any:
-		for i := range value {
-			value[i] = v.substitute(value[i])
-		}
-	case map[string]any:
-		for key := range value {
-			value[key] = v.substitute(value[key])
-		}
-	}
-	return value
+	})
 }
 
 // bring gives commands the variables that aren't OpenClaw's own, nor a setting's secret.

@@ -23,16 +23,18 @@ type tool struct {
 func tools() []tool {
 	return []tool{
 		{"exec bash group:runtime", "coding", "shell git_operations"},
-		{"read group:fs", "coding", "file_read content_search glob_search pdf_read office_read"},
-		{"write group:fs", "coding", "file_write"},
+		{"read group:fs", "coding", "file_read content_search glob_search pdf_read office_read skill_read"},
+		{"write group:fs", "coding", "file_write memory_store memory_forget"},
 		{"edit group:fs", "coding", "file_edit"},
 		{"web_search group:web group:openclaw", "coding", "web_search"},
 		{"web_fetch group:web group:openclaw", "coding", "web_fetch http_request"},
 		{"browser group:ui group:openclaw", "", "browser browser_open"},
 		{"memory_search group:memory group:openclaw", "coding", "memory_recall"},
-		{"cron automations group:automation group:openclaw", "coding", "cron_add cron_update cron_remove cron_run"},
+		{"cron automations group:automation group:openclaw", "coding", "cron_add cron_update cron_remove cron_run cron_list cron_runs"},
 		{"message group:messaging group:openclaw", "messaging", "send_file_to_user"},
 		{"sessions_spawn group:sessions group:openclaw", "coding messaging", "delegate"},
+		{"sessions_history group:sessions group:openclaw", "coding messaging", "history_search"},
+		{"session_status group:sessions group:openclaw", "minimal coding messaging", "get_current_time"},
 	}
 }
 
@@ -98,10 +100,16 @@ func (r *reader) policy(a *agent) *policy {
 func (r *reader) readTools(a *agent, approvals *source.Node) {
 	p := r.policy(a)
 	var denied, asked []string
+	passed := []string{}
 	for _, t := range tools() {
-		if !p.passes(t) {
+		if p.passes(t) {
+			passed = append(passed, strings.Fields(t.ours)...)
+		} else {
 			denied = append(denied, strings.Fields(t.ours)...)
 		}
+	}
+	if !p.passes(tool{names: "unnamed"}) {
+		a.OnlyTools = passed
 	}
 	for _, switched := range []struct {
 		on   *source.Node

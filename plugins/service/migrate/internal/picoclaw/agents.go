@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"go.yaml.in/yaml/v3"
-
 	"github.com/reef/reef/plugins/service/migrate/internal/plan"
 	"github.com/reef/reef/plugins/service/migrate/internal/source"
 )
@@ -21,13 +19,15 @@ func (r *reader) readAgents() (workspaces []string) {
 	} else if len(entries) == 0 {
 		entries = []*source.Node{nil}
 	}
+	folders := source.Workspaces{Home: r.home, Own: homeName}
 	for i, entry := range entries {
 		agent := &plan.Agent{ID: strings.ToLower(cmp.Or(entry.At("id").Text(), "main"))}
 		r.Agents, r.ids[agent.ID] = append(r.Agents, agent), agent
-		dir := r.workspace(entry.At("workspace").Text())
-		if entry.At("workspace").Text() == "" && !entry.At("default").Bool(false) && agent.ID != "main" {
+		dir := r.defaultWorkspace()
+		if !entry.At("default").Bool(false) && agent.ID != "main" {
 			dir = filepath.Join(filepath.Dir(dir), "workspace-"+filepath.Base(agent.ID))
 		}
+		dir = folders.Find(cmp.Or(entry.At("workspace").Text(), dir))
 		if workspaces = append(workspaces, dir); i > 0 {
 			entry.Copy(agent, "name")
 		}
@@ -38,30 +38,16 @@ func (r *reader) readAgents() (workspaces []string) {
 	return workspaces
 }
 
-// definition is the front matter of AGENT.md.
-type definition struct {
-	Model         string
-	Tools, Skills []string
-	MCPServers    []string `yaml:"mcpServers"`
-}
-
 func (r *reader) readAgent(agent *plan.Agent, entry *source.Node, dir string) {
-	if !source.Exists(dir) {
-		r.Leave("the workspace of "+agent.ID, dir+" doesn't exist")
-	}
 	r.readWorkspace(agent, dir)
-	var front definition
-	if head, found := strings.CutPrefix(textOf(agent, "AGENTS.md"), "---"); found {
-		head, _, _ = strings.Cut(head, "\n---")
-		_ = yaml.Unmarshal([]byte(head), &front) // PicoClaw too goes on without it.
-	}
+	front := r.readDefinition(dir)
 	model, fallbacks := entry.At("model"), r.defaults.At("model_fallbacks").Texts()
 	if model.At("fallbacks") != nil {
 		fallbacks = model.At("fallbacks").Texts()
 	}
 	r.choose(agent, cmp.Or(front.Model, model.Text(), model.At("primary").Text(), r.defaultModel()), fallbacks)
-	source.SetOwn(r.Plan, agent, r.deniedTools(front.Tools), "autonomy", "denied_tools")
-	source.SetMCP(r.Plan, agent, r.mcpServers(front.MCPServers))
+	r.limitTools(agent, front.Tools)
+	source.SetMCP(r.Plan, agent, r.mcpServers(agent, front))
 
 	source.Skills(r.Plan, agent, filepath.Join(r.home, "skills"), r.home)
 	if only := slices.Concat(front.Skills, entry.At("skills").Texts()); len(only) > 0 {
@@ -74,22 +60,13 @@ func (r *reader) readWorkspace(agent *plan.Agent, dir string) {
 	source.Rename(agent, "AGENT.md", "AGENTS.md")
 	source.Rename(agent, "memory/MEMORY.md", "MEMORY.md")
 	daily := regexp.MustCompile(`^memory/\d{6}/(\d{4})(\d\d)(\d\d)\.md$`)
-	for i, file := range agent.Files {
-		agent.Files[i].Path = daily.ReplaceAllString(file.Path, "memory/$1-$2-$3.md")
+	for _, file := range slices.Clone(agent.Files) {
+		source.Rename(agent, file.Path, daily.ReplaceAllString(file.Path, "memory/$1-$2-$3.md"))
 	}
-	source.Notes(r.Plan, agent)                   // PicoClaw put the latest in each prompt, and Reef recalls memories.
-	if !hasTasks(textOf(agent, "HEARTBEAT.md")) { // In Reef its instructions would cost a model call at each beat.
-		agent.Files = slices.DeleteFunc(agent.Files, func(file plan.File) bool { return file.Path == "HEARTBEAT.md" })
+	source.Notes(r.Plan, agent)                            // PicoClaw put the latest in each prompt, and Reef recalls memories.
+	if !hasTasks(source.FileText(agent, "HEARTBEAT.md")) { // In Reef its instructions would cost a model call at each beat.
+		source.Drop(r.Plan, agent, "HEARTBEAT.md", "it has no tasks")
 	}
-}
-
-// textOf is "" for a file that is missing. The applier tells of one that can't be read.
-func textOf(agent *plan.Agent, name string) string {
-	var text []byte
-	if i := slices.IndexFunc(agent.Files, func(file plan.File) bool { return file.Path == name }); i >= 0 {
-		text, _ = source.Text(agent.Files[i].Source)
-	}
-	return string(text)
 }
 
 // hasTasks is false of the heartbeat's template.
@@ -108,7 +85,7 @@ func (r *reader) readDefaults(main *plan.Agent) {
 		}
 	}
 	heartbeat := r.config.At("heartbeat")
-	if heartbeat.Skip(); heartbeat.At("enabled").Bool(true) && textOf(main, "HEARTBEAT.md") != "" {
+	if heartbeat.Skip(); heartbeat.At("enabled").Bool(true) && source.FileText(main, "HEARTBEAT.md") != "" {
 		main.Set(object{"enabled": true, "target": "last", "interval_minutes": max(5, cmp.Or(heartbeat.At("interval").Int(), 30))}, "heartbeat")
 	}
 }

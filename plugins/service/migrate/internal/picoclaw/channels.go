@@ -46,10 +46,11 @@ func (r *reader) readChannels() {
 			channel.Skip()
 		case !known:
 			channel.Skip()
+			r.Shared = r.Shared || kind != "pico" // That one is its own console.
 			r.Leave("channel "+name, "Reef has no such channel")
 		case taken[place{agent, kind}]:
 			channel.Skip()
-			r.Leave("channel "+name, "an agent has one channel of each kind; give it to another with `host agents add`")
+			r.LeavePeople("channel "+name, "an agent has one channel of each kind; give it to another with `host agents add`")
 		default:
 			taken[place{agent, kind}] = true
 			if kind == "feishu" && settings.At("is_lark").Bool(false) {
@@ -114,6 +115,7 @@ func (r *reader) setAccess(agent *plan.Agent, kind string, channel *source.Node,
 		entries = append(entries, one)
 	}
 	if len(entries) == 0 {
+		r.Shared = true
 		r.Enforced = append(r.Enforced, "The empty allow_from of "+kind+" let everyone in. In Reef it admits nobody")
 	}
 	trigger := channel.At("group_trigger")
@@ -124,7 +126,9 @@ func (r *reader) setAccess(agent *plan.Agent, kind string, channel *source.Node,
 	if len(prefixes) > 0 {
 		agent.Set(prefixes[0], channels, kind, "bot_prefix")
 	}
-	r.owners[agent] = append(r.owners[agent], source.SoleOwner(kind, access.Senders)...)
+	if len(access.Senders) == len(entries) {
+		r.owners[agent] = append(r.owners[agent], source.SoleOwner(kind, access.Senders)...)
+	}
 }
 
 // senders reads "ID", "CHANNEL:ID", "ID|USERNAME" and "@USERNAME". PicoClaw takes no other word for a username, and Reef would.
@@ -140,7 +144,7 @@ func (r *reader) senders(kind string, entries []string) (senders []string) {
 		if ids, _ := source.SenderIDs(kind, []string{id}); len(ids) > 0 || id == "*" || strings.HasPrefix(id, "@") || kind == "dingtalk" {
 			senders = append(senders, id)
 		} else {
-			r.Leave(kind+" user "+entry, "that is no id on this channel; admit them with `host channel allow`")
+			r.LeavePeople(kind+" user "+entry, "that is no id on this channel; admit them with `host channel allow`")
 		}
 	}
 	return senders

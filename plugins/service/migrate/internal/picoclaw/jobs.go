@@ -25,7 +25,7 @@ type job struct {
 
 func (r *reader) readJobs(workspace string) {
 	var store struct{ Jobs []job }
-	if r.failed("cron/jobs.json", readJSON(workspace, filepath.Join("cron", "jobs.json"), &store)) {
+	if source.Failed(r.Plan, "cron/jobs.json", readJSON(workspace, filepath.Join("cron", "jobs.json"), &store)) {
 		return
 	}
 	for _, j := range store.Jobs {

@@ -68,7 +68,7 @@ func read(ctx context.Context, home string) (*plan.Plan, error) {
 	r.readTools()
 	r.readChannels()
 	r.readKeys()
-	r.readJobs(r.workspace(""))
+	r.readJobs(r.defaultWorkspace())
 	for i, agent := range r.Agents {
 		r.readSessions(agent, workspaces[i])
 	}
@@ -93,15 +93,6 @@ func skipDisabled(n *source.Node) {
 	}
 }
 
-// workspace is the folder that a config names, or the default one.
-func (r *reader) workspace(path string) string {
-	return source.Rehome(cmp.Or(path, r.defaults.At("workspace").Text(), "workspace"), r.home, homeName)
-}
-
-// failed lists what couldn't be read, and reports whether that is so. A file that doesn't exist isn't listed.
-func (r *reader) failed(what string, err error) bool {
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		r.Leave(what, err.Error())
-	}
-	return err != nil
+func (r *reader) defaultWorkspace() string {
+	return source.Rehome(cmp.Or(r.defaults.At("workspace").Text(), "workspace"), r.home, homeName)
 }

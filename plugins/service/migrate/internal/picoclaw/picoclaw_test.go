@@ -49,7 +49,9 @@ func TestAHomeWithSeveralAgents(t *testing.T) {
 		!qq
 		main/autonomy.denied_tools = ["file_write"]
 		main/autonomy.non_cli_excluded_tools = ["shell"]
-		work/autonomy.denied_tools = ["cron_add","cron_run","cron_update","file_edit","file_write","git_operations","send_file_to_user","shell",
+		work/only [content_search file_read glob_search memory_recall skill_read]
+		!main/only
+		shared true
 		main/web_search.brave_api_key = "b-key"
 		main/mcp.servers = [{"args":[],"command":"notes","name":"notes","network":true}]
 		work/mcp.servers = []
@@ -58,7 +60,8 @@ func TestAHomeWithSeveralAgents(t *testing.T) {
 		main/file AGENTS.md
 		main/file MEMORY.md
 		main/file memory/2026-03-01.md
-		!HEARTBEAT
+		!file HEARTBEAT
+		left /.picoclaw/workspace/HEARTBEAT.md
 		!heartbeat
 		!file sessions
 		main/skill /.picoclaw/skills/other
@@ -69,7 +72,7 @@ func TestAHomeWithSeveralAgents(t *testing.T) {
 		main/conversation sk_1 telegram:101 [">hi" "<hello"]
 		main/conversation old telegram:-5 [">all"]
 		main/memory "Bought seeds"
-		main/memory "Has a dog"`)
+		main/memory "Has a dog" of "telegram:101"`)
 }
 
 func TestAKeyThatCannotBeDecrypted(t *testing.T) {
@@ -95,6 +98,45 @@ func TestAHomeOfVersionZero(t *testing.T) {
 		!telegram:101
 		main/heartbeat = {"enabled":true,"interval_minutes":30,"target":"last"}
 		!left`)
+}
+
+func TestAnAgentGetsOnlyTheToolsThatItHad(t *testing.T) {
+	const none, all = "main/only []\n!mcp.enabled", "!main/only\nmain/mcp.enabled"
+	for definition, want := range map[string]string{
+		"Be kind.":                        all,
+		"---\n---\n":                      all,
+		"---\nname: a\n---\n":             all,
+		"---\ntools: []\n---\n":           none,
+		"---\r\ntools:\r\n---\r\n":        none,
+		"---\ntools: [exec\n---\n":        none,
+		"---\ntools: exec\n---\n":         none,
+		"---\ntools: [List_Dir]\n---\n":   "main/only [glob_search]\n!mcp.enabled",
+		"---\nmcpServers:\n---\n":         "!main/only\n!mcp.enabled",
+		"---\nmcpServers: [Notes]\n---\n": all,
+	} {
+		root := plantest.Folder(t, `
+-- config.json --
+{"tools": {"exec": {"custom_deny_patterns": ["git"]}, "mcp": {"enabled": true, "servers": {"notes": {"enabled": true, "command": "notes"}}}}}
+-- workspace/AGENT.md --
+`+definition)
+		plantest.Expect(t, plantest.Read(t, Product(), root, ""), want+"\n"+`main/autonomy.always_ask = ["shell"]`)
+	}
+}
+
+func TestNothingGoesToTheWrongPlace(t *testing.T) {
+	root := plantest.Folder(t, `
+-- config.json --
+{"agents": {"list": [{"id": "main"}, {"id": "kid", "workspace": "/nowhere/workspace"}]}}
+-- workspace/memory/2026-03-01.md --
+-- workspace/memory/202603/20260301.md --
+-- workspace/sessions/a.json --
+{"key": "agent:main:slack:direct:u7", "summary": "Is ill"}
+`)
+	plantest.Expect(t, plantest.Read(t, Product(), root, ""), `
+		!kid/file
+		left the workspace /nowhere/workspace
+		main/file memory/2026-03-01.md.old
+		main/memory "Is ill" of "" unplaced`)
 }
 
 func FuzzSenders(f *testing.F) {

@@ -150,9 +150,9 @@ func (r *reader) readKeys() {
 			Method string `json:"auth_method"`
 		} `json:"credentials"`
 	}
-	r.failed("auth.json", source.JSON(filepath.Join(r.home, "auth.json"), &store))
+	source.Failed(r.Plan, "auth.json", source.JSON(filepath.Join(r.home, "auth.json"), &store))
 	for _, provider := range slices.Sorted(maps.Keys(store.Credentials)) {
-		if stored := store.Credentials[provider]; stored.Method == "token" && !strings.HasPrefix(stored.Token, "sk-ant-oat") {
+		if stored := store.Credentials[provider]; stored.Method == "token" && !source.IsSubscription(stored.Token) {
 			r.Keys = append(r.Keys, plan.Key{Provider: provider, Secret: stored.Token})
 		} else {
 			r.Leave("sign-in "+provider, source.SignInReason)

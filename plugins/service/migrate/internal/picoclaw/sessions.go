@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
@@ -31,15 +30,15 @@ type session struct {
 
 func (r *reader) readSessions(agent *plan.Agent, workspace string) {
 	entries, err := os.ReadDir(filepath.Join(workspace, "sessions"))
-	r.failed("sessions", err)
+	source.Failed(r.Plan, "sessions", err)
 	for _, entry := range entries {
 		name := filepath.Join("sessions", entry.Name())
 		stem, isLines := strings.CutSuffix(name, ".jsonl")
 		var s session
 		if isLines {
-			r.failed(stem+".meta.json", readJSON(workspace, stem+".meta.json", &s))
+			source.Failed(r.Plan, stem+".meta.json", readJSON(workspace, stem+".meta.json", &s))
 		} else if stem = strings.TrimSuffix(name, ".json"); stem == name || strings.HasSuffix(stem, ".meta") ||
-			source.Exists(filepath.Join(workspace, stem+".jsonl")) || r.failed(name, readJSON(workspace, name, &s)) {
+			source.Exists(filepath.Join(workspace, stem+".jsonl")) || source.Failed(r.Plan, name, readJSON(workspace, name, &s)) {
 			continue
 		}
 		at := cmp.Or(s.UpdatedAt, s.Updated)
@@ -47,7 +46,7 @@ func (r *reader) readSessions(agent *plan.Agent, workspace string) {
 		c.Channel, c.Chat = s.chat()
 		agent.Conversations = append(agent.Conversations, c)
 		if s.Summary != "" { // It is all that is left of the older messages.
-			agent.Memories = append(agent.Memories, plan.Memory{Key: "summary of " + c.ID, Content: s.Summary, Category: "conversation", Person: r.person(agent, &s), Time: at})
+			agent.Memories = append(agent.Memories, plan.Memory{Key: "summary of " + c.ID, Content: s.Summary, Category: "conversation", Person: s.person(), Unplaced: s.person() == "", Time: at})
 		}
 	}
 }
@@ -66,10 +65,10 @@ func (s *session) chat() (channel, chat string) {
 	return channel, chat
 }
 
-// person is whose memory a session's summary becomes.
-func (r *reader) person(agent *plan.Agent, s *session) string {
+// person is whose memory a session's summary becomes, or "" if that is unknown.
+func (s *session) person() string {
 	switch channel, chat := s.chat(); {
-	case chat == "" || slices.Contains(r.owners[agent], channel+":"+chat):
+	case chat == "":
 		return ""
 	case channel == "telegram" && chat[0] != '-':
 		return channel + ":" + chat

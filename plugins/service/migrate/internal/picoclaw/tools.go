@@ -4,20 +4,26 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/reef/reef/plugins/service/migrate/internal/plan"
 	"github.com/reef/reef/plugins/service/migrate/internal/source"
 )
 
-// deniedTools are Reef's for those that the config switches off, or that an agent's own list lacks.
-func (r *reader) deniedTools(only []string) (denied []string) {
+// limitTools denies those that the config switches off, and holds an agent to its own list if it has one.
+func (r *reader) limitTools(agent *plan.Agent, only []string) {
+	var denied, listed []string
 	for theirs, ours := range map[string]string{
-		"exec": "shell git_operations", "read_file": "file_read content_search", "list_dir": "glob_search", "write_file": "file_write", "edit_file": "file_edit",
-		"send_file": "send_file_to_user", "cron": "cron_add cron_update cron_run", "web_fetch": "web_fetch", "web_search": "web_search_tool",
+		"exec": "shell git_operations", "read_file": "file_read content_search skill_read memory_recall", "list_dir": "glob_search", "write_file": "file_write",
+		"edit_file": "file_edit", "send_file": "send_file_to_user", "cron": "cron_add cron_update cron_run cron_list cron_remove", "web_fetch": "web_fetch", "web_search": "web_search",
 	} {
-		if !r.config.At("tools", theirs, "enabled").Bool(true) || only != nil && !slices.Contains(only, theirs) {
+		if !r.config.At("tools", theirs, "enabled").Bool(true) {
 			denied = append(denied, strings.Fields(ours)...)
+		} else if slices.Contains(only, theirs) {
+			listed = append(listed, strings.Fields(ours)...)
 		}
 	}
-	return source.Sorted(denied)
+	if source.SetOwn(r.Plan, agent, source.Sorted(denied), "autonomy", "denied_tools"); only != nil {
+		agent.OnlyTools = append([]string{}, source.Sorted(listed)...)
+	}
 }
 
 func (r *reader) readTools() {
@@ -34,18 +40,22 @@ func (r *reader) readTools() {
 		}
 	}
 	if len(tools.At("exec", "custom_deny_patterns").Texts()) > 0 {
-		r.Leave("tools.exec.custom_deny_patterns", "Reef matches no patterns, but asks about each command outside autonomy.allowed_commands; check that list")
+		main.Set([]string{"shell"}, "autonomy", "always_ask")
+		r.Leave("tools.exec.custom_deny_patterns", "Reef matches no patterns, so every command is asked about; set autonomy.allowed_commands, and take shell off autonomy.always_ask")
 	}
 }
 
 // mcpServers are those that are enabled, and in an agent's own list if it has one.
-func (r *reader) mcpServers(only []string) (servers []map[string]any) {
+func (r *reader) mcpServers(agent *plan.Agent, front definition) (servers []map[string]any) {
 	mcp := r.config.At("tools", "mcp")
 	for name, server := range mcp.At("servers").Fields() {
 		if !mcp.At("enabled").Bool(false) || !server.At("enabled").Bool(false) {
 			server.Skip()
 			r.Leave("MCP server "+name, "it is disabled")
-		} else if only == nil || slices.Contains(only, name) {
+		} else if front.Tools != nil {
+			server.Skip()
+			r.Leave(agent.ID+"'s MCP server "+name, "the agent had only the tools that AGENT.md lists, and Reef would offer all of the server's")
+		} else if front.MCPServers == nil || slices.Contains(front.MCPServers, strings.ToLower(name)) {
 			servers = append(servers, source.MCPServer(name, server.At("type").Text(), server.At("url").Text(), server))
 		}
 	}

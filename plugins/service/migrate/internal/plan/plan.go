@@ -22,6 +22,8 @@ type Plan struct {
 	Agents  []*Agent // The first is the main one. The others become profiles.
 	Keys    []Key
 	LeftOut []LeftOut
+	// Shared says that more people could write to an agent than the allow-lists in its settings show.
+	Shared bool
 	// Enforced names the limits that the product had in its config, or lacked, and that Reef holds to.
 	Enforced []string
 	// Notes are what the person should know or do, apart from that.
@@ -34,6 +36,7 @@ type Plan struct {
 type Agent struct {
 	ID            string // Empty for the main agent. What a profile's id can't have is replaced.
 	Settings      []Setting
+	OnlyTools     []string // By Reef's names. Nil is all of them.
 	Files         []File
 	Memories      []Memory
 	Skills        []string // Folders in the source, each with a SKILL.md or SKILL.toml.
@@ -67,6 +70,7 @@ type File struct {
 type Memory struct {
 	Key, Content, Category string
 	Person                 string // CHANNEL:SENDER, or empty for the owner.
+	Unplaced               bool   // It is from a chat, and nothing says whose.
 	Time                   time.Time
 }
 
@@ -84,6 +88,7 @@ type Job struct {
 	Channel, Recipient string // Without a channel, results go to the owner's chat.
 	Silent             bool   // Results go to the history only.
 	Paused             bool
+	ByOwner            bool // It comes from where only the owner writes, and so not from a chat.
 }
 
 // Conversation is a transcript. With a channel and a chat, it goes on there, unless an earlier one of the plan does.
@@ -120,4 +125,10 @@ func (p *Plan) Note(format string, args ...any) {
 // Leave notes something that can't be carried over.
 func (p *Plan) Leave(what, why string) {
 	p.LeftOut = append(p.LeftOut, LeftOut{What: what, Why: why})
+}
+
+// LeavePeople notes a way in that can't be carried over, by which others than the owner may have come.
+func (p *Plan) LeavePeople(what, why string) {
+	p.Shared = true
+	p.Leave(what, why)
 }

@@ -18,7 +18,7 @@ func Notes(p *plan.Plan, agent *plan.Agent) {
 			continue
 		}
 		text, err := Text(file.Source)
-		leave(p, file.Source, err)
+		Failed(p, file.Source, err)
 		name := strings.TrimSuffix(strings.TrimPrefix(file.Path, "memory/"), ".md")
 		day, _ := time.Parse(time.DateOnly, name[:min(len(name), len(time.DateOnly))]) // Not every file is a day's.
 		seen := map[string]bool{}

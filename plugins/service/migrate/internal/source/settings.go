@@ -44,17 +44,15 @@ func SoleOwner(channel string, senders []string) []string {
 // Rename gives a workspace's file the name that Reef looks for. One that had that name is moved aside.
 func Rename(agent *plan.Agent, from, to string) {
 	i := slices.IndexFunc(agent.Files, func(f plan.File) bool { return f.Path == from })
-	if i < 0 {
+	if i < 0 || from == to {
 		return
 	}
 	Rename(agent, to, to+".old")
 	agent.Files[i].Path = to
 }
 
-// Guarded names the tools that can reach files, programs and the network.
-func Guarded() []string {
-	return strings.Fields("shell file_read file_write file_edit glob_search content_search git_operations send_file_to_user cron_add cron_update cron_run web_fetch web_search_tool")
-}
+// IsSubscription reports whether a key is the token of a Claude subscription, which is a sign-in too.
+func IsSubscription(key string) bool { return strings.HasPrefix(key, "sk-ant-oat") }
 
 // SignInReason is why a token from signing in is left out.
 const SignInReason = "it was issued to another program; store an API key with `host auth paste-token`"

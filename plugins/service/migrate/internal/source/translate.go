@@ -11,24 +11,6 @@ import (
 	"github.com/reef/reef/plugins/service/migrate/internal/plan"
 )
 
-// Rehome finds a folder that a config names, also in a home that was copied from another machine or a container.
-// Own is what the product calls its home, such as ".copaw".
-func Rehome(path, home, own string) string {
-	written := Expand(path, home)
-	parts := strings.FieldsFunc(path, func(r rune) bool { return r == '/' || r == '\\' })
-	if at := slices.Index(parts, own); at >= 0 && !Holds(home, written) {
-		parts = parts[at+1:]
-	} else if Exists(written) {
-		return written
-	}
-	for i := range parts {
-		if moved := filepath.Join(home, filepath.Join(parts[i:]...)); Exists(moved) {
-			return moved
-		}
-	}
-	return written
-}
-
 // NewLimits are those that Reef puts on an agent that could use the whole machine.
 func NewLimits() []string {
 	return []string{
@@ -88,16 +70,26 @@ func MCPServer(name, transport, url string, server *Node) map[string]any {
 	return entry
 }
 
+// LocalServerLimit is what Reef enforces on an MCP server that it starts.
+const LocalServerLimit = "A local MCP server reaches none of your files until its `read` or `write` list names them"
+
 // SetMCP gives an agent its servers, and no others.
 func SetMCP(p *plan.Plan, agent *plan.Agent, servers []map[string]any) {
 	SetOwn(p, agent, servers, "mcp", "servers")
 	if len(servers) > 0 {
 		agent.Set(true, "mcp", "enabled")
 	}
-	const limit = "A local MCP server reaches none of your files until its `read` or `write` list names them"
-	if slices.ContainsFunc(servers, func(s map[string]any) bool { return s["command"] != nil }) && !slices.Contains(p.Enforced, limit) {
-		p.Enforced = append(p.Enforced, limit)
+	if slices.ContainsFunc(servers, func(s map[string]any) bool { return s["command"] != nil }) {
+		p.Enforced = append(p.Enforced, LocalServerLimit)
 	}
+}
+
+// AllowKey is the name of a channel's allow-list.
+func AllowKey(channel string) string {
+	return cmp.Or(map[string]string{
+		"email": "allowed_senders", "linq": "allowed_senders", "imessage": "allowed_contacts", "signal": "allowed_from",
+		"whatsapp": "allowed_numbers", "nostr": "allowed_pubkeys",
+	}[channel], "allowed_users")
 }
 
 // Access is who may write to a channel, and where.
@@ -108,9 +100,8 @@ type Access struct {
 
 // Set adds it to a channel's table.
 func (a Access) Set(agent *plan.Agent, channel string) {
-	list := map[string]string{"imessage": "allowed_contacts", "signal": "allowed_from", "whatsapp": "allowed_numbers", "nostr": "allowed_pubkeys"}[channel]
 	agent.Set(a.Enabled, "channels_config", channel, "enabled")
-	agent.Set(append([]string{}, a.Senders...), "channels_config", channel, cmp.Or(list, "allowed_users"))
+	agent.Set(append([]string{}, a.Senders...), "channels_config", channel, AllowKey(channel))
 	agent.Set(append([]string{}, a.Groups...), "channels_config", channel, "allowed_groups")
 	agent.Set(a.MentionOnly, "channels_config", channel, "mention_only")
 }
@@ -157,7 +148,7 @@ func Said(content any) string {
 // Files are those in a folder whose names end so. A folder that isn't there has none.
 func Files(p *plan.Plan, dir, suffix string) (paths []string) {
 	entries, err := os.ReadDir(dir)
-	leave(p, dir, err)
+	Failed(p, dir, err)
 	for _, entry := range entries {
 		if strings.HasSuffix(entry.Name(), suffix) && !entry.IsDir() {
 			paths = append(paths, filepath.Join(dir, entry.Name()))

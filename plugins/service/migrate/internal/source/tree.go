@@ -58,7 +58,7 @@ func JSONTree(path string) (*Node, error) {
 // OptionalTree reads a file that need not exist, and reports one that can't be read.
 func OptionalTree(p *plan.Plan, path string) *Node {
 	tree, err := JSONTree(path)
-	leave(p, path, err)
+	Failed(p, path, err)
 	return tree
 }
 

@@ -15,17 +15,17 @@ import (
 func (r *reader) readAgents(config table) {
 	agents, bound := asTable(take(config, "agents")), map[string]bool{}
 	aliases := mainFirst(agents)
-	configs := make([]table, len(aliases))
+	configs, folders := make([]table, len(aliases)), &source.Workspaces{Home: r.home, Own: homeName}
 	for i, alias := range aliases {
 		agent, own := &plan.Agent{ID: alias}, clone(sub(agents, alias))
 		r.Agents, r.aliases[alias] = append(r.Agents, agent), agent
-		r.readFolders(agent, config, own)
+		r.readFolders(agent, folders, config, own)
 		configs[i] = r.configOf(alias, config, own, bound)
 	}
 	for _, name := range names(sub(config, "channels")) {
 		for _, alias := range names(sub(config, "channels", name)) {
 			if !bound[name+"."+alias] {
-				r.Leave("channel "+name+"."+alias, "no agent uses it, or its agent has another of its kind")
+				r.LeavePeople("channel "+name+"."+alias, "no agent uses it, or its agent has another of its kind")
 			}
 		}
 	}
@@ -55,14 +55,9 @@ func mainFirst(agents table) []string {
 	return aliases
 }
 
-func (r *reader) readFolders(agent *plan.Agent, config, own table) {
-	workspace := filepath.Join(r.home, "agents", agent.ID, "workspace")
-	if path, _ := take(sub(own, "workspace"), "path").(string); path != "" {
-		if workspace = source.Rehome(path, r.home, homeName); !source.Exists(workspace) {
-			r.Leave("the workspace of "+agent.ID, workspace+" doesn't exist")
-		}
-	}
-	r.readWorkspace(agent, workspace)
+func (r *reader) readFolders(agent *plan.Agent, folders *source.Workspaces, config, own table) {
+	path, _ := take(sub(own, "workspace"), "path").(string)
+	r.readWorkspace(agent, folders.Find(cmp.Or(path, filepath.Join("agents", agent.ID, "workspace"))))
 	for _, alias := range texts(take(own, "skill_bundles")) {
 		bundle, found := sub(config, "skill_bundles", alias), &plan.Agent{}
 		dir := source.Rehome(cmp.Or(text(bundle, "directory"), filepath.Join("shared", "skills", alias)), r.home, homeName)
@@ -147,8 +142,10 @@ func (r *reader) setLimits(alias string, result, risk, runtime table) {
 	loop := table{}
 	rename(risk, "excluded_tools", "non_cli_excluded_tools")
 	if only := texts(take(risk, "allowed_tools")); len(only) > 0 {
-		risk["denied_tools"] = slices.DeleteFunc(source.Guarded(), func(tool string) bool { return slices.Contains(only, tool) })
-		r.Note("%s could use only some tools. Reef denies it the other file, command, job and web tools; see autonomy.denied_tools.", alias)
+		if slices.Contains(only, "web_search_tool") {
+			only = append(only, "web_search")
+		}
+		r.aliases[alias].OnlyTools = only
 	}
 	maps.DeleteFunc(runtime, func(_ string, value any) bool { return value == int64(0) }) // That stands for the default.
 	move(runtime, risk, "max_actions_per_hour")

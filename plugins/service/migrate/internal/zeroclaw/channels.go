@@ -8,13 +8,8 @@ import (
 	"github.com/reef/reef/plugins/service/migrate/internal/source"
 )
 
-// allowKey is the name of a channel's allow-list, in the first layout and in Reef.
-func allowKey(channel string) string {
-	return cmp.Or(map[string]string{
-		"email": "allowed_senders", "linq": "allowed_senders", "imessage": "allowed_contacts", "signal": "allowed_from",
-		"whatsapp": "allowed_numbers", "nostr": "allowed_pubkeys",
-	}[channel], "allowed_users")
-}
+// wasOpen marks a channel whose "*" is left out, so that those who remain don't seem to have been alone.
+const wasOpen = "was open"
 
 // adaptChannel puts a channel's later keys in Reef's words, and gives its owner if that is plain.
 func (r *reader) adaptChannel(name string, channel table) (owner []string) {
@@ -31,7 +26,7 @@ func (r *reader) adaptChannel(name string, channel table) (owner []string) {
 	}
 	adaptGroups(name, channel)
 
-	senders := texts(channel[allowKey(name)])
+	senders := texts(channel[source.AllowKey(name)])
 	if slices.Contains([]string{"discord", "slack", "mattermost"}, name) { // ZeroClaw matches only ids there, and Reef usernames too.
 		ids, others := source.SenderIDs(name, senders)
 		for _, other := range others {
@@ -41,7 +36,10 @@ func (r *reader) adaptChannel(name string, channel table) (owner []string) {
 				r.Leave(name+" user "+other, "that is no id, so ZeroClaw admitted nobody by it")
 			}
 		}
-		senders, channel[allowKey(name)] = ids, append([]string{}, ids...)
+		senders, channel[source.AllowKey(name)] = ids, append([]string{}, ids...)
+	}
+	if take(channel, wasOpen) != nil {
+		return nil
 	}
 	return source.SoleOwner(name, senders)
 }
@@ -84,28 +82,30 @@ func (r *reader) channelsOf(config, agent table, bound map[string]bool) table {
 		channel := clone(written)
 		channel["enabled"] = written["enabled"] == true && agent["enabled"] != false
 		if name != "webhook" {
-			channel[allowKey(name)] = r.peers(config, name, ref)
+			r.setPeers(config, channel, name, ref)
 		}
 		channels[name] = channel
 	}
 	return channels
 }
 
-func (r *reader) peers(config table, channel, ref string) (peers []any) {
+func (r *reader) setPeers(config, channel table, name, ref string) {
+	peers := []any{}
 	var admitted, ignored []string
 	for _, group := range sub(config, "peer_groups") {
-		if on := text(asTable(group), "channel"); on == channel || on == ref {
+		if on := text(asTable(group), "channel"); on == name || on == ref {
 			admitted, ignored = append(admitted, texts(asTable(group)["external_peers"])...), append(ignored, texts(asTable(group)["ignore"])...)
 		}
 	}
 	for _, peer := range source.Sorted(admitted) {
 		if peer == "*" && len(ignored) > 0 {
-			r.Leave(`"*" on `+ref, "Reef can't admit everyone but those whom a peer group ignores")
+			channel[wasOpen] = true
+			r.LeavePeople(`"*" on `+ref, "Reef can't admit everyone but those whom a peer group ignores")
 		} else if !slices.ContainsFunc(ignored, func(other string) bool {
 			return strings.EqualFold(strings.TrimPrefix(other, "@"), strings.TrimPrefix(peer, "@"))
 		}) {
 			peers = append(peers, peer)
 		}
 	}
-	return append([]any{}, peers...)
+	channel[source.AllowKey(name)] = peers
 }

@@ -35,18 +35,18 @@ func (r *reader) declare(job table, id, alias string) {
 
 func (r *reader) readJobs(ctx context.Context) {
 	for _, row := range r.declared {
-		r.addJob(row)
+		r.addJob(row, true)
 	}
 	if db := r.open(ctx, "cron", "jobs.db"); db != nil && db.Has(ctx, "cron_jobs") {
-		r.failed("some of jobs.db", db.Each(ctx, func(row source.Row) {
+		source.Failed(r.Plan, "some of jobs.db", db.Each(ctx, func(row source.Row) {
 			if !slices.ContainsFunc(r.declared, func(declared source.Row) bool { return declared["id"] == row["id"] }) {
-				r.addJob(row)
+				r.addJob(row, false)
 			}
 		}, "SELECT * FROM cron_jobs ORDER BY rowid"))
 	}
 }
 
-func (r *reader) addJob(row source.Row) {
+func (r *reader) addJob(row source.Row, declared bool) {
 	var (
 		schedule struct {
 			Expr, TZ, At string
@@ -55,7 +55,7 @@ func (r *reader) addJob(row source.Row) {
 		delivery struct{ Mode, Channel, To string }
 		tools    []string
 	)
-	job := plan.Job{ID: row["id"], Name: row["name"], Paused: row["enabled"] == "0"}
+	job := plan.Job{ID: row["id"], Name: row["name"], Paused: row["enabled"] == "0", ByOwner: declared}
 	for column, value := range map[string]any{"schedule": &schedule, "delivery": &delivery, "allowed_tools": &tools} {
 		if json.Unmarshal([]byte(cmp.Or(row[column], "null")), value) != nil {
 			r.Leave(fmt.Sprintf("job %q", cmp.Or(job.Name, job.ID)), "it is damaged")
@@ -75,11 +75,11 @@ func (r *reader) addJob(row source.Row) {
 		job.Channel, _, _ = strings.Cut(strings.ToLower(delivery.Channel), ".")
 		job.Recipient = delivery.To
 	}
-	if len(tools) > 0 && !job.Paused {
+	if tools != nil && !job.Paused {
 		job.Paused = true
 		r.Note("The job %q is paused, since it could use only some tools, and in Reef would have all. See `host cron list`.", cmp.Or(job.Name, job.ID))
 	}
-	agent := r.owner(row["agent_alias"])
+	agent := r.agent(row["agent_alias"])
 	agent.Jobs = append(agent.Jobs, job)
 }
 

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/hex"
 	"errors"
-	"io/fs"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -75,7 +74,7 @@ func (r *reader) readKeys() {
 			Token         string `json:"token"`
 		} `json:"profiles"`
 	}
-	if err := source.JSON(filepath.Join(r.home, file), &store); errors.Is(err, fs.ErrNotExist) || r.failed(file, err) {
+	if err := source.JSON(filepath.Join(r.home, file), &store); source.Failed(r.Plan, file, err) {
 		return
 	}
 	for _, id := range slices.Sorted(maps.Keys(store.Profiles)) {
@@ -85,7 +84,7 @@ func (r *reader) readKeys() {
 		switch key.Secret, err = r.vault.open(profile.Token); {
 		case err != nil:
 			r.Leave("key "+id, "it "+err.Error())
-		case key.Secret == "" || strings.HasPrefix(key.Secret, "sk-ant-oat"):
+		case key.Secret == "" || source.IsSubscription(key.Secret):
 			r.Leave("sign-in "+id, source.SignInReason)
 		case store.Active[key.Provider] == id:
 			r.Keys = slices.Insert(r.Keys, 0, key)
@@ -93,4 +92,28 @@ func (r *reader) readKeys() {
 			r.Keys = append(r.Keys, key)
 		}
 	}
+}
+
+// readPushover moves that tool's keys from the workspace's .env to the config.
+func (r *reader) readPushover(agent *plan.Agent) {
+	keys, others := table{}, false
+	for name, value := range source.Dotenv(source.FileText(agent, ".env")) {
+		if key, ours := strings.CutPrefix(strings.ToLower(name), "pushover_"); ours && (key == "token" || key == "user_key") {
+			keys[key] = source.Literal(value)
+		} else {
+			others = true
+		}
+	}
+	if len(keys) == 0 {
+		if slices.ContainsFunc(r.Agents[0].Settings, func(s plan.Setting) bool { return s.Key[0] == "pushover" }) { // It would inherit them.
+			agent.Set([]string{"pushover"}, "autonomy", "denied_tools")
+		}
+		return
+	}
+	agent.Set(keys, "pushover")
+	why := "its Pushover keys belong in the config, where they are encrypted"
+	if others {
+		why += "; give commands its other variables with `host envs set`"
+	}
+	source.Drop(r.Plan, agent, ".env", why)
 }

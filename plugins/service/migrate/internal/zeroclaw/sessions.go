@@ -25,12 +25,12 @@ func (r *reader) readSessions(ctx context.Context) {
 		}
 	}
 	if db := r.open(ctx, "sessions", "sessions.db"); db != nil && db.Has(ctx, "session_metadata") {
-		r.failed("some of sessions.db", db.Each(ctx, func(row source.Row) {
+		source.Failed(r.Plan, "some of sessions.db", db.Each(ctx, func(row source.Row) {
 			key, place := row["session_key"], row["session_key"]
 			if channel, _, _ := strings.Cut(row["channel_id"], "."); row["room_id"] != "" {
 				place = channel + "_" + row["room_id"]
 			}
-			add(r.owner(row["agent_alias"]), plan.Conversation{ID: key, Title: row["name"], Messages: func() ([]plan.Message, error) { return fromDB(ctx, db, key) }}, place)
+			add(r.agent(row["agent_alias"]), plan.Conversation{ID: key, Title: row["name"], Messages: func() ([]plan.Message, error) { return fromDB(ctx, db, key) }}, place)
 		}, "SELECT * FROM session_metadata ORDER BY last_activity DESC"))
 	}
 	for _, pattern := range []string{"sessions/*.jsonl", "sessions/archive/*.jsonl"} {

@@ -24,7 +24,7 @@ func (r *reader) setAll(agent *plan.Agent, config table) {
 	for _, server := range list(sub(config, "mcp"), "servers") {
 		if server := asTable(server); text(server, "command") != "" {
 			server["network"] = true // It had that, and npx and uvx can't start without it.
-			r.Enforced = append(r.Enforced, "A local MCP server reaches none of your files until its `read` or `write` list names them")
+			r.Enforced = append(r.Enforced, source.LocalServerLimit)
 		}
 	}
 	var owners []string
@@ -46,7 +46,7 @@ func (r *reader) setAll(agent *plan.Agent, config table) {
 func (r *reader) closeGateway(gateway table) {
 	if gateway["require_pairing"] == false {
 		delete(gateway, "require_pairing")
-		r.Leave("gateway.require_pairing = false", "it would give anyone who reaches the gateway your rights and tools; pair clients with `host gateway get-paircode`")
+		r.LeavePeople("gateway.require_pairing = false", "it would give anyone who reaches the gateway your rights and tools; pair clients with `host gateway get-paircode`")
 	}
 	if sub(gateway, "tls")["enabled"] == true {
 		drop(gateway, "host allow_public_bind")

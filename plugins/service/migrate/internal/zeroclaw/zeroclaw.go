@@ -138,24 +138,23 @@ func (r *reader) readSingle(config table) {
 func (r *reader) readWorkspace(agent *plan.Agent, dir string) {
 	source.Workspace(r.Plan, agent, dir, "cron", "sessions", "state", "memory/*.db", "memory/*.db-*", "devices.db*")
 	source.Rename(agent, "MEMORY_SNAPSHOT.md", "memory/MEMORY_SNAPSHOT.md") // There it is private.
+	r.readPushover(agent)
 }
 
-// owner is the agent of an alias, or the main one.
-func (r *reader) owner(alias string) *plan.Agent { return cmp.Or(r.aliases[alias], r.Agents[0]) }
+// agent finds one by its alias, where none is the main one. What belongs to an agent that is gone goes to no other, and is listed.
+func (r *reader) agent(alias string) *plan.Agent {
+	if alias == "" || r.layout < latestLayout {
+		return r.Agents[0]
+	} else if r.aliases[alias] == nil {
+		r.Leave("the memories, jobs and conversations of "+alias, "the config has no such agent")
+		return &plan.Agent{}
+	}
+	return r.aliases[alias]
+}
 
 // state finds one of ZeroClaw's own files, which its agent may have replaced with a link. It gives "" if there is none.
 func (r *reader) state(parts ...string) string {
 	path, err := source.Inside(r.data, filepath.Join(r.data, filepath.Join(parts...)))
-	if !errors.Is(err, fs.ErrNotExist) {
-		r.failed(filepath.Join(parts...), err)
-	}
+	source.Failed(r.Plan, filepath.Join(parts...), err)
 	return path
-}
-
-// failed lists what couldn't be read, and reports whether that is so.
-func (r *reader) failed(what string, err error) bool {
-	if err != nil {
-		r.Leave(what, err.Error())
-	}
-	return err != nil
 }

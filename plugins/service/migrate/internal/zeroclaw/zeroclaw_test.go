@@ -148,7 +148,7 @@ func TestTheThirdLayout(t *testing.T) {
 		default/file SOUL.md
 		default/skill /shared/skills/kit/neat
 		!dull
-		default/job [Channel:telegram Cron:0 0 9 * * 1-5/2 ID:news Prompt:News of ${DAY} Recipient:101]
+		default/job [ByOwner:true Channel:telegram Cron:0 0 9 * * 1-5/2 ID:news Prompt:News of ${DAY} Recipient:101]
 		aide/enabled = false
 		aide/autonomy = {"allowed_roots":[],"level":"supervised"}
 		aide/channels_config = {"telegram":{"allowed_users":["bo"],"bot_token":"2:shop","enabled":false}}
@@ -156,6 +156,42 @@ func TestTheThirdLayout(t *testing.T) {
 		aide/file USER.md
 		aide/memory "Low"
 		left channel telegram.idle`)
+}
+
+func TestNothingGoesToTheWrongAgentOrPerson(t *testing.T) {
+	root := plantest.Folder(t, `
+-- config.toml --
+schema_version = 3
+agents.default = { channels = ["telegram.home"] }
+agents.kid = { risk_profile = "tame", workspace = { path = "/nowhere/agents/default/workspace" } }
+risk_profiles.tame = { allowed_tools = ["file_read"] }
+channels.telegram.home = { bot_token = "1:t" }
+peer_groups.all = { channel = "telegram", external_peers = ["*", "101"], ignore = ["7"] }
+-- agents/default/workspace/.env --
+export PUSHOVER_TOKEN="app"
+pushover_user_key=user # mine
+`)
+	inUse(t, filepath.Join(root, "data", "memory", "brain.db"), `CREATE TABLE agents (id, alias); INSERT INTO agents VALUES ('u1', 'gone');
+		CREATE TABLE memories (key, content, category, session_id, agent_id); INSERT INTO memories VALUES
+		('telegram_bo_telegram_7_55', 'private', 'conversation', NULL, NULL), ('telegram_bo_telegram_-5_56', 'in a group', 'conversation', NULL, NULL),
+		('a', 'of a session', 'core', 'slack_C1_U7', NULL), ('user_msg_1', 'typed', 'conversation', NULL, NULL), ('b', 'of another agent', 'core', NULL, 'u1')`)
+	inUse(t, filepath.Join(root, "data", "cron", "jobs.db"), `CREATE TABLE cron_jobs AS SELECT 'a' id, 'agent' job_type, 'Look' prompt, '[]' allowed_tools`)
+	plantest.Expect(t, plantest.Read(t, Product(), root, ""), `
+		default/memory "private" of "telegram:7"
+		default/memory "in a group" of "" unplaced
+		default/memory "of a session" of "" unplaced
+		default/memory "typed" of ""
+		!"typed" of "" unplaced
+		!of another agent
+		left the memories, jobs and conversations of gone
+		default/job [ID:a Paused:true
+		!owner =
+		shared true
+		default/pushover = {"token":"app","user_key":"user"}
+		!file .env
+		kid/autonomy.denied_tools = ["pushover"]
+		kid/only [file_read]
+		left the workspace /nowhere`)
 }
 
 func TestVariablesNameTheHome(t *testing.T) {

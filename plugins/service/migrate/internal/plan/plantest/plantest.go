@@ -41,6 +41,7 @@ func Read(t testing.TB, product plan.Product, root, home string) string {
 	for _, a := range p.Agents {
 		describe(&text, a)
 	}
+	fmt.Fprintln(&text, "shared", p.Shared)
 	for _, key := range p.Keys {
 		fmt.Fprintf(&text, "key %s:%s %s\n", key.Provider, key.Profile, key.Secret)
 	}
@@ -67,6 +68,9 @@ func describe(text *strings.Builder, a *plan.Agent) {
 		value, _ := json.Marshal(s.Value) // Settings are plain values.
 		line("%s = %s", strings.Join(s.Key, "."), value)
 	}
+	if a.OnlyTools != nil {
+		line("only %v", a.OnlyTools)
+	}
 	for _, file := range a.Files {
 		line("file %s", file.Path)
 	}
@@ -74,7 +78,7 @@ func describe(text *strings.Builder, a *plan.Agent) {
 		line("skill %s", folder)
 	}
 	for _, m := range a.Memories {
-		line("memory %q", m.Content)
+		line("memory %q of %q%s", m.Content, m.Person, map[bool]string{true: " unplaced"}[m.Unplaced])
 	}
 	for _, job := range a.Jobs {
 		var fields map[string]any
