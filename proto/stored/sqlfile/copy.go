@@ -42,6 +42,12 @@ func Copy(ctx context.Context, path, to string) error {
 	})
 }
 
+// Format reads the number of a file's format, and changes nothing.
+func Format(ctx context.Context, path string) (format int, err error) {
+	err = inspect(ctx, path, func(conn *sql.Conn) error { return conn.QueryRowContext(ctx, "PRAGMA user_version").Scan(&format) })
+	return format, err
+}
+
 func inspect(ctx context.Context, path string, look func(*sql.Conn) error) error {
 	if size(path) == 0 {
 		return errEmptied

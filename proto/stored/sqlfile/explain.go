@@ -36,7 +36,7 @@ func Explain(name, path string, err error) error {
 		if !errors.Is(err, ErrDamaged) {
 			err = fmt.Errorf("%w: %w", ErrDamaged, err)
 		}
-		remedy = "; restore it from a backup with `host restore`, or stop Reef and move it aside to start it anew"
+		remedy = "; stop Reef and run `host repair`, which saves all that can still be read, or go back to a backup with `host restore`"
 	case errors.Is(err, errForeign):
 		remedy = "; move it aside"
 	case IsFull(err):
@@ -61,7 +61,7 @@ func IsFull(err error) bool {
 	case sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR_WRITE, sqlite3.SQLITE_IOERR_SHMSIZE:
 		return true
 	}
-	return errors.Is(err, syscall.ENOSPC)
+	return errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) || errors.Is(err, syscall.EFBIG)
 }
 
 func code(err error) int {

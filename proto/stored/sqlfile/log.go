@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"path/filepath"
 	"strings"
@@ -66,7 +67,25 @@ func logIsBroken(path string) bool {
 }
 
 // breakInLog is the number of the first bad frame if a commit follows that, 0 for a bad header, and otherwise -1.
-func breakInLog(path string) int {
+func breakInLog(path string) int { return scanLog(path, func([]byte) {}) }
+
+// LoggedPages gives, by number, the pages that a file's log has committed before any bad frame. They supersede the file's own.
+// broken says that commits follow such a frame.
+func LoggedPages(path string) (pages map[uint32][]byte, broken bool) {
+	pages, pending := map[uint32][]byte{}, map[uint32][]byte{}
+	return pages, scanLog(path, func(frame []byte) {
+		pending[binary.BigEndian.Uint32(frame)] = bytes.Clone(frame[frameHeaderSize:])
+		if commits(frame) {
+			maps.Copy(pages, pending)
+			clear(pending)
+		}
+	}) >= 0
+}
+
+func commits(frame []byte) bool { return binary.BigEndian.Uint32(frame[4:]) != 0 }
+
+// scanLog is [breakInLog], and passes on each frame before the first bad one.
+func scanLog(path string, good func(frame []byte)) int {
 	file, err := os.Open(path + logSuffix)
 	if err != nil {
 		return -1
@@ -88,7 +107,7 @@ func breakInLog(path string) int {
 		}
 		current := bytes.Equal(frame[8:16], salts) // Others are left from an earlier round.
 		if bad > 0 {
-			if commits := binary.BigEndian.Uint32(frame[4:]) != 0; current && commits {
+			if current && commits(frame) {
 				return bad
 			}
 			continue
@@ -96,6 +115,8 @@ func breakInLog(path string) int {
 		sum.add(frame[:8])
 		if sum.add(frame[frameHeaderSize:]); !current || !sum.is(frame[16:]) {
 			bad = n
+		} else {
+			good(frame)
 		}
 	}
 }

@@ -32,9 +32,20 @@ func Open(path string, s Schema) (*sql.DB, error) {
 		return nil, err
 	}
 	if err := s.prepare(db, path); err != nil {
-		return nil, errors.Join(err, db.Close())
+		return nil, errors.Join(err, closeUntouched(db, path))
 	}
 	return db, nil
+}
+
+// closeUntouched keeps SQLite from moving the log into the file, as the last connection to close does unless it is read-only.
+func closeUntouched(db *sql.DB, path string) error {
+	if size(path) > 0 && size(path+logSuffix) > 0 {
+		if last, err := sql.Open("sqlite", address(path, "mode=ro")); err == nil {
+			defer last.Close()
+			_, _ = last.Exec("PRAGMA user_version") // It has the file open from its first read.
+		}
+	}
+	return db.Close()
 }
 
 func address(path, options string) string {

@@ -107,6 +107,25 @@ func TestUnusableFilesAreRefusedUntouched(t *testing.T) {
 	}
 }
 
+func TestANewerFileKeepsItsLogToo(t *testing.T) {
+	db, live := written(t)
+	exec(t, db, "PRAGMA user_version=2")
+	path, before := filepath.Join(t.TempDir(), "newer.db"), map[string][]byte{}
+	for _, suffix := range []string{"", logSuffix} {
+		data, err := os.ReadFile(live + suffix)
+		must(t, err, os.WriteFile(path+suffix, data, 0o600))
+		before[path+suffix] = data
+	}
+	if _, err := count(path, first); err == nil || !strings.Contains(err.Error(), "upgrade Reef") {
+		t.Errorf("got %v", err)
+	}
+	for file, want := range before {
+		if got, err := os.ReadFile(file); !bytes.Equal(got, want) {
+			t.Errorf("%s was changed (%v)", file, err)
+		}
+	}
+}
+
 func TestALogThatCannotBeAppliedIsKept(t *testing.T) {
 	for name, test := range map[string]struct {
 		spoil         func(path string)
