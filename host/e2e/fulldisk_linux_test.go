@@ -3,11 +3,13 @@ package e2e
 import (
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
 	"golang.org/x/sys/unix"
 
+	"github.com/reef/reef/plugins/channel/telegram/telegramtest"
 	"github.com/reef/reef/sdk/plugintest/modelserver"
 )
 
@@ -48,6 +50,53 @@ func TestTheDaemonOutlastsAFullDisk(t *testing.T) {
 	c.settles()
 	if count := c.contentOf(filepath.Join(c.workspace, "count.txt")); count != "once\n" {
 		t.Errorf("the command left %q", count)
+	}
+}
+
+func TestWhatAFullDiskHasFailedIsNeverRun(t *testing.T) {
+	c := newChatFixture(t, "autonomy.level = 'full'\nautonomy.allowed_commands = ['*']", "")
+	c.model.Respond(func(r modelserver.Request) modelserver.Reply {
+		if strings.HasPrefix(said(r), "doomed") && r.Messages[len(r.Messages)-1].Role == "user" {
+			return calls("shell", "command", "echo ran >> ran.txt")
+		}
+		return says("re: " + said(r))
+	})
+	d := c.daemon()
+	token := d.gatewayToken()
+	post := func(text string) string {
+		return d.askGateway("POST", "/webhook", `{"session": "s", "message": "`+text+`"}`, "Authorization", "Bearer "+token)
+	}
+	c.matches(post("before"), "^200 ")
+	d.limitFiles(0)
+	c.declines("free some space", "agent", "--session", "t", "-m", "doomed")
+	c.matches(post("doomed"), "^500 ")
+	d.limitFiles(unix.RLIM_INFINITY)
+
+	c.matches(post("after"), "^200 ") // It waits for whatever is ahead of it in the session.
+	c.host("agent", "--session", "t", "-m", "after")
+	c.has("ran.txt", false)
+	for _, r := range c.model.Requests() {
+		if said(r) == "after" && slices.ContainsFunc(r.Messages, func(m modelserver.Message) bool { return strings.HasSuffix(m.Content, "doomed") }) {
+			t.Errorf("a later turn was shown the request that had failed: %v", r.Messages[1:])
+		}
+	}
+}
+
+func TestAnAttachmentWaitsForRoom(t *testing.T) {
+	c := newChatFixture(t, "", "")
+	c.echoes()
+	d := c.daemon()
+	c.ask(theOwner, "before", "re: before")
+	content := strings.Repeat("x", 2<<20)
+	d.limitFiles(1 << 20) // The journal has room.
+	file := c.telegram.AddFile([]byte(content))
+	file["file_name"] = "large.txt"
+	c.telegram.Post(theOwner, theOwner, telegramtest.Object{"document": file})
+	d.logs("An attachment waits for room on the disk")
+	d.limitFiles(unix.RLIM_INFINITY)
+	saved := c.matches(c.telegram.AwaitText(theOwner, "Attached").Shown, `Attached: (\S+)`)[1]
+	if c.contentOf(filepath.Join(c.workspace, saved)) != content {
+		t.Error("the file isn't whole")
 	}
 }
 

@@ -162,9 +162,10 @@ func (a *Agent) Run(ctx context.Context, in Input) (*reefv1.Done, error) {
 	t, began := a.newTurn(in), time.Now()
 	ctx, stop := a.Gate.Watch(ctx, in.Caller, policy.Request{})
 	defer stop()
+	ctx, end := context.WithCancelCause(ctx)
+	defer end(nil)
 	if in.Bookmark.Task != 0 {
-		ctx, t.suspend = context.WithCancelCause(ctx)
-		defer t.suspend(nil)
+		t.suspend = end
 	}
 	defer t.background.Wait()
 	if len(in.Servers) > 0 && in.Who.Role == policy.Owner {
@@ -177,8 +178,10 @@ func (a *Agent) Run(ctx context.Context, in Input) (*reefv1.Done, error) {
 	introduced(err)
 	err = nameVision(err)
 	if in.Bookmark.Task == 0 {
-		if stored := a.Journal.Sync(); stored != nil && (err == nil || err.Error() != stored.Error()) {
-			err = errors.Join(err, stored)
+		if stored := a.Journal.Sync(); stored != nil {
+			if end(ErrWithdrawn); err == nil || err.Error() != stored.Error() {
+				err = errors.Join(err, stored)
+			}
 		}
 	}
 	t.record(telemetry.Turn, began, err, func(span *reefv1.Span) {

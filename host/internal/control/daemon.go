@@ -53,6 +53,7 @@ type resident struct {
 	// applied is the core whose parts run, pluginStamp the plugins' files then, and complaint the last reason why a newer config couldn't be used.
 	applied                *core
 	pluginStamp, complaint string
+	toldOfDamage           bool
 }
 
 // RunDaemon serves until the context ends, and then drains. The default agent's daemon also runs the others'.
@@ -158,6 +159,7 @@ func (r *resident) watch(ctx context.Context) {
 			return
 		case <-look.C:
 			r.reload()
+			r.reportDamage()
 		case <-r.Reload:
 			service.Reloading()
 			r.reload()

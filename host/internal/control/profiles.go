@@ -132,11 +132,11 @@ func (r *resident) profileParts(c *core) (parts []daemon.Part) {
 
 // components are the daemon's parts, each profile's followed by its own.
 func (r *resident) components() (all []*reefv1.Component) {
-	for _, part := range r.keeper.Components() {
+	for _, part := range r.ownComponents() {
 		all = append(all, part)
 		id, isAgent := strings.CutPrefix(part.GetName(), agentPart)
 		if p, ok := r.profiles.Load(id); ok && isAgent && p.(*Service).serving.Load() {
-			for _, own := range p.(*Service).resident.Load().keeper.Components() {
+			for _, own := range p.(*Service).resident.Load().ownComponents() {
 				own.Name = p.(*Service).at.Qualify(own.GetName())
 				all = append(all, own)
 			}

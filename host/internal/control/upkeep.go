@@ -8,9 +8,11 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/reef/reef/host/internal/daemon"
 	"github.com/reef/reef/host/internal/journal"
 	"github.com/reef/reef/host/internal/upkeep"
 	"github.com/reef/reef/proto/pause"
+	"github.com/reef/reef/proto/reefv1"
 	"github.com/reef/reef/proto/stored/sqlfile"
 	"github.com/reef/reef/proto/system"
 )
@@ -24,21 +26,39 @@ const (
 		"the log is kept as %s. Restore a backup if you miss anything, and then delete that"
 )
 
-// keepUp applies the retention limits, from a minute after the start until the context ends.
+// keepUp checks the journal and applies the retention limits, from a minute after the start until the context ends.
 func (r *resident) keepUp(ctx context.Context) {
 	for _, kept := range sqlfile.KeptLogs(filepath.Join(r.at.State(), journal.FileName)) {
 		r.log.Warn("The journal's log was damaged; see `host doctor`", "copy", kept)
 	}
 	for wait := time.Minute; pause.For(ctx, wait) == nil; wait = sweepEvery {
+		_ = r.journal.Check() // It keeps the damage that it finds, for reportDamage.
 		if err := upkeep.Sweep(ctx, r.lastCore().config, r.journal); err != nil && ctx.Err() == nil {
 			r.log.Warn("What is past its retention couldn't all be deleted", "cause", err)
 		}
 	}
 }
 
+// reportDamage logs once that the journal is damaged.
+func (r *resident) reportDamage() {
+	if err := r.journal.Damage(); err != nil && !r.toldOfDamage {
+		r.toldOfDamage = true
+		r.log.Error("The journal is damaged", "cause", err)
+	}
+}
+
+// ownComponents has the journal among the agent's parts if that is damaged.
+func (r *resident) ownComponents() []*reefv1.Component {
+	all := r.keeper.Components()
+	if err := r.journal.Damage(); err != nil {
+		all = append(all, &reefv1.Component{Name: daemon.Journal, Status: "error", LastError: r.Mask(err.Error()), UpdatedAt: float64(time.Now().Unix())})
+	}
+	return all
+}
+
 // checkData needs no config.
 func (s *Service) checkData(ctx context.Context, d *diagnosis) {
-	d.check("journal", s.journal.Update((*journal.Tx).CheckIntegrity), "it is whole, and can be written")
+	d.check("journal", s.checkJournal(), "it is whole, and can be written")
 	databases := s.pluginDatabases()
 	for _, file := range databases {
 		d.check("data", sqlfile.Explain("the database", file, sqlfile.Check(ctx, file)), "%s is whole", file)
@@ -59,6 +79,13 @@ func (s *Service) checkData(ctx context.Context, d *diagnosis) {
 	default:
 		d.add("disk", fine, "%s", summary)
 	}
+}
+
+func (s *Service) checkJournal() error {
+	if err := s.journal.Check(); err != nil {
+		return err
+	}
+	return s.journal.Update(func(*journal.Tx) error { return nil })
 }
 
 // pluginDatabases leaves out third parties' files, which the host has no business parsing.

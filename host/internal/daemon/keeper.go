@@ -22,6 +22,9 @@ import (
 // steady is how long a part must have run for its next failure to count as a first one.
 const steady = time.Minute
 
+// Journal is the name under which a damaged journal is listed among the parts.
+const Journal = "journal"
+
 // ErrNotRunning is wrapped by the error for a call that needs a part which has failed.
 var ErrNotRunning = errors.New("isn't running")
 

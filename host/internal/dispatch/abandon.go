@@ -3,8 +3,10 @@ package dispatch
 import (
 	"encoding/json"
 	"errors"
+	"slices"
 
 	"github.com/reef/reef/host/internal/journal"
+	"github.com/reef/reef/host/internal/outbox"
 	"github.com/reef/reef/proto/reefv1"
 )
 
@@ -25,4 +27,33 @@ func ForgetCursors(tx *journal.Tx) (channels []string, err error) {
 		channels = append(channels, cursor.Name)
 	}
 	return channels, errors.Join(err, cursors.Clear(tx))
+}
+
+// Unanswered lists the open work. It passes over an entry that can't be decoded, as the daemon does.
+func Unanswered(tx *journal.Tx) (all []Work, err error) {
+	open, err := tx.OpenTasks()
+	for _, task := range open {
+		var work Work
+		if json.Unmarshal(task.Work, &work) == nil {
+			all = append(all, work)
+		}
+	}
+	return all, err
+}
+
+// Disown takes the open work of a journal that this one replaces, and counts what this one won't do. The chats among that are told.
+func Disown(tx *journal.Tx, replaced []Work) (dropped int, err error) {
+	kept, err := Unanswered(tx)
+	for _, work := range replaced {
+		if slices.ContainsFunc(kept, func(own Work) bool { return own.name() == work.name() }) {
+			continue
+		}
+		if dropped++; work.Message != nil {
+			err = errors.Join(err, outbox.Store(tx, outbox.Letter{
+				Key: work.name() + "disowned", To: work.To, Answers: work.Message.GetId(),
+				Text: "⚠️ I was restored from a backup before I had answered a message here. Send it again if you still need it.",
+			}))
+		}
+	}
+	return dropped, err
 }

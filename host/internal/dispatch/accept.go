@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/reef/reef/host/internal/agent"
 	"github.com/reef/reef/host/internal/journal"
 	"github.com/reef/reef/host/internal/outbox"
 )
@@ -19,6 +20,9 @@ const remembered = 30 * 24 * time.Hour
 // accept takes a task on, and gives the first that had its name: itself, unless it is a repeat. Sync the journal before
 // confirming that to anyone. The task starts meanwhile, since all that it commits, before a side effect or a reply, comes after.
 func (h *Hub) accept(t *task) (first *task, err error) {
+	if err := h.Journal.Halted(); err != nil {
+		return nil, err
+	}
 	h.accepting.Lock()
 	defer h.accepting.Unlock()
 	h.mu.Lock()
@@ -68,10 +72,38 @@ func (h *Hub) begin(t *task) error {
 	}
 	h.lastTask++
 	t.Task, t.size = h.lastTask, len(encoded)
-	h.Journal.Pledge(func(tx *journal.Tx) error { return tx.Accept(t.Task, t.Source, t.Key, encoded) })
+	store := func(tx *journal.Tx) error { return tx.Accept(t.Task, t.Source, t.Key, encoded) }
+	if t.Message != nil { // Its sender is told of no failure, and its service may not bring it again.
+		h.Journal.Pledge(store)
+	} else {
+		t.offered = make(chan struct{})
+		h.Journal.Offer(store, func(err error) { h.settleOffer(t, err) })
+	}
 	h.register(t)
 	h.advance()
 	return nil
+}
+
+// settleOffer withdraws a task that the journal didn't take. Whoever handed it in is told that it failed, so none of it may be done.
+func (h *Hub) settleOffer(t *task, refusal error) {
+	defer close(t.offered)
+	if t.refusal = refusal; refusal == nil {
+		return
+	}
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	delete(h.open, t.name())
+	if t.stopped = ErrStopped; t.cancel != nil {
+		t.cancel(agent.ErrWithdrawn)
+	}
+}
+
+// awaitOffer fails if the task has been withdrawn.
+func (t *task) awaitOffer() error {
+	if t.offered != nil {
+		<-t.offered
+	}
+	return t.refusal
 }
 
 // turnAway closes a message that is part of a flood. Its chat is told, at most once a minute.

@@ -63,7 +63,7 @@ func (x *exchange) take(ctx context.Context, n int, file *reefv1.Attachment, in 
 	if err != nil {
 		return "", err
 	}
-	return x.dispatcher.enclose(in, fmt.Sprint(x.name(), n), file)
+	return x.encloseOnceItFits(ctx, in, fmt.Sprint(x.name(), n), file)
 }
 
 func (x *exchange) fetch(ctx context.Context, file *reefv1.Attachment) (fetched *reefv1.Attachment, err error) {

@@ -21,6 +21,7 @@ import (
 	"github.com/reef/reef/host/internal/policy"
 	"github.com/reef/reef/proto/manifest"
 	"github.com/reef/reef/proto/reefv1"
+	"github.com/reef/reef/proto/stored/sqlfile"
 )
 
 const (
@@ -57,7 +58,9 @@ func (d *Dispatcher) Send(ctx context.Context, who policy.Who, req *reefv1.SendR
 		}
 	}
 	read(req, &in)
-	d.encloseAll(&in, req.GetFiles())
+	if err := d.encloseAll(&in, req.GetFiles()); err != nil {
+		return nil, err
+	}
 	return d.run(ctx, in)
 }
 
@@ -69,15 +72,18 @@ func read(req *reefv1.SendRequest, in *agent.Input) {
 	in.Override = req.GetOverride() && in.Who.Role == policy.Owner
 }
 
-// encloseAll adds a client's files to its message.
-func (d *Dispatcher) encloseAll(in *agent.Input, files []*reefv1.Attachment) {
+// encloseAll adds a client's files to its message. It fails on a full disk, so that the client sends them again.
+func (d *Dispatcher) encloseAll(in *agent.Input, files []*reefv1.Attachment) error {
 	for _, file := range files {
 		line, err := d.enclose(in, rand.Text(), file)
-		if err != nil {
+		if sqlfile.IsFull(err) {
+			return fmt.Errorf("the message wasn't taken, since %s can't be saved (%w); free some space, and send it again", fileName(file), err)
+		} else if err != nil {
 			line = d.unusable(file, err)
 		}
 		in.Text = strings.TrimSpace(in.Text + "\n" + line)
 	}
+	return nil
 }
 
 // masking passes events on one at a time, and hides the secrets in notices. The agent has masked the rest.

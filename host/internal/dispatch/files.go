@@ -76,7 +76,10 @@ func (d *Dispatcher) save(folder, key string, file *reefv1.Attachment) (string, 
 		return "", err
 	}
 	_, err = saved.Write(file.GetData())
-	return name, errors.Join(err, saved.Sync(), saved.Close())
+	if err = cmp.Or(err, saved.Sync(), saved.Close()); err != nil {
+		_ = root.Remove(name) // A part would pass for the whole.
+	}
+	return name, err
 }
 
 // fileName is the sender's name for a file, made harmless in a path, a command and a prompt.

@@ -80,6 +80,10 @@ type task struct {
 	// watch gets its events, if whoever handed it in wants them.
 	watch func(*reefv1.Event)
 
+	// offered, unless it is nil, is closed once the journal has taken it, or refusal says why not.
+	offered chan struct{}
+	refusal error
+
 	// done is closed once outcome or err is set. An err means that it will go on after a restart.
 	done    chan struct{}
 	outcome Outcome
@@ -145,7 +149,7 @@ func (h *Hub) Start() error {
 }
 
 // Do stores work and waits for its end. If its key is known, nothing is done again, and the outcome is that of the first.
-// The work goes on if the context ends, or after a restart if the error is [ErrDraining]. emit may be nil.
+// The work goes on if the context ends, or after a restart if the error is [ErrDraining] or [ErrHeld]. After any other error, it isn't done. emit may be nil.
 func (h *Hub) Do(ctx context.Context, work Work, emit func(*reefv1.Event)) (Outcome, error) {
 	if work.Prompt != "" {
 		if err := Admit(&reefv1.SendRequest{Text: work.Prompt, Session: strings.TrimPrefix(work.Conversation, ChatConversation)}); err != nil {
@@ -167,7 +171,11 @@ func (h *Hub) Do(ctx context.Context, work Work, emit func(*reefv1.Event)) (Outc
 		}()
 	}
 	first, err := h.accept(t)
-	if err = cmp.Or(err, h.Journal.Sync()); err != nil {
+	if err != nil {
+		return Outcome{}, err
+	}
+	_ = h.Journal.Sync() // The offer's own answer counts: an earlier commit may have taken it.
+	if err := first.awaitOffer(); err != nil {
 		return Outcome{}, err
 	}
 	select {
@@ -193,7 +201,9 @@ func (h *Hub) register(t *task) {
 
 // release ends a task, as far as this process goes.
 func (h *Hub) release(t *task, err error) {
-	delete(h.open, t.name())
+	if h.open[t.name()] == t { // One that was withdrawn may have been handed in again.
+		delete(h.open, t.name())
+	}
 	h.openBytes -= t.size
 	t.err = err
 	close(t.done)

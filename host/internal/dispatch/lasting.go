@@ -22,7 +22,9 @@ func (h *Hub) Undertake(ctx context.Context, req *reefv1.SendRequest, emit func(
 	}
 	// The files are saved first, so that the journal holds only their names.
 	in := agent.Input{Text: req.GetText(), Caller: &gate.Caller{Who: policy.Remote}}
-	h.current().encloseAll(&in, req.GetFiles())
+	if err := h.current().encloseAll(&in, req.GetFiles()); err != nil {
+		return nil, err
+	}
 	work := Work{Source: remoteSource, Key: rand.Text(), Conversation: req.GetSession(), Request: req, Images: in.Images, servers: req.GetServers()}
 	req.Text, req.Files, req.Servers = in.Text, nil, nil
 	outcome, err := h.Do(ctx, work, emit)

@@ -54,8 +54,14 @@ func (h *Hub) perform(ctx context.Context, t *task) error {
 	if t.Message != nil && !x.config.Channels()[t.From.Channel].On() {
 		return errChannelOff
 	}
+	if h.Journal.Halted() != nil {
+		return x.hold()
+	}
 	reply, err := x.attempt(ctx)
 	x.live.close()
+	if refusal := t.awaitOffer(); refusal != nil {
+		return refusal
+	}
 	if h.outlast(ctx, t, err) {
 		return h.perform(ctx, t)
 	}
@@ -227,10 +233,23 @@ func (x *exchange) commit(letters []outbox.Letter) error {
 		if err == nil {
 			x.hub.Outbox.Wake(letters...)
 			return nil
+		} else if x.hub.Journal.Halted() != nil {
+			return x.hold()
 		}
 		x.hub.Log.Error("A reply can't be stored yet", "cause", err)
 		if pause.For(x.hub.alive, retry) != nil {
 			return fmt.Errorf("%w: %w", ErrDraining, err)
 		}
 	}
+}
+
+// hold leaves a task to the daemon that follows a repair. A person who waits is told without the journal.
+func (x *exchange) hold() error {
+	const patience = 10 * time.Second
+	if x.Message != nil {
+		ctx, cancel := context.WithTimeout(x.hub.alive, patience)
+		defer cancel()
+		_ = x.hub.Outbox.SendNow(ctx, x.letter("held", "⚠️ My journal is damaged, so I can't answer until my owner has stopped me and run `host repair`."))
+	}
+	return ErrHeld
 }

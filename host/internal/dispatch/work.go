@@ -14,6 +14,9 @@ var (
 	ErrDraining = errors.New("the daemon is stopping")
 )
 
+// ErrHeld is for stored work that has to wait for a repair of the journal.
+var ErrHeld = errors.New("the journal is damaged, so this is kept until Reef's owner has run `host repair`")
+
 // Work is something for the daemon to do exactly once, even across a crash.
 type Work struct {
 	// Source is where it comes from: a channel, "gateway", "cron" or "heartbeat". Key is unique there.

@@ -42,6 +42,8 @@ func (c *call) explain(err error) *refusal {
 		return known
 	case errors.Is(err, dispatch.ErrBusy):
 		return tooMany(soon, "%v", err)
+	case errors.Is(err, dispatch.ErrHeld):
+		return refuse(http.StatusServiceUnavailable, "%v; then repeat the request with the same X-Idempotency-Key", dispatch.ErrHeld)
 	case errors.Is(err, dispatch.ErrDraining):
 		return &refusal{http.StatusServiceUnavailable, "the daemon is stopping; once it is back, repeat the request with the same X-Idempotency-Key", soon}
 	case c.r.Context().Err() == nil:

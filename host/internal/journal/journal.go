@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -18,6 +19,8 @@ type Journal struct {
 
 	// told holds the names that FirstTime has answered for.
 	told sync.Map
+	// damage is the first that was met, and halt the damage that has failed a commit.
+	damage, halt atomic.Pointer[error]
 
 	mu     sync.Mutex
 	queue  []write
@@ -27,8 +30,8 @@ type Journal struct {
 
 type write struct {
 	apply func(*Tx) error
-	// done is nil if nobody waits.
-	done chan error
+	// answer hears how its commit went. A write that has none stays queued until one succeeds.
+	answer func(error)
 	// synced says that its commit must be.
 	synced bool
 }
@@ -63,13 +66,19 @@ func (j *Journal) Store(apply func(*Tx) error) error { return j.commit(write{app
 // Pledge is Later for a write that must be synced, whichever commit takes it. Once a later Sync has returned nil, it is.
 func (j *Journal) Pledge(apply func(*Tx) error) { j.later(write{apply: apply, synced: true}) }
 
+// Offer is Pledge for a write that is dropped if its commit fails. answer hears how that went before any later commit is tried, so it mustn't wait for one.
+func (j *Journal) Offer(apply func(*Tx) error, answer func(error)) {
+	j.later(write{apply: apply, answer: answer, synced: true})
+}
+
 func (j *Journal) commit(w write) error {
-	w.done = make(chan error, 1)
+	done := make(chan error, 1)
+	w.answer = func(err error) { done <- err }
 	j.mu.Lock()
 	j.queue = append(j.queue, w)
 	j.mu.Unlock()
 	_ = j.flush(false) // This flush or an earlier one has answered on done.
-	return <-w.done
+	return <-done
 }
 
 // Sync commits the queued writes, and syncs them.
@@ -83,7 +92,7 @@ func (j *Journal) View(read func(*Tx) error) error {
 		c.Lock()
 	}
 	defer c.Unlock()
-	return c.read(read)
+	return j.noteDamage(c.read(read))
 }
 
 // Close commits the queued writes and closes the file.
@@ -91,7 +100,11 @@ func (j *Journal) Close() error {
 	j.mu.Lock()
 	j.closed = true
 	j.mu.Unlock()
-	return errors.Join(j.Sync(), j.reader.close(), j.writer.close())
+	var err error
+	if j.Halted() == nil { // That has been reported.
+		err = j.Sync()
+	}
+	return errors.Join(err, j.reader.close(), j.writer.close())
 }
 
 func (j *Journal) flush(synced bool) error {
@@ -105,8 +118,9 @@ func (j *Journal) flush(synced bool) error {
 	}
 	j.queue, j.timer = nil, nil
 	j.mu.Unlock()
-	if len(group) == 0 {
-		return nil
+	if err := j.Halted(); err != nil || len(group) == 0 {
+		answerAll(group, err)
+		return err
 	}
 
 	synced = synced || slices.ContainsFunc(group, func(w write) bool { return w.synced })
@@ -118,16 +132,22 @@ func (j *Journal) flush(synced bool) error {
 		}
 		return nil
 	})
-	var unreported []write
-	for _, w := range group {
-		if w.done != nil {
-			w.done <- err
-		} else if err != nil {
-			unreported = append(unreported, w)
-		}
-	}
+	j.haltIfDamaged(err)
+	unreported := answerAll(group, err)
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	j.queue = append(unreported, j.queue...)
 	return err
+}
+
+// answerAll gives the writes that have failed with nobody to tell.
+func answerAll(group []write, err error) (unreported []write) {
+	for _, w := range group {
+		if w.answer != nil {
+			w.answer(err)
+		} else if err != nil {
+			unreported = append(unreported, w)
+		}
+	}
+	return unreported
 }

@@ -3,8 +3,6 @@ package journal
 import (
 	"database/sql"
 	"time"
-
-	"github.com/reef/reef/proto/stored/sqlfile"
 )
 
 // Tx is a transaction. Its methods are the journal's records.
@@ -55,15 +53,6 @@ func (tx *Tx) each(query string, args, columns []any, visit func() error) error 
 		}
 	}
 	return rows.Err()
-}
-
-// CheckIntegrity reads the whole file, and fails if it is damaged.
-func (tx *Tx) CheckIntegrity() error {
-	var result string
-	if err := tx.each("PRAGMA quick_check(1)", nil, []any{&result}, nil); err != nil || result == "ok" {
-		return err
-	}
-	return sqlfile.ErrDamaged
 }
 
 // collect gathers the rows of a query. columns gives the places in a T that one row fills.

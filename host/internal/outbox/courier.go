@@ -16,6 +16,7 @@ import (
 	"github.com/reef/reef/host/internal/supervisor"
 	"github.com/reef/reef/host/internal/telemetry"
 	"github.com/reef/reef/proto/reefv1"
+	"github.com/reef/reef/proto/stored/sqlfile"
 )
 
 // journalRetry is the wait after the journal has failed.
@@ -32,7 +33,7 @@ func (o *Outbox) serve(place string) {
 		switch {
 		case err != nil:
 			o.Log.Error("Replies can't be read", "cause", err)
-			if !o.sleep(journalRetry, nil) {
+			if !o.mayPass(err) {
 				return
 			}
 		case parcel.ID == 0:
@@ -43,6 +44,11 @@ func (o *Outbox) serve(place string) {
 			return
 		}
 	}
+}
+
+// mayPass waits after a failure of the journal, and reports whether to try again. Damage lasts until the owner repairs it.
+func (o *Outbox) mayPass(err error) bool {
+	return !sqlfile.IsDamaged(err) && o.sleep(journalRetry, nil)
 }
 
 // sleep reports false if the outbox is closing.
@@ -77,6 +83,9 @@ func (o *Outbox) carry(d *delivery) (ended bool) {
 		if !o.sleep(time.Until(time.UnixMilli(d.NotBeforeMs)), nil) {
 			return false
 		}
+		if o.Journal.Halted() != nil { // A send couldn't be recorded, and so would be repeated.
+			return false
+		}
 		reconfigured := o.next(&o.reconfigured)
 		backoff := o.attempt(d)
 		if !o.record(d) || backoff > 0 && !o.sleep(backoff, reconfigured) {
@@ -95,7 +104,7 @@ func (o *Outbox) record(d *delivery) (recorded bool) {
 			return true
 		}
 		o.Log.Error("A delivery can't be recorded", "cause", err)
-		if !o.sleep(journalRetry, nil) {
+		if !o.mayPass(err) {
 			return false
 		}
 	}

@@ -219,6 +219,8 @@ func (o *Outbox) Await(ctx context.Context, prefix string) error {
 		}
 		if waiting == nil {
 			return lost
+		} else if err := o.Journal.Halted(); err != nil {
+			return fmt.Errorf("%w; %w", waiting, err)
 		}
 		select {
 		case <-changed:
