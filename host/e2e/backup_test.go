@@ -57,7 +57,7 @@ func TestARestoreRepeatsNothingAndKeepsWhatItReplaces(t *testing.T) {
 	})
 	file := c.matches(c.host("backup"), `(?s)Saved \d+ files .* in (\S+)\n.*holds your keys.*Not in it: the allowed root \S+notes`)[1]
 	busy.Wait()
-	c.declines("a daemon .* is running", "restore", file)
+	c.declines("a daemon.* is running", "restore", file)
 
 	release()
 	c.telegram.AwaitText(aMember, "re: slow")
@@ -103,8 +103,65 @@ func TestANewerFormatIsRefusedUntouched(t *testing.T) {
 		if f.declines("a newer Reef wrote it.*upgrade Reef", strings.Fields(test[2])...); f.contentOf(path) != test[1] {
 			t.Errorf("%s was changed", test[0])
 		}
-		if f.must(os.Remove(path)); missing == nil {
-			f.write(path, string(before))
-		}
+		f.refusesItsBackup(func() {
+			if f.must(os.Remove(path)); missing == nil {
+				f.write(path, string(before))
+			}
+		})
 	}
+	f.host("memory", "list")
+	f.host("status")
+	for _, name := range []string{"journal.db", "data/sqlite/memory.db"} {
+		const setFormat = "PRAGMA user_version = %d; SELECT 0"
+		format := f.query(name, "PRAGMA user_version")
+		f.query(name, fmt.Sprintf(setFormat, format+1))
+		f.refusesItsBackup(func() { f.query(name, fmt.Sprintf(setFormat, format)) })
+	}
+}
+
+// refusesItsBackup saves a home of which a file is in a newer format, and has undo make it a working one again.
+func (f *fixture) refusesItsBackup(undo func()) {
+	f.Helper()
+	file := filepath.Join(f.TempDir(), "newer.tar.gz")
+	f.host("backup", file)
+	undo()
+	f.declines("a newer Reef wrote it.*upgrade Reef", "restore", "--check", file)
+	f.declines("nothing was changed.*a newer Reef wrote it.*upgrade Reef", "restore", file)
+	if replaced, _ := filepath.Glob(f.inHome("backups/*")); len(replaced) > 0 {
+		f.Errorf("it left %q", replaced)
+	}
+}
+
+func TestARestoreKeepsTheStopAndTellsOfWhatItDrops(t *testing.T) {
+	c := newChatFixture(t, "security.estop.state_file = 'stop.json'", "")
+	c.write(filepath.Join(c.home, "notes.md"), "")
+	c.must(os.MkdirAll(c.workspace, 0o700))
+	c.must(os.Symlink(filepath.Join(c.home, "notes.md"), filepath.Join(c.workspace, "MEMORY.md")))
+	c.host("status")
+	const linked = `Not in it: \S+MEMORY.md, which is a link to \S+notes.md`
+	c.matches(c.host("backup", "early.tar.gz"), linked)
+	d := c.daemon()
+	release := c.leavePending()
+	d.kill()
+	release()
+	c.host("estop", "--level", "network-kill")
+
+	c.matches(c.host("restore", "early.tar.gz"), "(?s)"+linked+".*emergency stop.*hadn't answered.*: 1\n.*hadn't sent.*: 1\n")
+	c.status("Stopped +the network")
+	c.daemon()
+	c.telegram.AwaitText(aMember, "Send it again")
+}
+
+func TestARestoreRefusesAFolderThatIsNoHome(t *testing.T) {
+	f := newFixture(t, "")
+	f.host("backup", "b.tar.gz")
+	site := filepath.Join(f.home, "site")
+	f.write(filepath.Join(site, "config.toml"), "title = 'A site'")
+	f.write(filepath.Join(site, "content", "a.md"), "text")
+	f.declines("site holds content, and is no home", "restore", "b.tar.gz", "--config-dir", site)
+	if entries, _ := os.ReadDir(site); f.contentOf(filepath.Join(site, "content", "a.md")) != "text" {
+		t.Errorf("it holds %v", entries)
+	}
+	f.must(os.Mkdir(filepath.Join(f.home, "empty"), 0o700))
+	f.host("restore", "b.tar.gz", "--config-dir", "empty")
 }

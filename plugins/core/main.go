@@ -34,7 +34,7 @@ import (
 
 var plugins = map[string]func() sdk.Plugin{
 	"anthropic":     anthropic.Plugin,
-	"backup":        backup.Plugin,
+	"backup":        func() sdk.Plugin { return backup.Plugin(sqlite.Mend) },
 	"clock":         clock.Plugin,
 	"coding":        coding.Plugin,
 	"cron":          cron.Plugin,

@@ -2,6 +2,7 @@
 package estop
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -32,8 +33,8 @@ type State struct {
 	UpdatedAt      string   `json:"updated_at"`
 	// Damage says why the file couldn't be read, which stops everything.
 	Damage string `json:"-"`
-	// newer says that it mustn't be replaced either.
-	newer bool
+	// newer, if set, says why it mustn't be replaced either.
+	newer error
 }
 
 // Engaged reports whether anything is stopped.
@@ -41,12 +42,15 @@ func (s State) Engaged() bool {
 	return s.KillAll || s.NetworkKill || len(s.BlockedDomains)+len(s.FrozenTools) > 0
 }
 
+// CheckFormat fails if a newer Reef wrote the state.
+func (s State) CheckFormat() error { return s.newer }
+
 // With adds the stops of other.
 func (s State) With(other State) State {
 	union := func(a, b []string) []string { return slices.Compact(slices.Sorted(slices.Values(slices.Concat(a, b)))) }
 	s.KillAll, s.NetworkKill = s.KillAll || other.KillAll, s.NetworkKill || other.NetworkKill
 	s.BlockedDomains, s.FrozenTools = union(s.BlockedDomains, other.BlockedDomains), union(s.FrozenTools, other.FrozenTools)
-	s.Damage, s.newer = s.Damage+other.Damage, s.newer || other.newer
+	s.Damage, s.newer = s.Damage+other.Damage, cmp.Or(s.newer, other.newer)
 	return s
 }
 
@@ -99,7 +103,8 @@ func read(file string) (state State, found bool) {
 		err = errors.Join(stored.DecodeJSON(data, format, &state), json.Unmarshal(data, &fields))
 	}
 	if errors.Is(err, stored.ErrNewer) {
-		return State{KillAll: true, Damage: fmt.Sprintf("%s can't be used: %v", file, err), newer: true}, true
+		err = fmt.Errorf("%s can't be used: %w", file, err)
+		return State{KillAll: true, Damage: err.Error(), newer: err}, true
 	}
 	if kill := string(fields["kill_all"]); err != nil || kill != "true" && kill != "false" {
 		return State{KillAll: true, Damage: fmt.Sprintf("%s is unreadable", file)}, true
@@ -119,7 +124,7 @@ func (s *Switch) Change(change func(State) State) (State, error) {
 	defer lock.Close()
 
 	state := s.State()
-	if state.newer {
+	if state.newer != nil {
 		return State{}, errors.New(state.Damage + ". Until then, everything is stopped")
 	}
 	wasKilled := state.KillAll

@@ -40,8 +40,16 @@ func (p pins) drop(name, keep string) {
 	maps.DeleteFunc(p, func(hash, pinned string) bool { return pinned == name && hash != keep })
 }
 
-func (l *Library) readPins() (pins, error) {
-	path := filepath.Join(l.cfg.State(), pinsFile)
+// CheckPins says why the record of accepted skills in an agent's folder can't be used.
+func CheckPins(state string) error {
+	_, err := readPins(state)
+	return err
+}
+
+func (l *Library) readPins() (pins, error) { return readPins(l.cfg.State()) }
+
+func readPins(state string) (pins, error) {
+	path := filepath.Join(state, pinsFile)
 	var file pinsJSON
 	data, err := os.ReadFile(path)
 	if err == nil {

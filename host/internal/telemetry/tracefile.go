@@ -77,6 +77,16 @@ func openTrace(path string, flags int, lock system.LockMode) (file *os.File, siz
 	return file, info.Size(), nil
 }
 
+// CheckTrace says why a file can't be read as a trace.
+func CheckTrace(path string) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	return checkTraceFormat(file)
+}
+
 // checkTraceFormat reads the first line, which in a later format than the first starts with the key "format".
 func checkTraceFormat(file *os.File) error {
 	format := 1

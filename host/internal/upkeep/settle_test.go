@@ -34,7 +34,7 @@ func TestSettlingSkipsTheJobsThatWereDue(t *testing.T) {
 		}
 		return err
 	}))
-	notes, err := Settle(home, false)
+	notes, err := Settle(home, t.TempDir(), false)
 	if testkit.Must(t, err); len(notes) != 1 || !strings.HasPrefix(notes[0], "for the agent work") || !strings.HasSuffix(notes[0], ": daily, once, running") {
 		t.Errorf("it said %q", notes)
 	}
@@ -59,11 +59,11 @@ func TestSettlingRefusesANewerJournalAndWarnsOfADamagedOne(t *testing.T) {
 	const userVersion = 63 // Its last byte.
 	content[userVersion] = 99
 	testkit.Must(t, err, os.WriteFile(file, content, 0o600))
-	if _, err := Settle(home, true); !errors.Is(err, stored.ErrNewer) {
+	if _, err := Settle(home, t.TempDir(), true); !errors.Is(err, stored.ErrNewer) {
 		t.Errorf("a newer one gave %v", err)
 	}
 	testkit.Must(t, os.WriteFile(file, slices.Repeat([]byte("x"), 4096), 0o600))
-	if notes, err := Settle(home, false); len(notes) != 1 || err != nil {
+	if notes, err := Settle(home, t.TempDir(), false); len(notes) != 1 || err != nil {
 		t.Errorf("a damaged one gave %q and %v", notes, err)
 	}
 }
@@ -77,7 +77,7 @@ func TestSettlingForgetsCursorsAndQuestionsUnlessItResumes(t *testing.T) {
 		return errors.Join(cursors.Put(tx, "slack", "17", journal.Forever), questions.Put(tx, "a", "answered", journal.Forever))
 	}))
 	for _, resume := range []bool{true, false} {
-		notes, err := Settle(home, resume)
+		notes, err := Settle(home, t.TempDir(), resume)
 		testkit.Must(t, err, j.View(func(tx *journal.Tx) error {
 			_, cursor, first := cursors.Get(tx, "slack")
 			_, question, second := questions.Get(tx, "a")

@@ -17,6 +17,7 @@ import (
 	"maunium.net/go/mautrix/id"
 	"modernc.org/sqlite"
 
+	"github.com/reef/reef/plugins/internal/dbformat"
 	"github.com/reef/reef/proto/stored/sqlfile"
 )
 
@@ -55,7 +56,8 @@ type database struct {
 func openDatabase(ctx context.Context, dir string, user id.UserID, device id.DeviceID) (*database, error) {
 	sum := sha256.Sum256(fmt.Append(nil, user, " ", device))
 	path := filepath.Join(dir, fmt.Sprintf("device-%x", sum[:8]))
-	pool, err := sqlfile.Open(path+".db", sqlfile.Schema{Steps: []string{tables}, Options: options})
+	steps := [dbformat.Matrix]string{tables}
+	pool, err := sqlfile.Open(path+".db", sqlfile.Schema{Steps: steps[:], Options: options})
 	if err != nil {
 		return nil, sqlfile.Explain("its keys' file", path+".db", err)
 	}

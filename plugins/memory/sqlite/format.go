@@ -1,7 +1,11 @@
 package sqlite
 
+import "github.com/reef/reef/plugins/internal/dbformat"
+
+const tunePostings = "INSERT INTO postings (postings, rank) VALUES ('pgsz', 980), ('automerge', 2), ('crisismerge', 4);"
+
 // formats has the statements that lead to each version of the file from the one before. Every launch parses the schema, so it is kept small.
-var formats = [...]string{
+var formats = [dbformat.Memory]string{
 	// Table postings is the full-text index of entries.terms, which is kept because FTS5 must be told an entry's exact terms
 	// to remove them. Each commit adds a segment to that index, and each search visits them all, so they merge early.
 	`
@@ -10,7 +14,7 @@ CREATE TABLE entries (
 	updated_at INTEGER, doc INTEGER, terms TEXT, content TEXT, UNIQUE (scope, key));
 CREATE INDEX entries_by_age ON entries (scope);
 CREATE VIRTUAL TABLE postings USING fts5 (terms, content='', columnsize=0, detail=none, tokenize=ascii);
-INSERT INTO postings (postings, rank) VALUES ('pgsz', 980), ('automerge', 2), ('crisismerge', 4);`,
+` + tunePostings,
 
 	// An entry with a space has a row in vectors, under its own id. A cell that is the root of a tree has that tree's name.
 	`

@@ -63,7 +63,7 @@ func saved(t *testing.T, home string) (*saver, string) {
 }
 
 func restoreTo(t *testing.T, home, file string) (*restorer, error) {
-	r := &restorer{home: home, settle: func(context.Context, string) ([]string, error) { return nil, nil }}
+	r := &restorer{home: home, helpers: helpers{host: func(context.Context, ...string) ([]string, error) { return nil, nil }}}
 	return r, r.restore(t.Context(), file)
 }
 
@@ -224,7 +224,7 @@ func TestARestoreThatCannotFinishChangesNothing(t *testing.T) {
 	_, file := saved(t, homeWith(t, configFile, "workspace/a"))
 	home := homeWith(t, configFile)
 	before := listing(t, home)
-	r := &restorer{home: home, settle: func(context.Context, string) ([]string, error) { return nil, errors.New("a newer Reef wrote it") }}
+	r := &restorer{home: home, helpers: helpers{host: func(context.Context, ...string) ([]string, error) { return nil, errors.New("a newer Reef wrote it") }}}
 	if err := r.restore(t.Context(), file); err == nil || listing(t, home) != before {
 		t.Errorf("%v, and the home has\n%s", err, listing(t, home))
 	}

@@ -1,11 +1,17 @@
 package backup
 
 import (
+	"errors"
+	"fmt"
+	"io/fs"
 	"os"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/reef/reef/plugins/internal/dbformat"
 )
 
 const (
@@ -14,6 +20,9 @@ const (
 	top = "home"
 
 	configFile, journalFile = "config.toml", "journal.db"
+	memoryFile              = "data/sqlite/memory.db"
+	// damagedSuffix and a stamp end the name of a database that a repair has replaced.
+	damagedSuffix = ".damaged-"
 	// shelf is the home's folder for backups, and for the homes that they replaced. There, the keys in them are out of tools' reach.
 	shelf = "backups"
 
@@ -44,6 +53,46 @@ func isPassing(name string) bool {
 // isDatabase reports whether a SQLite file there is one that Reef or a plugin may open at any moment.
 func isDatabase(name string) bool {
 	return matches(name, "journal.db workbench/app.sqlite") || isBelow(name, "data/*")
+}
+
+// isKeptDamaged reports whether a file is a damaged database, or a log of one, that has been set aside.
+func isKeptDamaged(name string) bool { return strings.Contains(path.Base(name), damagedSuffix) }
+
+// database is a kind of SQLite file that Reef or a bundled plugin keeps.
+type database struct {
+	pattern string
+	// format is the latest that this Reef reads, or 0 where that is for another to check.
+	format int
+}
+
+var ownDatabases = []database{
+	{journalFile, 0}, {memoryFile, dbformat.Memory}, {"data/matrix/*.db", dbformat.Matrix}, {"workbench/app.sqlite", dbformat.Workbench},
+	{"data/whatsapp/*.db", 0}, {"data/datasheet/*.db", 0},
+}
+
+// glob lists the names in a home, and in its profiles, that match a pattern.
+func glob(home, pattern string) []string {
+	own, _ := fs.Glob(os.DirFS(home), pattern) // The patterns are valid.
+	profiles, _ := fs.Glob(os.DirFS(home), "profiles/*/"+pattern)
+	return append(own, profiles...)
+}
+
+// checkIsHome refuses a folder that has files in it and isn't Reef's. Many programs have a config.toml, so that alone proves nothing.
+func checkIsHome(dir string) error {
+	has := func(name string) bool { return exists(filepath.Join(dir, name)) }
+	if has(journalFile) || has(path.Join(shelf, staging)) || has(configFile) && (has(".secret_key") || has("workspace/AGENTS.md")) {
+		return nil
+	}
+	entries, err := os.ReadDir(dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	for _, entry := range entries {
+		if name := entry.Name(); !isPassing(name) && !matches(name, "config.toml logs estop-state.json") && (name != "workspace" || !has(configFile)) {
+			return fmt.Errorf("%s holds %s, and is no home of Reef's, so nothing was changed; name a home, or a new or empty folder", dir, name)
+		}
+	}
+	return err
 }
 
 // mayBeLink reports whether an entry lies where Reef expects links, and follows none blindly.

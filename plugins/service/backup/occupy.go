@@ -14,13 +14,13 @@ import (
 // seatFile is locked by an agent's daemon for as long as that runs.
 const seatFile = "daemon.lock"
 
-// occupy keeps a daemon, and another restore, from starting.
+// occupy keeps a daemon, and another restore or repair, from starting.
 func occupy(home string) (release func(), err error) {
 	seat := flock.New(filepath.Join(home, seatFile))
 	if free, err := seat.TryLock(); err != nil {
 		return nil, err
 	} else if !free {
-		return nil, fmt.Errorf("a daemon or another restore is running for %s; stop it first, as with `host service stop`", home)
+		return nil, fmt.Errorf("a daemon, a restore or a repair is running for %s; stop it first, as with `host service stop`", home)
 	}
 	if err := checkUnused(home); err != nil {
 		_ = seat.Close()

@@ -2,6 +2,7 @@ package backup
 
 import (
 	"context"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -23,6 +24,7 @@ func findOutside(ctx context.Context, control reefv1.ControlClient, home string)
 	s := &survey{home: home}
 	for _, agent := range agents.GetAgents() {
 		s.place("the workspace", agent.GetWorkspace(), home)
+		s.links(agent.GetWorkspace())
 		if config, err := control.GetConfig(metadata.AppendToOutgoingContext(ctx, reefv1.AgentKey, agent.GetId()), &reefv1.ConfigKey{}); err == nil {
 			s.config(gjson.Parse(config.GetJson()), agent.GetWorkspace())
 		}
@@ -53,6 +55,18 @@ func (s *survey) config(config gjson.Result, workspace string) {
 	}
 	for _, key := range []string{"workbench.data_dir", "channels_config.whatsapp.session_path", "security.estop.state_file"} {
 		s.place(key+",", config.Get(key).String(), s.home)
+	}
+}
+
+// links lists those among the prompt files, skills and notes. The agent can make links, so a backup follows none of them.
+func (s *survey) links(workspace string) {
+	for _, folder := range []string{"", "skills", "memory"} {
+		entries, _ := os.ReadDir(filepath.Join(workspace, folder))
+		for _, entry := range entries {
+			if link := filepath.Join(workspace, folder, entry.Name()); entry.Type() == fs.ModeSymlink {
+				s.place(link+", which is a link to", link, "")
+			}
+		}
 	}
 }
 

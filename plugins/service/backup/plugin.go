@@ -1,4 +1,4 @@
-// Package backup is the service behind `host backup` and `host restore`. It is in reef-core, so that every package of Reef has it.
+// Package backup is the service behind `host backup`, `host restore` and `host repair`. It is in reef-core, so that every package of Reef has it.
 package backup
 
 import (
@@ -40,16 +40,25 @@ Flags:
       --resume   carry on with the messages, replies and jobs that were pending, as when moving to another machine.
                  Without it they are held back, since they may have been dealt with after the backup was made
 `
+	repairHelp = `Replace each damaged database in Reef's home with a new one that has all its readable rows. Stop Reef first.
+
+Usage:
+  host repair
+
+It says what is lost, and keeps the damaged file beside the new one. It changes no database that is whole.
+`
 )
 
-// Plugin describes the service.
-func Plugin() sdk.Plugin {
+// Plugin describes the service. mendMemory is the SQLite memory's step of a repair.
+func Plugin(mendMemory func(dir string) error) sdk.Plugin {
+	h := helpers{host: runHost, mendMemory: mendMemory}
 	return sdk.Plugin{
-		Name: "backup", Kind: manifest.Service, Version: "0.1.0", Description: "Saves and restores the home",
+		Name: "backup", Kind: manifest.Service, Version: "0.1.0", Description: "Saves, restores and repairs the home",
 		Permissions: manifest.Permissions{Control: []string{"GetConfig", "ListAgents"}},
 		Commands: []sdk.Subcommand{
 			{Name: "backup", Summary: "Save the home in one file", Run: guarded(backupHelp, runBackup)},
-			{Name: "restore", Summary: "Put a backup in place of the home", Run: guarded(restoreHelp, runRestore)},
+			{Name: "restore", Summary: "Put a backup in place of the home", Run: guarded(restoreHelp, h.runRestore)},
+			{Name: "repair", Summary: "Save all that can be read of a damaged database", Run: guarded(repairHelp, h.runRepair)},
 		},
 	}
 }
@@ -90,14 +99,22 @@ func parse(flags *flag.FlagSet, args []string) (file string, err error) {
 	return file, nil
 }
 
+func usedHome() (string, error) {
+	home, err := filepath.EvalSymlinks(os.Getenv("REEF_HOME"))
+	if err != nil || !exists(filepath.Join(home, configFile)) && !exists(filepath.Join(home, journalFile)) {
+		return "", fmt.Errorf("Reef has nothing in %s yet; name another home with --config-dir", os.Getenv("REEF_HOME")) //nolint:staticcheck // It is a name.
+	}
+	return home, nil
+}
+
 func runBackup(ctx context.Context, control reefv1.ControlClient, args []string) error {
 	file, err := parse(flag.NewFlagSet("backup", flag.ContinueOnError), args)
 	if err != nil {
 		return err
 	}
-	home, err := filepath.EvalSymlinks(os.Getenv("REEF_HOME"))
-	if err != nil || !exists(filepath.Join(home, configFile)) && !exists(filepath.Join(home, journalFile)) {
-		return fmt.Errorf("Reef has nothing in %s yet; name another home with --config-dir", os.Getenv("REEF_HOME")) //nolint:staticcheck // It is a name.
+	home, err := usedHome()
+	if err != nil {
+		return err
 	}
 	if file, err = target(home, file); err != nil {
 		return err
@@ -117,7 +134,7 @@ func runBackup(ctx context.Context, control reefv1.ControlClient, args []string)
 	return nil
 }
 
-func runRestore(ctx context.Context, _ reefv1.ControlClient, args []string) error {
+func (h helpers) runRestore(ctx context.Context, _ reefv1.ControlClient, args []string) error {
 	flags := flag.NewFlagSet("restore", flag.ContinueOnError)
 	onlyCheck, resume := flags.Bool("check", false, ""), flags.Bool("resume", false, "")
 	file, err := parse(flags, args)
@@ -127,14 +144,9 @@ func runRestore(ctx context.Context, _ reefv1.ControlClient, args []string) erro
 		return errors.New("name the file that `host backup` wrote")
 	}
 	if *onlyCheck {
-		found, err := check(ctx, file)
-		if err == nil {
-			say("It is whole: %s of %s, from %s.", describe(found.Tally), found.Home, found.when())
-			sayAll("Not in it: ", found.Outside)
-		}
-		return err
+		return h.runCheck(ctx, file)
 	}
-	r := &restorer{home: os.Getenv("REEF_HOME"), settle: hostSettles(*resume)}
+	r := &restorer{helpers: h, home: os.Getenv("REEF_HOME"), resume: *resume}
 	if err := r.restore(ctx, file); err != nil {
 		return err
 	}
@@ -142,10 +154,40 @@ func runRestore(ctx context.Context, _ reefv1.ControlClient, args []string) erro
 	if r.replaced != "" {
 		say("What was there is in %s. Delete that once you are sure.", r.replaced)
 	}
-	say("Keys, paired clients, remembered approvals, spend and the emergency stop are as they were then. Revoke again what you have revoked since.")
+	say("Keys, paired clients, remembered approvals and spend are as they were then. Revoke again what you have revoked since.")
 	sayAll("Not in it: ", r.Outside)
 	sayAll("note: ", r.notes)
 	return nil
+}
+
+func (h helpers) runCheck(ctx context.Context, file string) error {
+	found, damaged, err := h.vet(ctx, file)
+	if err != nil {
+		return err
+	} else if len(damaged) > 0 {
+		return fmt.Errorf("it isn't whole, since these were damaged when it was made, on %s: %s. A restore saves what can be read of them; an earlier backup may have more",
+			found.when(), strings.Join(damaged, ", "))
+	}
+	say("It is whole: %s of %s, from %s.", describe(found.Tally), found.Home, found.when())
+	sayAll("Not in it: ", found.Outside)
+	return nil
+}
+
+func (h helpers) runRepair(ctx context.Context, _ reefv1.ControlClient, args []string) error {
+	if file, err := parse(flag.NewFlagSet("repair", flag.ContinueOnError), args); err != nil {
+		return err
+	} else if file != "" {
+		return errors.New("it takes no file, since it looks at all the home's databases; name another home with --config-dir")
+	}
+	home, err := usedHome()
+	if err != nil {
+		return err
+	}
+	notes, err := h.repairAll(ctx, home)
+	if sayAll("", notes); len(notes) == 0 && err == nil {
+		say("No database in %s is damaged.", home)
+	}
+	return err
 }
 
 func describe(t tarball.Tally) string {

@@ -9,7 +9,6 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 
@@ -23,9 +22,9 @@ import (
 const staging = ".restoring"
 
 type restorer struct {
-	home string
-	// settle makes an unpacked home fit to run, and says what it did.
-	settle func(ctx context.Context, home string) (notes []string, err error)
+	helpers
+	home   string
+	resume bool
 
 	backup
 	// replaced is where the home's earlier files are, if it had any.
@@ -33,19 +32,11 @@ type restorer struct {
 	notes    []string
 }
 
-// hostSettles leaves that to the host, which alone knows the journal.
-func hostSettles(resume bool) func(context.Context, string) ([]string, error) {
-	return func(ctx context.Context, home string) ([]string, error) {
-		out, err := exec.CommandContext(ctx, os.Getenv("REEF_HOST_PROGRAM"), "settle", home, fmt.Sprint("--resume=", resume)).Output()
-		if failure, ok := errors.AsType[*exec.ExitError](err); ok && len(failure.Stderr) > 0 {
-			err = errors.New(strings.TrimPrefix(strings.TrimSpace(string(failure.Stderr)), "error: "))
-		}
-		return strings.FieldsFunc(string(out), func(r rune) bool { return r == '\n' }), err
-	}
-}
-
 // restore works inside the home, which may be a mount point or a link, and so can't be renamed.
 func (r *restorer) restore(ctx context.Context, file string) (err error) {
+	if err := checkIsHome(r.home); err != nil {
+		return err
+	}
 	if r.backup, err = check(ctx, file); err != nil {
 		return err
 	}
@@ -90,10 +81,25 @@ func (r *restorer) prepare(ctx context.Context, file, stage string) error {
 	}
 	notes, err := r.settle(ctx, stage)
 	if err != nil {
-		return err
+		return inBackup(err, stage)
 	}
 	r.notes = append(append(r.notes, notes...), r.moved(stage)...)
 	return errors.Join(tree.Finish(), ctx.Err())
+}
+
+// settle makes an unpacked home fit to run, and says what it did.
+func (r *restorer) settle(ctx context.Context, stage string) (notes []string, err error) {
+	if err := r.checkFormats(ctx, stage); err != nil {
+		return nil, err
+	}
+	for _, name := range findDamaged(ctx, stage, unlinked(stage)) { // Else what is pending in a journal couldn't be held back.
+		said, err := r.repair(ctx, stage, name)
+		if notes = append(notes, said...); err != nil {
+			notes = append(notes, inBackup(err, stage).Error())
+		}
+	}
+	said, err := r.host(ctx, "settle", stage, r.home, fmt.Sprint("--resume=", r.resume))
+	return append(notes, said...), err
 }
 
 // trusts keeps a backup from leading Reef's own writes elsewhere, unless the home does so already.

@@ -93,11 +93,8 @@ func save(ctx context.Context, home, file string, outside []string) (*saver, err
 
 // agentFiles lists the files of a name that the home and its profiles have.
 func agentFiles(home, name string) (found []string) {
-	names, _ := fs.Glob(os.DirFS(home), "profiles/*/"+name) // The pattern is valid.
-	for _, name := range append([]string{name}, names...) {
-		if path := filepath.Join(home, name); exists(path) {
-			found = append(found, path)
-		}
+	for _, name := range glob(home, name) {
+		found = append(found, filepath.Join(home, name))
 	}
 	return found
 }
@@ -132,7 +129,7 @@ func (s *saver) isLog(path string) bool {
 
 // mayChange reports whether a file is a SQLite database that is in use, or may soon be.
 func mayChange(path, name string) bool {
-	if !isDatabase(name) && !exists(path+"-wal") && !exists(path+"-journal") {
+	if isKeptDamaged(name) || !isDatabase(name) && !exists(path+"-wal") && !exists(path+"-journal") {
 		return false
 	}
 	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
@@ -157,7 +154,7 @@ func (s *saver) copy(path string) string {
 		return ""
 	}
 	if err := sqlfile.Check(s.ctx, copied); sqlfile.IsDamaged(err) {
-		s.flaw(path, fmt.Errorf("a sound copy of %s, which is damaged and was saved as it is; keep your earlier backups", path))
+		s.flaw(path, fmt.Errorf("a sound copy of %s, which is damaged and was saved as it is; keep your earlier backups, and see `host repair`", path))
 	}
 	return copied
 }

@@ -12,6 +12,7 @@ import (
 
 	"modernc.org/sqlite"
 
+	"github.com/reef/reef/plugins/internal/dbformat"
 	"github.com/reef/reef/proto/stored/sqlfile"
 )
 
@@ -31,8 +32,9 @@ func Open(_ context.Context, dir string) (*sql.DB, error) {
 	}
 	_, _ = sqlite.OFDLocking(true) // Where the system has such locks, a stray close of the file doesn't drop them.
 	path := filepath.Join(dir, Database)
+	steps := [dbformat.Workbench]string{tables("accounts", "chats", "places", "profiles", "sessions", "tasks", "usage"), tables("trust")}
 	db, err := sqlfile.Open(path, sqlfile.Schema{
-		Steps:   []string{tables("accounts", "chats", "places", "profiles", "sessions", "tasks", "usage"), tables("trust")},
+		Steps:   steps[:],
 		Options: "_txlock=immediate&_pragma=foreign_keys(1)&_pragma=synchronous(FULL)",
 	})
 	if err != nil {
