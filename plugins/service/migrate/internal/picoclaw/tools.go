@@ -49,13 +49,14 @@ func (r *reader) readTools() {
 func (r *reader) mcpServers(agent *plan.Agent, front definition) (servers []map[string]any) {
 	mcp := r.config.At("tools", "mcp")
 	for name, server := range mcp.At("servers").Fields() {
-		if !mcp.At("enabled").Bool(false) || !server.At("enabled").Bool(false) {
+		switch {
+		case !mcp.At("enabled").Bool(false) || !server.At("enabled").Bool(false):
 			server.Skip()
 			r.Leave("MCP server "+name, "it is disabled")
-		} else if front.Tools != nil {
+		case front.Tools != nil:
 			server.Skip()
 			r.Leave(agent.ID+"'s MCP server "+name, "the agent had only the tools that AGENT.md lists, and Reef would offer all of the server's")
-		} else if front.MCPServers == nil || slices.Contains(front.MCPServers, strings.ToLower(name)) {
+		case front.MCPServers == nil || slices.Contains(front.MCPServers, strings.ToLower(name)):
 			servers = append(servers, source.MCPServer(name, server.At("type").Text(), server.At("url").Text(), server))
 		}
 	}

@@ -67,12 +67,13 @@ func (w *walk) visit(at string, entry fs.DirEntry, err error) error {
 }
 
 func (w *walk) skips(name string, entry fs.DirEntry) bool {
-	if name == "skills" {
+	switch {
+	case name == "skills":
 		return true
-	} else if slices.ContainsFunc(w.skip, func(pattern string) bool { matched, _ := path.Match(pattern, name); return matched }) {
+	case slices.ContainsFunc(w.skip, func(pattern string) bool { matched, _ := path.Match(pattern, name); return matched }):
 		w.state = append(w.state, name)
 		return true
-	} else if w.shallow && name == entry.Name() {
+	case w.shallow && name == entry.Name():
 		return name != "memory" && path.Ext(name) != ".md"
 	}
 	holdsKeys := slices.Contains([]string{".ssh", ".gnupg", ".aws", ".reef", ".zeroclaw", ".picoclaw", ".openclaw", ".copaw", ".copaw.secret"}, entry.Name())
