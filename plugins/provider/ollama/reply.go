@@ -9,8 +9,8 @@ import (
 	"net/http"
 	"strings"
 
+	"github.com/reef/reef/plugins/provider/internal/relay"
 	"github.com/reef/reef/proto/reefv1"
-	"github.com/reef/reef/sdk"
 	"github.com/reef/reef/sdk/modelapi"
 )
 
@@ -33,7 +33,7 @@ type chunk struct {
 // reply gathers one answer, and passes it on as it arrives.
 type reply struct {
 	from *server
-	out  *sdk.Stream
+	out  relay.Sink
 
 	text, thinking strings.Builder
 	calls          []*reefv1.ToolCall

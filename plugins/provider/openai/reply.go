@@ -13,6 +13,7 @@ import (
 	"github.com/tidwall/gjson"
 	"github.com/tmaxmax/go-sse"
 
+	"github.com/reef/reef/plugins/provider/internal/relay"
 	"github.com/reef/reef/proto/reefv1"
 	"github.com/reef/reef/sdk/modelapi"
 )
@@ -28,17 +29,10 @@ const (
 	aliveBytes = 256
 )
 
-// sink is the part of sdk.Stream that a reply needs.
-type sink interface {
-	Text(string)
-	Reasoning(string)
-	Alive(unshown int)
-}
-
 // reply gathers one answer, and passes it on as it arrives.
 type reply struct {
 	from    *target
-	out     sink
+	out     relay.Sink
 	noCalls bool
 
 	content                     thinkFilter

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/reef/reef/plugins/provider/internal/relay"
 	"github.com/reef/reef/proto/reefv1"
-	"github.com/reef/reef/sdk"
 	"github.com/reef/reef/sdk/modelapi"
 )
 
@@ -21,7 +21,7 @@ const (
 type Reply struct {
 	Prompt *Prompt
 	From   modelapi.Service
-	Out    *sdk.Stream
+	Out    relay.Sink
 	// Stop is the stop reason, and Detail the service's explanation of it.
 	Stop, Detail string
 	Usage        *reefv1.Usage
