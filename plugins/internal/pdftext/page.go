@@ -59,9 +59,10 @@ func (p *page) characters() []rune {
 	all := make([]rune, max(count, 0))
 	for i := range all {
 		all[i] = rune(ask(p, p.pdfium.FPDFText_GetUnicode, requests.FPDFText_GetUnicode{TextPage: p.text, Index: i}).Unicode)
-		if i > 0 && utf16.IsSurrogate(all[i-1]) {
-			// The halves are swapped where PDFium has reversed a line.
-			all[i-1], all[i] = utf16.DecodeRune(min(all[i-1], all[i]), max(all[i-1], all[i])), 0
+		// The halves are swapped where PDFium has reversed a line.
+		before := all[max(i-1, 0)]
+		if whole := utf16.DecodeRune(min(before, all[i]), max(before, all[i])); whole != unicode.ReplacementChar {
+			all[i-1], all[i] = whole, 0
 		}
 	}
 	return all
