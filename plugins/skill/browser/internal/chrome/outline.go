@@ -155,7 +155,7 @@ func (o *outline) describe(t *tree, n *axNode, name string, control bool) string
 		}
 	}
 	if address, _ := n.property("url").(string); o.Verbose && n.Role.Value == "link" {
-		words = append(words, fmt.Sprintf("%.500s", address))
+		words = append(words, fmt.Sprintf("%.500s", strings.Join(strings.Fields(address), "%20"))) // A javascript: link keeps its spaces.
 	}
 	if control && n.DOM != 0 {
 		o.page.locked(func() { words = append(words, fmt.Sprint("@e", o.page.refs.of(node{t.frame, n.DOM}))) })
