@@ -45,7 +45,8 @@ func decode(content []byte, contentType string, cut bool) []byte {
 	}
 	// The library guesses from the first kilobyte, and so takes a page whose first accent comes later for Latin-1.
 	if isUTF8 := (name == "utf-8" || !certain && name != "iso-2022-jp") && utf8.Valid(content); !isUTF8 {
-		content, _ = encoding.NewDecoder().Bytes(content) // It replaces what it can't read.
+		content, _ = encoding.NewDecoder().Bytes(content) // It replaces what it can't read, unless it has guessed UTF-8.
+		content = bytes.ToValidUTF8(content, []byte("\uFFFD"))
 	}
 	return bytes.TrimPrefix(content, []byte("\uFEFF"))
 }
