@@ -42,9 +42,13 @@ func (p *program) store(ctx context.Context, e *reefv1.Entry) {
 	p.run(ctx, p.StoreTimeoutMs, "store", textOf(e), "--type="+kind)
 }
 
-// recall reads the lines "- [type] text" of a <lucid-context> block, which come best first.
-func (p *program) recall(ctx context.Context, query string) (entries []*reefv1.Entry) {
-	_, block, _ := strings.Cut(p.run(ctx, p.RecallTimeoutMs, "context", query, fmt.Sprint("--budget=", p.Budget)), "<lucid-context>")
+func (p *program) recall(ctx context.Context, query string) []*reefv1.Entry {
+	return readContext(p.run(ctx, p.RecallTimeoutMs, "context", query, fmt.Sprint("--budget=", p.Budget)))
+}
+
+// readContext reads the lines "- [type] text" of a <lucid-context> block, which come best first.
+func readContext(output string) (entries []*reefv1.Entry) {
+	_, block, _ := strings.Cut(output, "<lucid-context>")
 	seen := map[string]bool{}
 	for line := range strings.Lines(block) {
 		if line = strings.TrimSpace(line); line == "</lucid-context>" {

@@ -30,8 +30,18 @@ func duckDuckGo(ctx context.Context, s *skill, query string) ([]hit, error) {
 	if err != nil {
 		return nil, s.api.Misfit()
 	}
-	var hits []hit
-	listed, challenged := false, reply.Status == http.StatusAccepted
+	hits, listed, challenged := readResults(page)
+	switch {
+	case challenged || reply.Status == http.StatusAccepted:
+		return nil, errors.New("DuckDuckGo asks for proof that a person is searching; try later, or the owner can choose another web_search.provider")
+	case !listed && len(hits) == 0:
+		return nil, s.api.Misfit()
+	}
+	return hits, nil
+}
+
+// readResults also says whether the page has a list, if only an empty one, and whether it asks for proof of a person.
+func readResults(page *html.Node) (hits []hit, listed, challenged bool) {
 	for n := range page.Descendants() {
 		switch {
 		case has(n, "id", "challenge-form"):
@@ -44,13 +54,7 @@ func duckDuckGo(ctx context.Context, s *skill, query string) ([]hit, error) {
 			hits[len(hits)-1].snippet = textOf(n)
 		}
 	}
-	switch {
-	case challenged:
-		return nil, errors.New("DuckDuckGo asks for proof that a person is searching; try later, or the owner can choose another web_search.provider")
-	case !listed && len(hits) == 0:
-		return nil, s.api.Misfit()
-	}
-	return hits, nil
+	return hits, listed, challenged
 }
 
 // destination unwraps a result's link. It is "" for an advertisement.
