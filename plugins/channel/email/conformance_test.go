@@ -20,7 +20,7 @@ func platform(t *testing.T) conformance.Platform {
 	return conformance.Platform{
 		Settings: p.Settings(object{"imap_port": wire.Addr.Port}), Env: p.Env(),
 		Wrong: object{"password": "mistyped"},
-		Owner: ann, Stranger: "eve@example.net", CatchesUp: true,
+		Owner: ann, Stranger: "eve@example.net", AllowKey: "allowed_senders", CatchesUp: true,
 		Say: func(sender, text string) {
 			last = from(sender, text, fields{"References": "<first@example.com>"}) // Only one thread's answers have an order.
 			// An approval comes as people send it: above a signature and the question.

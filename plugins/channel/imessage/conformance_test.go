@@ -26,7 +26,7 @@ func platform(t *testing.T) conformance.Platform {
 		return values
 	}
 	return conformance.Platform{
-		Settings: m.settings(), Env: []string{"PATH=" + m.folder + ":" + os.Getenv("PATH")}, Host: m, Owner: ann, Stranger: bob, CatchesUp: true,
+		Settings: m.settings(), Env: []string{"PATH=" + m.folder + ":" + os.Getenv("PATH")}, Host: m, Owner: ann, Stranger: bob, AllowKey: "allowed_contacts", CatchesUp: true,
 		Say:        func(sender, text string) { m.say(sender, text, nil) },
 		SayUnknown: func(sender string) { m.say(sender, "Loved “hi”", object{"associated_message_type": 2000}) },
 		SayImage: func(sender, name string, data []byte) {

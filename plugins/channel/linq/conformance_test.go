@@ -38,7 +38,7 @@ func platform(t *testing.T) conformance.Platform {
 	delete(settings, "signing_secret")
 	return conformance.Platform{
 		Settings: settings, Wrong: object{"api_token": "mistyped"}, Env: []string{"ZEROCLAW_LINQ_SIGNING_SECRET=" + secret},
-		Owner: ann, Stranger: bob, CatchesUp: true,
+		Owner: ann, Stranger: bob, AllowKey: "allowed_senders", CatchesUp: true,
 		PostTo: func(url string) { gateway = url; offer() },
 		Say: func(sender, words string) {
 			message := current(sender, text(words))

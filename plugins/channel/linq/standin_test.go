@@ -113,7 +113,7 @@ func (s *standIn) send(r *http.Request) (int, any) {
 		return http.StatusBadRequest, "A first message can't hold a URL"
 	case m.Chat == "":
 		m.Chat = chatOf(body.To[0])
-	case m.Chat != chatOf(ann) && m.Chat != group:
+	case m.Chat != chatOf(ann) && m.Chat != group && len(s.history[m.Chat]) == 0:
 		if _, _ = fmt.Sscanf(m.Chat, "status-%d", &status); status != 0 {
 			return status, "As asked"
 		}

@@ -86,7 +86,7 @@ func platform(t *testing.T, p protocol, url string, drop func()) conformance.Pla
 	platform := conformance.Platform{
 		Settings: object{"private_key": self.secret, "relays": []string{url}},
 		Wrong:    object{"private_key": "nsec1mistyped"},
-		Owner:    owner.public, Stranger: stranger.public, CatchesUp: true, Drop: drop,
+		Owner:    owner.public, Stranger: stranger.public, AllowKey: "allowed_pubkeys", CatchesUp: true, Drop: drop,
 		Say:        func(sender, text string) { say(sender, nostr.Event{Kind: kindChat, Content: text}) },
 		SayUnknown: func(sender string) { say(sender, nostr.Event{Kind: 7, Content: "+"}) },
 		Repeat:     func() { repeat() },

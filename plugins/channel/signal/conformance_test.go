@@ -22,7 +22,7 @@ func TestConformance(t *testing.T) {
 		return conformance.Platform{
 			Settings: object{"http_url": d.URL, "account": botNumber},
 			Wrong:    object{"account": "+15550199"},
-			Owner:    ann, Stranger: bob,
+			Owner:    ann, Stranger: bob, AllowKey: "allowed_from",
 			Say:        func(sender, text string) { last = d.say(sender, text) },
 			SayUnknown: func(sender string) { d.post(sender, object{"hologramMessage": object{}}) },
 			Repeat:     func() { d.emit(last) },

@@ -40,7 +40,7 @@ func cloudPlatform(t *testing.T) conformance.Platform {
 	g, p := newGraph(t), &poster{}
 	return conformance.Platform{
 		Settings: g.settings(), Wrong: object{"access_token": "EAAG-mistyped"},
-		Owner: ann, Stranger: bob, CatchesUp: true,
+		Owner: ann, Stranger: bob, AllowKey: "allowed_numbers", CatchesUp: true,
 		PostTo:     func(gateway string) { p.gateway = gateway },
 		Say:        func(sender, text string) { p.post(carrying(from(sender, "text", object{"body": text}))) },
 		SayUnknown: func(sender string) { p.post(carrying(from(sender, "hologram", object{}))) },

@@ -19,7 +19,7 @@ func webPlatform(t *testing.T) conformance.Platform {
 	settings := object{"api_url": s.URL, "session_path": filepath.Join(t.TempDir(), "my session.db")}
 	s.link(t, start(t, settings, ""))
 	return conformance.Platform{
-		Settings: settings, Owner: ann, Stranger: bob, CatchesUp: true,
+		Settings: settings, Owner: ann, Stranger: bob, AllowKey: "allowed_numbers", CatchesUp: true,
 		Say: s.say,
 		SayUnknown: func(sender string) {
 			s.post(sender, &waE2E.Message{PollCreationMessage: &waE2E.PollCreationMessage{}}, nil)

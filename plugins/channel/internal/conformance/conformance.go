@@ -24,6 +24,8 @@ type Platform struct {
 	Stdin, Stdout *os.File
 	// Owner and Stranger are senders' ids.
 	Owner, Stranger string
+	// AllowKey is the name that people know the allow-list by, unless that is allowed_users.
+	AllowKey string
 	// CatchesUp says that a message which the bot hasn't confirmed, or was away for, reaches it later.
 	CatchesUp bool
 
@@ -74,6 +76,7 @@ func Run(t *testing.T, plugin sdk.Plugin, open func(*testing.T) Platform) {
 			{"restart", s.restart},
 			{"each message was answered once", s.answeredOnce},
 			{"no secret is in the log", s.keptSecrets},
+			{"allowed sender", s.allowedSender},
 			{"wrong credential", s.wrongCredential},
 		} {
 			if !t.Run(step.name, step.run) {

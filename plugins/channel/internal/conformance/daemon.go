@@ -85,6 +85,18 @@ func (s *suite) refusedSender(t *testing.T) {
 	}
 }
 
+func (s *suite) allowedSender(t *testing.T) {
+	if s.AllowKey == "" {
+		t.Skip("the host's own tests have allowed_users")
+	}
+	s.host.skipLog()
+	s.host.configure(t, s.Settings, s.Stranger)
+	s.host.logs(t, "Config loaded")
+	word := s.newWord()
+	s.Say(s.Stranger, word)
+	testkit.Await(t, "the stranger's answer", func() bool { return strings.Contains(strings.Join(s.Shown(s.Stranger), "\n"), answerTo(word)) })
+}
+
 func (s *suite) duplicate(t *testing.T) {
 	if s.Repeat == nil {
 		t.Skip("the platform never repeats a message")

@@ -65,9 +65,10 @@ func newHost(t *testing.T, plugin sdk.Plugin, platform Platform) *host {
 
 func (h *host) workspace() string { return filepath.Join(h.home, ".reef", "workspace") }
 
-func (h *host) configure(t *testing.T, settings map[string]any) {
+// configure allows the owner, and any others.
+func (h *host) configure(t *testing.T, settings map[string]any, others ...string) {
 	table := maps.Clone(settings)
-	table[cmp.Or(h.plugin.Terms.AllowKey, "allowed_users")] = []string{h.platform.Owner}
+	table[cmp.Or(h.platform.AllowKey, "allowed_users")] = append(others, h.platform.Owner)
 	table["filter_tool_messages"] = true
 	type object = map[string]any
 	text, err := toml.Marshal(object{
