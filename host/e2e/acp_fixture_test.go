@@ -102,19 +102,22 @@ func (f *fixture) acpOnStdio() (*acpClient, *exec.Cmd) {
 func (d *daemon) acpURL() string { return d.logs(`Running acp (ws://\S+)`)[1] }
 
 // acpDial gives the handshake's status. Headers are given as names and values in turn.
-func (d *daemon) acpDial(path string, headers ...string) (*websocket.Conn, int) {
+func (d *daemon) acpDial(path string, headers ...string) (_ *websocket.Conn, status int) {
 	d.Helper()
 	header := http.Header{}
 	for i := 0; i < len(headers); i += 2 {
 		header.Set(headers[i], headers[i+1])
 	}
 	conn, response, err := websocket.Dial(d.Context(), d.acpURL()+path, &websocket.DialOptions{HTTPHeader: header}) //nolint:bodyclose // Dial does.
-	if response == nil {
-		d.Fatal(err)
-	} else if conn != nil {
+	if conn != nil {
 		d.Cleanup(func() { _ = conn.CloseNow() })
 	}
-	return conn, response.StatusCode
+	if response != nil {
+		status = response.StatusCode
+	} else {
+		d.Fatal(err)
+	}
+	return conn, status
 }
 
 func (d *daemon) acpOnSocket(token string) *acpClient {

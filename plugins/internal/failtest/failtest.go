@@ -2,10 +2,11 @@
 package failtest
 
 import (
-	"github.com/reef/reef/proto/reefv1"
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/reef/reef/proto/reefv1"
 )
 
 // Is expects a failure of this kind that has these words, and gives the wait that it asks for.
