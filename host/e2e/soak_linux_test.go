@@ -63,6 +63,7 @@ func TestSoak(t *testing.T) {
 		readings = append(readings, s.daemon.measure(to, time.Since(began)))
 		t.Log(readings[lap].row(readings[max(lap, 1)-1], to-from))
 	}
+	dumps := s.daemon.goroutineDumps()
 	s.daemon.stop()
 
 	written, err := os.ReadFile(filepath.Join(s.workspace, "effects"))
@@ -71,6 +72,7 @@ func TestSoak(t *testing.T) {
 	if messages >= longEnough {
 		faults = append(growth(readings), faults...)
 	}
+	faults = append(crowds(dumps), faults...)
 	for _, fault := range faults[:min(len(faults), 20)] {
 		t.Error(fault)
 	}
@@ -153,6 +155,9 @@ func (s *soak) runLap(from, to int, killing bool) {
 	s.awaitReplies(to)
 	clients.Wait()
 	s.settles()
+	// A leaked connection would hide among the idle ones.
+	s.telegram.CloseIdle()
+	s.model.CloseIdle()
 }
 
 // request sends a message through the webhook or the OpenAI API, and gives the reply or else the whole answer.
@@ -192,8 +197,9 @@ func (s *soak) killPlugin(from, to int) {
 	s.killable = s.killable[1:]
 	if pid, err := strconv.Atoi(s.daemon.plugins()[victim]); err == nil && syscall.Kill(pid, syscall.SIGKILL) == nil {
 		s.kills++
-		for n := from; n < to && victim == "telegram"; n++ {
-			s.messages[n].mayRepeat = true
+		for n := from; n < to; n++ {
+			m := &s.messages[n]
+			m.mayRepeat, m.mayMisfire = m.mayRepeat || victim == "telegram", m.mayMisfire || victim == "shell"
 		}
 	}
 }

@@ -20,8 +20,10 @@ type soakMessage struct {
 	text string
 	// steps are the model's replies before its last, among them its errors.
 	steps []modelserver.Reply
-	// mayRepeat says that its channel was killed meanwhile.
-	mayRepeat bool
+	// hasEffect and hangs say that a command, or a model that never ends, is among the steps.
+	hasEffect, hangs bool
+	// mayRepeat says that its channel was killed meanwhile, and mayMisfire that the shell was.
+	mayRepeat, mayMisfire bool
 }
 
 const (
@@ -68,10 +70,12 @@ func newSoakScript(random *rand.Rand, messages, conversations int) *soakScript {
 		}
 		if isOwners(m.conversation) && random.IntN(10) == 0 {
 			m.steps = append(m.steps, calls("shell", "command", fmt.Sprintf("echo %d >> effects", n)))
+			m.hasEffect = true
 		}
 		// A hang has the provider's process replaced, which like a kill would keep it from growing old.
 		if mishap := mishaps[n/30%len(mishaps)]; n%30 == 7 && (!mishap.Hang || n < messages*killingLaps/laps) {
 			m.steps = slices.Insert(m.steps, random.IntN(len(m.steps)+1), mishap)
+			m.hangs = mishap.Hang
 		}
 		s.messages = append(s.messages, m)
 	}
@@ -149,11 +153,15 @@ func (s *soakScript) heardSoFar() [][]string {
 // audit holds each conversation's replies against its messages, and the side effects, if they are given, against both.
 func audit(messages []soakMessage, replies [][]string, effects map[string]int) (repeats int, faults []string) {
 	unread, given := slices.Clone(replies), tally(slices.Concat(replies...))
+	unprovoked := 0
 	for n, m := range messages {
 		number, queue := strconv.Itoa(n), unread[m.conversation]
 		want, most := number, len(queue)
 		if given[number]+given[number+withEffect] == 0 { // These all read alike, so the count tells a repeat from the next one.
 			want, most = timedOut, 1+surplus(messages[n:], queue, given, n)
+		}
+		if want == timedOut && !m.hangs {
+			unprovoked++
 		}
 		copies := 0
 		for copies < min(most, len(queue)) && strings.TrimSuffix(queue[copies], withEffect) == want {
@@ -167,14 +175,15 @@ func audit(messages []soakMessage, replies [][]string, effects map[string]int) (
 			faults = append(faults, fmt.Sprintf("message %d was answered %d times", n, copies))
 		case effects != nil && (effects[number] > 1 || effects[number] == 0 && queue[0] == number+withEffect):
 			faults = append(faults, fmt.Sprintf("message %d was answered with %q, and its side effect ran %d times", n, queue[0], effects[number]))
+		case m.hasEffect && !m.mayMisfire && queue[0] == number:
+			faults = append(faults, fmt.Sprintf("the command of message %d failed, though the shell wasn't killed", n))
 		}
 	}
 	if rest := slices.Concat(unread...); len(rest) > 0 {
 		faults = append(faults, fmt.Sprintf("%d replies answer nothing, such as %q", len(rest), rest[0]))
 	}
-	// The model hangs on at most one message in 120. A busy machine can time out a few more.
-	if given[timedOut] > 2+len(messages)/60 {
-		faults = append(faults, fmt.Sprintf("%d turns timed out", given[timedOut]))
+	if unprovoked > 3+len(messages)/10_000 { // A busy machine can time out a few.
+		faults = append(faults, fmt.Sprintf("%d turns timed out, though their model didn't hang", unprovoked))
 	}
 	return repeats, faults
 }
@@ -191,14 +200,14 @@ func surplus(messages []soakMessage, replies []string, given map[string]int, n i
 }
 
 func TestSoakAuditFindsEachFault(t *testing.T) {
-	messages := []soakMessage{{mayRepeat: true}, {}}
+	messages := []soakMessage{{mayRepeat: true}, {hasEffect: true}}
 	for _, row := range []struct {
 		replies string
 		effects int
 		fault   string
 	}{
 		{"0,0,1 done", 1, ""},
-		{"timed out,timed out,1", 0, ""},
+		{"timed out,timed out,1 done", 1, ""},
 		{"0,timed out,timed out", 0, "message 1 was answered 2 times"},
 		{"1", 0, "message 0 wasn't answered"},
 		{"1,0", 0, "message 0 wasn't answered"},
@@ -206,10 +215,17 @@ func TestSoakAuditFindsEachFault(t *testing.T) {
 		{"0,1,sorry", 0, "answer nothing"},
 		{"0,1 done", 0, "ran 0 times"},
 		{"0,1", 2, "ran 2 times"},
+		{"0,timed out", 2, "ran 2 times"},
+		{"0,1", 0, "command of message 1 failed"},
 	} {
 		_, faults := audit(messages, [][]string{strings.Split(row.replies, ",")}, map[string]int{"1": row.effects})
 		if (row.fault == "") != (faults == nil) || !strings.Contains(fmt.Sprint(faults), row.fault) {
 			t.Errorf("%+v: got %q", row, faults)
+		}
+	}
+	for _, hangs := range []bool{true, false} {
+		if _, faults := audit(slices.Repeat([]soakMessage{{hangs: hangs}}, 4), [][]string{slices.Repeat([]string{timedOut}, 4)}, nil); (faults == nil) != hangs {
+			t.Errorf("with hangs %t, four time-outs give %q", hangs, faults)
 		}
 	}
 }

@@ -80,6 +80,12 @@ func (s *Server) Close() {
 	})
 }
 
+// CloseIdle closes the connections that no request is using.
+func (s *Server) CloseIdle() {
+	s.http.Config.SetKeepAlivesEnabled(false)
+	s.http.Config.SetKeepAlivesEnabled(true)
+}
+
 // Add appends replies to the script.
 func (s *Server) Add(replies ...Reply) {
 	s.mu.Lock()

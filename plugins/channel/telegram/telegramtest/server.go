@@ -30,8 +30,8 @@ type Object = map[string]any
 
 // Server is the stand-in. Its methods may be called from any goroutine, but for those that fail the test.
 type Server struct {
-	// Drop cuts the connections that are open.
-	Drop func()
+	// Drop cuts the connections that are open, and CloseIdle those that no request is using.
+	Drop, CloseIdle func()
 	// URL and Token are the channel's api_url and bot_token.
 	URL, Token string
 
@@ -77,6 +77,10 @@ func New(tb testing.TB) *Server {
 	}
 	server := httptest.NewServer(s)
 	s.Drop = server.CloseClientConnections
+	s.CloseIdle = func() {
+		server.Config.SetKeepAlivesEnabled(false)
+		server.Config.SetKeepAlivesEnabled(true)
+	}
 	s.URL = server.URL
 	tb.Cleanup(func() {
 		close(s.closing)
