@@ -74,9 +74,9 @@ test:
 	CGO_ENABLED=$(if $(filter -race,$(TESTFLAGS)),1,0) RAPID_SEED=$${RAPID_SEED:-1} RAPID_NOFAILFILE=true go test $(TAGS) -count=1 $(TESTFLAGS) $(PACKAGES)
 
 soak:
-	@$(MAKE) --no-print-directory build PLUGINS=service/acp
+	@$(MAKE) --no-print-directory build PLUGINS='service/acp service/restapi'
 	CGO_ENABLED=0 REEF_TEST_BIN=$(abspath $(BIN)) SOAK_MESSAGES=$(SOAK_MESSAGES) SOAK_CONVERSATIONS=$(SOAK_CONVERSATIONS) \
-		go test $(TAGS) -count=1 -v -timeout 0 -parallel 1 -run '^(TestSoak|TestLimitsThroughEachWayIn)$$' ./host/e2e
+		go test $(TAGS) -count=1 -v -timeout 0 -parallel 1 -run '^(TestSoak|TestLimitsThroughEachWayIn|TestAFullDaemonLeavesMessagesWithTheirService)$$' ./host/e2e
 
 fuzz:
 	@scripts/fuzz.sh $(FUZZTIME) '$(TAGS) $(TESTFLAGS)' $(PACKAGES)

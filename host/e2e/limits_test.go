@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"context"
 	"encoding/base64"
 	"fmt"
 	"net/http"
@@ -8,6 +9,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/coder/websocket"
 
 	"github.com/reef/reef/plugins/channel/telegram/telegramtest"
 	"github.com/reef/reef/sdk/plugintest/modelserver"
@@ -39,7 +42,7 @@ func (w *waysIn) cli(piped string) string {
 }
 
 func (w *waysIn) post(path, format string, args ...any) string {
-	return w.daemon.askGateway("POST", path, fmt.Sprintf(format, args...), "Authorization", "Bearer "+acpToken)
+	return w.daemon.askGateway("POST", path, fmt.Sprintf(format, args...), "Authorization", "Bearer "+acpToken, "Content-Type", "application/json")
 }
 
 func (w *waysIn) webhook(text, extra string) string {
@@ -50,9 +53,30 @@ func (w *waysIn) openAI(text, extra string) string {
 	return w.post("/v1/chat/completions", `{"messages": [{"role": "user", "content": "%s"}], "extra": %s}`, text, extra)
 }
 
+func (w *waysIn) rest(parts, extra string) string {
+	return w.post("/api/agent/process", `{"input": [{"content": [%s{"type": "text", "text": "read this"}]}], "extra": %s}`, parts, extra)
+}
+
+func fileParts(count, size int) string {
+	return strings.Repeat(`{"type": "file", "file_data": "`+base64.StdEncoding.EncodeToString(make([]byte, size))+`"},`, count)
+}
+
 func (w *waysIn) frame(text, until string) string {
 	w.socket.send(map[string]any{"type": "message", "content": text})
 	return fmt.Sprint(w.socket.await(until))
+}
+
+// hugeFrame has a socket of its own, since it loses it.
+func (w *waysIn) hugeFrame() string {
+	conn := w.daemon.gatewayChat(acpToken).conn
+	ctx, cancel := context.WithTimeout(w.Context(), patience)
+	defer cancel()
+	go func() { _ = conn.Write(ctx, websocket.MessageText, []byte(filler(64*mib+kib))) }() // Read says why it failed.
+	for {
+		if _, _, err := conn.Read(ctx); err != nil {
+			return err.Error()
+		}
+	}
 }
 
 func (w *waysIn) editor(blocks string) string {
@@ -110,8 +134,13 @@ func TestLimitsThroughEachWayIn(t *testing.T) {
 		{"socket, longest", func() string { return w.frame(filler(63*kib), "done") }, taken},
 		{"OpenAI API, deepest", func() string { return w.openAI("hi", nested(9_990)) }, taken},
 		{"OpenAI API, too deep", func() string { return w.openAI("hi", nested(30_000)) }, "^400 .*depth"},
+		{"REST API, most files", func() string { return w.rest(fileParts(20, 10), "0") }, taken},
+		{"REST API, too many files", func() string { return w.rest(fileParts(21, 10), "0") }, `"failed".*20 files`},
+		{"REST API, deepest", func() string { return w.rest("", nested(9_990)) }, taken},
+		{"REST API, too deep", func() string { return w.rest("", nested(10_000)) }, "^400 .*depth"},
+		{"REST API, too large a setting", func() string { return w.post("/api/control/SetConfig", "%q", filler(2*mib)) }, "^413 .*2048 KiB"},
 		{"ACP, most files", func() string { return w.editor(fileBlocks(20, 10)) }, taken},
-		{"ACP, too many files", func() string { return w.editor(fileBlocks(200, 10)) }, "20 files"},
+		{"ACP, too many files", func() string { return w.editor(fileBlocks(21, 10)) }, "20 files"},
 		{"ACP, too deep", func() string {
 			return w.editor(`{"type": "text", "text": "a", "_meta": {"a": ` + nested(30_000) + `}},`)
 		}, "10,000 levels"},
@@ -128,8 +157,14 @@ func TestLimitsThroughEachWayIn(t *testing.T) {
 			{"CLI, longest", func() string { return w.cli(filler(8*mib - kib)) }, taken},
 			{"CLI, far too long", func() string { return w.cli(filler(200 * mib)) }, "larger than 8 MiB"},
 			{"webhook, far too long", func() string { return w.webhook(filler(200*mib), "0") }, "^413 "},
+			{"socket, far too long", w.hugeFrame, "StatusMessageTooBig"},
 			{"OpenAI API, longest", func() string { return w.openAI(filler(8*mib-kib), "0") }, taken},
+			{"OpenAI API, too long", func() string { return w.openAI(filler(8*mib), "0") }, "^413 .*8192 KiB"},
 			{"OpenAI API, far too long", func() string { return w.openAI(filler(200*mib), "0") }, "^413 .*8192 KiB"},
+			{"REST API, longest", func() string { return w.rest(textBlock(filler(8*mib-kib)), "0") }, taken},
+			{"REST API, too long", func() string { return w.rest(textBlock(filler(8*mib)), "0") }, `"failed".*larger than 8 MiB`},
+			{"REST API, largest file", func() string { return w.rest(fileParts(1, 24*mib-kib), "0") }, taken},
+			{"REST API, too large a file", func() string { return w.rest(fileParts(1, 24*mib), "0") }, "^413 .*32768 KiB"},
 			{"ACP, longest", func() string { return w.editor(textBlock(filler(8*mib - kib))) }, taken},
 			{"ACP, too long", func() string { return w.editor(textBlock(filler(9 * mib))) }, "larger than 8 MiB"},
 			{"ACP, largest file", func() string { return w.editor(fileBlocks(1, 7*mib)) }, taken},
@@ -153,6 +188,46 @@ func TestLimitsThroughEachWayIn(t *testing.T) {
 	if strings.Contains(d.log(), "Plugin failed") {
 		t.Error("a plugin failed")
 	}
+}
+
+func TestAChatMessageBringsTwentyFiles(t *testing.T) {
+	c := newChatFixture(t, "", "", says(taken))
+	for range 21 { // They wait for the daemon, and so arrive as one.
+		c.telegram.Post(theOwner, theOwner, telegramtest.Object{"media_group_id": "1", "document": c.telegram.AddFile([]byte("a"))})
+	}
+	c.daemon()
+	c.shows(theOwner, taken)
+	c.matches(c.lastMessage(), `\n(\[Attached: .*\n){20}\[Only the first 20 attachments were taken`)
+	if fetched := len(c.telegram.Calls("getFile")); fetched != 20 {
+		t.Errorf("%d files were fetched", fetched)
+	}
+}
+
+func TestAFullDaemonLeavesMessagesWithTheirService(t *testing.T) {
+	t.Run("10,000 messages", func(t *testing.T) { fillDaemon(t, 10_000, "slow") })
+	if os.Getenv("SOAK_MESSAGES") != "" {
+		t.Run("256 MiB", func(t *testing.T) { fillDaemon(t, 256/4, filler(4*mib)+"\nslow") })
+	}
+}
+
+// fillDaemon sends just as many messages as may wait, and then one more.
+func fillDaemon(t *testing.T, count int, text string) {
+	c := newChatFixture(t, "gateway.paired_tokens = ['"+acpToken+"']\nchannels_config.max_waiting = 10000", "")
+	release := c.echoes()
+	w := &waysIn{chatFixture: c, daemon: c.daemon()}
+	for n := range count {
+		if c.telegram.Post(aMember, aMember, telegramtest.Object{"text": text}); n%500 == 0 || n == count-1 || len(text) > mib {
+			c.telegram.Await(func() bool { return c.telegram.Unconfirmed() == 0 })
+		}
+	}
+	c.matches(w.webhook("one more", "0"), "^429 .*too many messages are waiting")
+	c.telegram.Say(theOwner, "one more")
+	c.status(fmt.Sprintf(`\b%d unanswered`, count))
+	if held := c.telegram.Unconfirmed(); held != 1 {
+		t.Fatalf("the service holds %d messages", held)
+	}
+	release()
+	c.shows(theOwner, "re: one more")
 }
 
 func TestQueuesRefuseWhatTheyCannotHold(t *testing.T) {
