@@ -16,7 +16,7 @@ func CheckFormat(at Location) error {
 	f, err := readFile(at.File())
 	if errors.Is(err, stored.ErrNewer) {
 		return err
-	} else if err != nil {
+	} else if f == nil {
 		return nil
 	}
 	if err := checkSeals(f.values); err != nil {

@@ -51,12 +51,9 @@ func (tx *Tx) remnants() (all []remnant, err error) {
 		err = errors.Join(err, tx.each("SELECT seq, body FROM messages WHERE conversation = ? ORDER BY seq", []any{r.name}, []any{&seq, &body}, func() error {
 			if proto.Unmarshal(body, &reefv1.Message{}) != nil {
 				r.garbled = append(r.garbled, seq)
-				return nil
+			} else if r.last++; seq != r.last {
+				r.whole, r.last = seq, seq
 			}
-			if seq != r.last+1 {
-				r.whole = seq
-			}
-			r.last = seq
 			return nil
 		}))
 	}

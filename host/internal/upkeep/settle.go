@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/reef/reef/host/internal/config"
 	"github.com/reef/reef/host/internal/dispatch"
@@ -112,7 +113,7 @@ func (l *leftover) read(tx *journal.Tx) (err error) {
 // inJournal does nothing if the folder has none.
 func inJournal(folder string, transact func(*journal.Journal, func(*journal.Tx) error) error, body func(*journal.Tx) error) error {
 	file := filepath.Join(folder, journal.FileName)
-	if _, err := os.Stat(file); err != nil {
+	if _, err := os.Stat(file); errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
 		return nil
 	}
 	j := journal.New(file)

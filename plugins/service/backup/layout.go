@@ -66,8 +66,12 @@ type database struct {
 }
 
 var ownDatabases = []database{
-	{journalFile, 0}, {memoryFile, dbformat.Memory}, {"data/matrix/*.db", dbformat.Matrix}, {"workbench/app.sqlite", dbformat.Workbench},
-	{"data/whatsapp/*.db", 0}, {"data/datasheet/*.db", 0},
+	{journalFile, 0},
+	{memoryFile, dbformat.Memory},
+	{"data/matrix/*.db", dbformat.Matrix},
+	{"workbench/app.sqlite", dbformat.Workbench},
+	{"data/whatsapp/*.db", 0},
+	{"data/datasheet/*.db", 0},
 }
 
 // glob lists the names in a home, and in its profiles, that match a pattern.
@@ -89,7 +93,7 @@ func checkIsHome(dir string) error {
 	}
 	for _, entry := range entries {
 		if name := entry.Name(); !isPassing(name) && !matches(name, "config.toml logs estop-state.json") && (name != "workspace" || !has(configFile)) {
-			return fmt.Errorf("%s holds %s, and is no home of Reef's, so nothing was changed; name a home, or a new or empty folder", dir, name)
+			return fmt.Errorf("%s holds %s, and is no home of Reef's, so nothing was restored; name a home, or a new or empty folder", dir, name)
 		}
 	}
 	return err

@@ -60,12 +60,12 @@ func valueOf(serial int64, data []byte) any {
 	case serial >= firstBlob:
 		return string(data)
 	}
-	n := int64(int8(data[0])) //nolint:gosec // It has the sign.
+	n := int64(int8(data[0]))
 	for _, b := range data[1:] {
 		n = n<<8 | int64(b)
 	}
 	if serial == serialFloat {
-		return math.Float64frombits(uint64(n)) //nolint:gosec // They are bits.
+		return math.Float64frombits(uint64(n))
 	}
 	return n
 }

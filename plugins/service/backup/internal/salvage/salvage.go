@@ -91,7 +91,7 @@ func (f *file) open(size int64, blank string) (header []byte, objects []object, 
 		return nil, nil, ErrNoSchema
 	}
 	f.pageSize, f.seen = pageSizeOf(header), map[uint32]bool{}
-	f.usable, f.pages = f.pageSize-int(header[reservedAt]), uint32(size/int64(f.pageSize)) //nolint:gosec // No file has more.
+	f.usable, f.pages = f.pageSize-int(header[reservedAt]), uint32(size/int64(f.pageSize))
 	for n := range f.logged {
 		f.pages = max(f.pages, n)
 	}

@@ -21,7 +21,7 @@ func (f *file) schema() (objects []object) {
 		}
 		text := func(i int) string { s, _ := r.values[i].(string); return s }
 		root, _ := r.values[3].(int64)
-		objects = append(objects, object{kind: text(0), name: text(1), table: text(2), root: uint32(root), sql: text(4)}) //nolint:gosec // A wrong number is a bad page.
+		objects = append(objects, object{kind: text(0), name: text(1), table: text(2), root: uint32(root), sql: text(4)})
 	})
 	if !whole || badPages+badRows > 0 {
 		return nil
