@@ -1,3 +1,4 @@
+//nolint:revive // The names with underscores are those of PDFium.
 package pdftext
 
 import (
