@@ -117,3 +117,56 @@ func TestARepairKeepsConversationsAndMemoriesUsable(t *testing.T) {
 	c.must(os.Truncate(c.inHome("data/sqlite/memory.db"), 0))
 	c.declines("memory.db is damaged, and wasn't repaired.*host restore", "repair")
 }
+
+// garble overwrites a text wherever it stands in a database, which leaves the pages whole.
+func (f *fixture) garble(name, text string) {
+	f.Helper()
+	f.query(name, "SELECT count(*) FROM sqlite_schema")
+	f.write(f.inHome(name), strings.ReplaceAll(f.contentOf(f.inHome(name)), text, strings.Repeat("\xff", len(text))))
+}
+
+func TestARepairTakesOutGarbledRows(t *testing.T) {
+	c := newChatFixture(t, "", "")
+	c.echoes()
+	c.write(filepath.Join(c.home, "m.jsonl"), `{"scope": "owner", "key": "a", "content": "Parrot POLLY"}`+"\n"+`{"scope": "owner", "key": "b", "content": "Parrot Bo"}`)
+	c.host("memory", "import", "m.jsonl")
+	c.host("agent", "--session", "s", "-m", "first")
+	c.host("cron", "add", "0 1 * * *", "date")
+	c.host("cron", "add", "0 2 * * *", "pwd")
+	c.garble("journal.db", "re: first")
+	c.garble("journal.db", `"pwd"`)
+	c.garble("data/sqlite/memory.db", "POLLY")
+
+	for _, command := range []string{"doctor", "cron list", "agent --session s -m again", "memory search parrot"} {
+		c.declines("garbled.*host repair", strings.Fields(command)...)
+	}
+	report := c.host("repair")
+	c.matches(report, `(?s)table facts: 1;.*table messages: 1\n.*table entries: 1\n`)
+	c.lacks(report, "none is lost")
+	c.matches(c.host("cron", "list"), "date")
+	c.matches(c.host("memory", "search", "parrot"), "Parrot Bo")
+	c.matches(c.host("agent", "--session", "s", "-m", "again"), "re: again")
+}
+
+func TestARepairHoldsWhatALostLogMayHaveSent(t *testing.T) {
+	c := newChatFixture(t, "", "")
+	d := c.daemon()
+	release := c.leavePending()
+	pending := len(c.contentOf(c.inHome("journal.db-wal")))
+	release()
+	c.telegram.AwaitText(aMember, "re: slow")
+	c.telegram.AwaitText(theOwner, "re: unsent")
+	c.settles()
+	d.kill()
+	log := []byte(c.contentOf(c.inHome("journal.db-wal")))
+	log[pending+100] ^= 0xff
+	c.write(c.inHome("journal.db-wal"), string(log))
+
+	c.matches(c.host("repair"), `(?s)last writes are lost.*taken up again: 1\n.*resend.: 1`)
+	c.daemon()
+	c.ask(aMember, "again", "re: again")
+	c.settles()
+	if c.shows(aMember, "re: slow", "re: again"); tally(c.shown(theOwner))["re: unsent"] != 1 {
+		t.Errorf("the owner has %q", c.shown(theOwner))
+	}
+}

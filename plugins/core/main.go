@@ -34,7 +34,7 @@ import (
 
 var plugins = map[string]func() sdk.Plugin{
 	"anthropic":     anthropic.Plugin,
-	"backup":        func() sdk.Plugin { return backup.Plugin(sqlite.Mend) },
+	"backup":        func() sdk.Plugin { return backup.Plugin(backup.Memory{Check: sqlite.Check, Mend: sqlite.Mend}) },
 	"clock":         clock.Plugin,
 	"coding":        coding.Plugin,
 	"cron":          cron.Plugin,

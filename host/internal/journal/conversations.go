@@ -49,7 +49,7 @@ func (n Notes) BytesPerTokenOr(guess float64) float64 { return cmp.Or(n.BytesPer
 func (tx *Tx) Conversation(name string) (w Window, entries []Entry, err error) {
 	var tools, notes string
 	if err := tx.each("SELECT head, start, tools, notes FROM conversations WHERE name = ?", []any{name}, []any{&w.Head, &w.Start, &tools, &notes},
-		func() error { return json.Unmarshal([]byte(notes), &w.Notes) }); err != nil {
+		func() error { return decodeJSON(notes, &w.Notes) }); err != nil {
 		return w, nil, err
 	}
 	w.Tools = strings.Fields(tools)
@@ -61,7 +61,7 @@ func (tx *Tx) Conversation(name string) (w Window, entries []Entry, err error) {
 		[]any{name, w.Head, w.Start}, []any{&entry.Seq, &entry.Outside, &body}, func() error {
 			entry.Message = &reefv1.Message{}
 			entries = append(entries, entry)
-			return proto.Unmarshal(body, entry.Message)
+			return decodeMessage(body, entry.Message)
 		})
 	return w, entries, err
 }

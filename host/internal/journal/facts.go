@@ -74,7 +74,7 @@ func (f Facts[T]) between(tx *Tx, first, last string) ([]Fact[T], error) {
 	err := tx.each("SELECT name, value FROM facts WHERE name BETWEEN ? AND ? AND expires_at > ?",
 		[]any{f.key(first), f.key(last), tx.now.Unix()}, []any{&name, &value}, func() error {
 			facts = append(facts, Fact[T]{Name: strings.TrimPrefix(name, f.key(""))})
-			return json.Unmarshal([]byte(value), &facts[len(facts)-1].Value)
+			return decodeJSON(value, &facts[len(facts)-1].Value)
 		})
 	return facts, err
 }

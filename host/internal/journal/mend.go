@@ -3,8 +3,6 @@ package journal
 import (
 	"errors"
 
-	"google.golang.org/protobuf/proto"
-
 	"github.com/reef/reef/proto/reefv1"
 )
 
@@ -17,22 +15,38 @@ type remnant struct {
 	garbled []int64
 }
 
-// Mend makes a journal that has lost rows fit to use, and names the conversations that the model now sees less of.
-func (tx *Tx) Mend() (shortened []string, err error) {
+// Mended says what [Tx.Mend] has given up.
+type Mended struct {
+	// Shortened names the conversations that the model now sees less of.
+	Shortened []string
+	// Messages and Facts count those that were garbled.
+	Messages, Facts int
+}
+
+// Mend makes a journal that has lost rows, or has garbled ones, fit to use.
+func (tx *Tx) Mend() (m Mended, err error) {
+	if err := errors.Join(
+		tx.each("DELETE FROM facts WHERE NOT json_valid(value) RETURNING 1", nil, []any{new(int)}, func() error { m.Facts++; return nil }),
+		tx.exec("UPDATE conversations SET notes = '{}' WHERE NOT json_valid(notes)"),
+		// The limits go by the days' totals. Either table may have lost rows, so the larger sum is the truer.
+		tx.exec("INSERT INTO daily_spend SELECT day, sum(cost) FROM spend GROUP BY day ON CONFLICT DO UPDATE SET cost = max(cost, excluded.cost)"),
+	); err != nil {
+		return m, err
+	}
 	remnants, err := tx.remnants()
 	if err != nil {
-		return nil, err
+		return m, err
 	}
 	for _, r := range remnants {
-		moved, err := tx.mendWindow(r)
-		if err != nil {
-			return nil, err
+		m.Messages += len(r.garbled)
+		if moved, err := tx.mendWindow(r); err != nil {
+			return m, err
 		} else if moved {
-			shortened = append(shortened, r.name)
+			m.Shortened = append(m.Shortened, r.name)
 		}
 	}
 	// A turn that has lost the record of its side effect mustn't go on, or it would repeat that. No message has the number -1.
-	return shortened, tx.exec(`UPDATE inbox SET began = -1 WHERE outcome IS NULL AND
+	return m, tx.exec(`UPDATE inbox SET began = -1 WHERE outcome IS NULL AND
 		acting > (SELECT ifnull(max(seq), 0) FROM messages WHERE conversation = inbox.conversation)`)
 }
 
@@ -49,7 +63,7 @@ func (tx *Tx) remnants() (all []remnant, err error) {
 			body []byte
 		)
 		err = errors.Join(err, tx.each("SELECT seq, body FROM messages WHERE conversation = ? ORDER BY seq", []any{r.name}, []any{&seq, &body}, func() error {
-			if proto.Unmarshal(body, &reefv1.Message{}) != nil {
+			if decodeMessage(body, &reefv1.Message{}) != nil {
 				r.garbled = append(r.garbled, seq)
 			} else if r.last++; seq != r.last {
 				r.whole, r.last = seq, seq

@@ -31,18 +31,33 @@ func TestMendingLeavesEachWindowWithWholeTurns(t *testing.T) {
 			}
 			testkit.Must(t, tx.SaveWindow("c", Window{Head: 5, Start: 5}), tx.Accept(1, "chat", "a", nil),
 				tx.SaveBookmark(Bookmark{Task: 1, Conversation: "c", Began: 9, Acting: 10}), tx.exec(test.loss))
-			shortened, err := tx.Mend()
+			mended, err := tx.Mend()
 			w, entries, failure := tx.Conversation("c")
 			var shown []int64
 			for _, e := range entries {
 				shown = append(shown, e.Seq)
 			}
 			resumes, last := testkit.Value(tx.BookmarkOf(1)).Began == 9, testkit.Value(tx.LastSeq("c"))
-			if !slices.Equal(shown, test.shown) || (len(shortened) == 1) != test.moved || resumes != test.resumes || w.Start > last+1 {
-				t.Errorf("%s: it shows %v from %d, named %q, and resumes: %t", test.loss, shown, w.Start, shortened, resumes)
+			if !slices.Equal(shown, test.shown) || (len(mended.Shortened) == 1) != test.moved || resumes != test.resumes || w.Start > last+1 {
+				t.Errorf("%s: it shows %v from %d, named %q, and resumes: %t", test.loss, shown, w.Start, mended.Shortened, resumes)
 			}
 			testkit.Equal(t, testkit.Value(tx.CountConversations()), 1)
 			return errors.Join(err, failure)
+		}))
+	}
+}
+
+func TestMendingKeepsTheSpendIfEitherTableHasIt(t *testing.T) {
+	for _, loss := range []string{"DELETE FROM daily_spend", "DELETE FROM spend WHERE model = 'a'"} {
+		testkit.Must(t, open(t, filepath.Join(t.TempDir(), FileName)).Store(func(tx *Tx) error {
+			testkit.Must(t, tx.AddSpend(Spend{Day: "2026-03-01", Model: "a", Cost: 1}), tx.AddSpend(Spend{Day: "2026-03-02", Model: "a", Cost: 20}),
+				tx.AddSpend(Spend{Day: "2026-03-02", Model: "b", Cost: 300}), tx.exec(loss))
+			testkit.Value(tx.Mend())
+			today, month, err := tx.Spent("2026-03-02")
+			if today != 320 || month != 321 {
+				t.Errorf("%s: %d are spent today, and %d in the month", loss, today, month)
+			}
+			return err
 		}))
 	}
 }

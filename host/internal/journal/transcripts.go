@@ -4,8 +4,6 @@ import (
 	"errors"
 	"time"
 
-	"google.golang.org/protobuf/proto"
-
 	"github.com/reef/reef/proto/reefv1"
 )
 
@@ -71,7 +69,7 @@ func (tx *Tx) lines(query, conversation string, seq int64, visit func(Line) bool
 	)
 	err := tx.each(query, []any{conversation, seq}, []any{&line.Seq, &line.At, &line.Outside, &line.Omitted, &body}, func() error {
 		line.Message = &reefv1.Message{}
-		if err := proto.Unmarshal(body, line.Message); err != nil || visit(line) {
+		if err := decodeMessage(body, line.Message); err != nil || visit(line) {
 			return err
 		}
 		return errEnough

@@ -21,8 +21,6 @@ import (
 	"github.com/reef/reef/proto/stored/sqlfile"
 )
 
-const heldBack = "it was pending in a backup that has been restored"
-
 // Settle readies a home that has been unpacked from a backup to replace another, and says what it did. Unless resume is set, it holds
 // back all that was pending, which the home that the backup came from has most likely done since. It fails for a home of a newer Reef.
 func Settle(home, replaced string, resume bool) (notes []string, err error) {
@@ -78,7 +76,7 @@ func settleAgent(folder, replaced string, resume bool) (notes []string, err erro
 	var held []string
 	err = inJournal(folder, (*journal.Journal).Update, func(tx *journal.Tx) (err error) {
 		if !resume {
-			held, err = holdBack(tx)
+			held, err = holdBack(tx, "it was pending in a backup that has been restored")
 		}
 		if err == nil {
 			dropped, err = dispatch.Disown(tx, left.work)
@@ -120,19 +118,19 @@ func inJournal(folder string, transact func(*journal.Journal, func(*journal.Tx) 
 	return cmp.Or(transact(j, body), j.Close())
 }
 
-func holdBack(tx *journal.Tx) (notes []string, err error) {
+func holdBack(tx *journal.Tx, why string) (notes []string, err error) {
 	note := func(n int, failure error, text string) {
 		if err = errors.Join(err, failure); n > 0 {
 			notes = append(notes, text)
 		}
 	}
-	tasks, failure := dispatch.Abandon(tx, heldBack)
+	tasks, failure := dispatch.Abandon(tx, why)
 	note(tasks, failure, fmt.Sprintf("messages that were unanswered then aren't taken up again: %d", tasks))
-	replies, failure := tx.DoubtWaiting(heldBack)
+	replies, failure := tx.DoubtWaiting(why)
 	note(int(replies), failure, fmt.Sprintf("replies that were unsent then are held, until `host channel resend`: %d", replies))
 	channels, failure := dispatch.ForgetCursors(tx)
 	note(len(channels), failure, "these channels go on from their next start, and don't catch up: "+strings.Join(channels, ", "))
-	jobs, failure := schedule.SkipDue(tx, heldBack)
+	jobs, failure := schedule.SkipDue(tx, why)
 	note(len(jobs), failure, "these jobs were due, and count as missed (`host cron run ID` runs one): "+strings.Join(jobs, ", "))
 	return notes, errors.Join(err, gate.ForgetQuestions(tx))
 }

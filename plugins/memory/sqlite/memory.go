@@ -92,7 +92,7 @@ func (m *memory) entries(where string, args ...any) (entries []*reefv1.Entry, er
 const entryColumns = "key, content, category, conversation, updated_at"
 
 func entryFields(e *reefv1.Entry) []any {
-	return []any{&e.Key, &e.Content, &e.Category, &e.Conversation, &e.UpdatedAt}
+	return []any{(*text)(&e.Key), (*text)(&e.Content), (*text)(&e.Category), (*text)(&e.Conversation), &e.UpdatedAt}
 }
 
 // insert gives the entry the highest id, so ids order entries by when they were stored, whatever the clock does.

@@ -63,7 +63,10 @@ func saved(t *testing.T, home string) (*saver, string) {
 }
 
 func restoreTo(t *testing.T, home, file string) (*restorer, error) {
-	r := &restorer{home: home, helpers: helpers{host: func(context.Context, ...string) ([]string, error) { return nil, nil }}}
+	r := &restorer{home: home, helpers: helpers{
+		host:   func(context.Context, ...string) ([]string, error) { return nil, nil },
+		memory: Memory{Check: func(string) error { return nil }},
+	}}
 	return r, r.restore(t.Context(), file)
 }
 

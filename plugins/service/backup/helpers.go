@@ -11,9 +11,16 @@ import (
 // helpers do the steps that take knowledge of what is in a file.
 type helpers struct {
 	// host runs one of the host's hidden commands, and gives its notes.
-	host func(ctx context.Context, args ...string) (notes []string, err error)
-	// mendMemory takes the folder of a repaired memory.db.
-	mendMemory func(dir string) error
+	host   func(ctx context.Context, args ...string) (notes []string, err error)
+	memory Memory
+}
+
+// Memory is the SQLite memory's steps. Each takes the folder of a memory.db.
+type Memory struct {
+	// Check looks for damage inside the rows.
+	Check func(dir string) error
+	// Mend makes a file that has lost rows fit to use, and says what more is lost.
+	Mend func(dir string) (notes []string, err error)
 }
 
 func runHost(ctx context.Context, args ...string) ([]string, error) {

@@ -63,15 +63,39 @@ type database struct {
 	pattern string
 	// format is the latest that this Reef reads, or 0 where that is for another to check.
 	format int
+	// tables says what the main ones hold, for a repair's report.
+	tables map[string]string
 }
 
 var ownDatabases = []database{
-	{journalFile, 0},
-	{memoryFile, dbformat.Memory},
-	{"data/matrix/*.db", dbformat.Matrix},
-	{"workbench/app.sqlite", dbformat.Workbench},
-	{"data/whatsapp/*.db", 0},
-	{"data/datasheet/*.db", 0},
+	{pattern: journalFile, tables: map[string]string{
+		"messages":      "what was said in conversations",
+		"conversations": "their summaries",
+		"facts":         "jobs, paired clients, remembered approvals and channels' places in their chats; see whether `host cron list` lacks a job",
+		"inbox":         "messages that were taken in; one that was unanswered stays so",
+		"outbox":        "replies; one that was unsent stays so",
+		"audit":         "the audit log",
+		"actions":       "the last hour's actions, which autonomy.max_actions_per_hour counts",
+		"spend":         "the spend by model and conversation",
+		"daily_spend":   "the days' totals, which are added up anew from the table spend; if that has lost rows too, the spending limits count too little",
+	}},
+	{pattern: memoryFile, format: dbformat.Memory, tables: map[string]string{
+		"entries": "memories", "vectors": "embeddings, which are made anew", "cells": "the index of embeddings, which is made anew",
+	}},
+	{pattern: "data/matrix/*.db", format: dbformat.Matrix, tables: map[string]string{
+		"crypto_account": "the bot's own keys, so give the channel a new device",
+	}},
+	{pattern: "workbench/app.sqlite", format: dbformat.Workbench, tables: map[string]string{
+		"users":      "accounts; the first to sign in may become the installer, so sign in before anyone else",
+		"vault_keys": "the keys of stored tokens, so enter those again",
+	}},
+	{pattern: "data/whatsapp/*.db"},
+	{pattern: "data/datasheet/*.db"},
+}
+
+// kindOf takes the name of one of ownDatabases.
+func kindOf(name string) database {
+	return ownDatabases[slices.IndexFunc(ownDatabases, func(kind database) bool { return matches(name, kind.pattern) })]
 }
 
 // glob lists the names in a home, and in its profiles, that match a pattern.

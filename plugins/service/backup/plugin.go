@@ -49,9 +49,9 @@ It says what is lost, and keeps the damaged file beside the new one. It changes 
 `
 )
 
-// Plugin describes the service. mendMemory is the SQLite memory's step of a repair.
-func Plugin(mendMemory func(dir string) error) sdk.Plugin {
-	h := helpers{host: runHost, mendMemory: mendMemory}
+// Plugin describes the service.
+func Plugin(memory Memory) sdk.Plugin {
+	h := helpers{host: runHost, memory: memory}
 	return sdk.Plugin{
 		Name: "backup", Kind: manifest.Service, Version: "0.1.0", Description: "Saves, restores and repairs the home",
 		Permissions: manifest.Permissions{Control: []string{"GetConfig", "ListAgents"}},
@@ -79,7 +79,11 @@ func guarded(help string, run command) command {
 		case ctx.Err() != nil:
 			return errors.New("interrupted")
 		default:
-			return errors.New(printable(err.Error()))
+			lines := strings.Split(err.Error(), "\n") // A repair has one for each database.
+			for i, line := range lines {
+				lines[i] = printable(line)
+			}
+			return errors.New(strings.Join(lines, "\n"))
 		}
 	}
 }

@@ -81,7 +81,7 @@ func (r *restorer) prepare(ctx context.Context, file, stage string) error {
 	}
 	notes, err := r.settle(ctx, stage)
 	if err != nil {
-		return inBackup(err, stage)
+		return inFolder(err, stage)
 	}
 	r.notes = append(append(r.notes, notes...), r.moved(stage)...)
 	return errors.Join(tree.Finish(), ctx.Err())
@@ -92,10 +92,14 @@ func (r *restorer) settle(ctx context.Context, stage string) (notes []string, er
 	if err := r.checkFormats(ctx, stage); err != nil {
 		return nil, err
 	}
-	for _, name := range findDamaged(ctx, stage, unlinked(stage)) { // Else what is pending in a journal couldn't be held back.
+	damaged, err := r.findDamaged(ctx, stage, unlinked(stage))
+	if err != nil {
+		notes = append(notes, inFolder(err, stage).Error())
+	}
+	for _, name := range damaged { // Else what is pending in a journal couldn't be held back.
 		said, err := r.repair(ctx, stage, name)
 		if notes = append(notes, said...); err != nil {
-			notes = append(notes, inBackup(err, stage).Error())
+			notes = append(notes, inFolder(err, stage).Error())
 		}
 	}
 	said, err := r.host(ctx, "settle", stage, r.home, fmt.Sprint("--resume=", r.resume))

@@ -43,9 +43,12 @@ func (h helpers) vet(ctx context.Context, file string) (b backup, damaged []stri
 		return b, nil, err
 	}
 	if err := h.checkFormats(ctx, scratch); err != nil {
-		return b, nil, fmt.Errorf("%s can't be restored: %w", file, inBackup(err, scratch))
+		return b, nil, fmt.Errorf("%s can't be restored: %w", file, inFolder(err, scratch))
 	}
-	return b, findDamaged(ctx, scratch, unlinked(scratch)), ctx.Err()
+	if damaged, err = h.findDamaged(ctx, scratch, unlinked(scratch)); err != nil {
+		return b, nil, inFolder(err, scratch)
+	}
+	return b, damaged, nil
 }
 
 // isVetted reports whether an entry may have a format, or be a folder on the way to one that has.
@@ -54,8 +57,8 @@ func isVetted(name string) bool {
 		matches(name, "* profiles/* state/* workbench/app.sqlite* data/* data/*/.format data/*/kv* data/*/*.db*")
 }
 
-// inBackup words an error without the folder in which the backup was unpacked.
-func inBackup(err error, dir string) error {
+// inFolder words an error without the passing folder in which its files lay.
+func inFolder(err error, dir string) error {
 	return errors.New(strings.ReplaceAll(err.Error(), dir+string(filepath.Separator), ""))
 }
 

@@ -23,6 +23,8 @@ var ErrNoSchema = errors.New("its list of tables is unreadable")
 // Result says what a copy has.
 type Result struct {
 	Tables []Table
+	// Format is the file's user_version.
+	Format int
 	// LogBroken says that the file's last commits are lost.
 	LogBroken bool
 }
@@ -52,6 +54,7 @@ func Copy(ctx context.Context, damaged, blank, to string) (result Result, err er
 	if err != nil {
 		return result, err
 	}
+	result.Format = int(formatOf(header))
 	db, err := create(to, header)
 	if err != nil {
 		return result, err
