@@ -10,8 +10,18 @@ import (
 
 	"github.com/reef/reef/host/internal/config"
 	"github.com/reef/reef/host/internal/journal"
+	"github.com/reef/reef/host/internal/redact"
 	"github.com/reef/reef/internal/testkit"
+	"github.com/reef/reef/registry"
 )
+
+func TestByDefaultAnAttachmentStays(t *testing.T) {
+	cfg := testkit.Value(config.Load(config.Location{Home: t.TempDir()}, &registry.Catalog{}, nil, &redact.Secrets{}))
+	path, j := filepath.Join(cfg.Workspace, "memory/attachments/aa/0123456789-old.pdf"), journal.New(filepath.Join(cfg.Home, journal.FileName))
+	testkit.Must(t, os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, nil, 0o600), os.Chtimes(path, time.Unix(1, 0), time.Unix(1, 0)),
+		Sweep(t.Context(), cfg, j), j.Close())
+	testkit.Value(os.Stat(path))
+}
 
 func TestEachLimitDeletesOnlyWhatIsPastIt(t *testing.T) {
 	const (
