@@ -50,7 +50,7 @@ func (d *diagnosis) check(subject string, err error, format string, args ...any)
 func (s *Service) Diagnose(ctx context.Context, _ *reefv1.Empty) (*reefv1.Diagnosis, error) {
 	d := &diagnosis{mask: s.Mask}
 	c := s.checkConfig(d)
-	s.checkPlugins(ctx, d, c != nil)
+	s.checkPlugins(ctx, d, c)
 	if c != nil {
 		checkSecrets(d, c.config)
 		checkProvider(ctx, d, c.router)
@@ -65,11 +65,12 @@ func (s *Service) Diagnose(ctx context.Context, _ *reefv1.Empty) (*reefv1.Diagno
 	return &d.Diagnosis, nil
 }
 
-func (s *Service) checkPlugins(ctx context.Context, d *diagnosis, start bool) {
+// checkPlugins starts those whose tools are switched on, and none if c is nil.
+func (s *Service) checkPlugins(ctx context.Context, d *diagnosis, c *core) {
 	usable := 0
 	for _, p := range s.catalog().All() {
 		err := p.Err
-		if err == nil && start && len(p.Tools) > 0 && !p.Drives() {
+		if err == nil && c != nil && len(p.Tools) > 0 && !p.Drives() && c.config.SwitchFor(p) == "" {
 			err = s.plugins.Start(ctx, p)
 		}
 		switch {
