@@ -1,4 +1,5 @@
-BIN ?= bin
+# Not from the environment, where BIN may name a folder of the user's that make clean would delete.
+BIN = bin
 # The benchmark's harness is kept outside this repository.
 RACE ?= $(firstword $(wildcard ../race ../*/race))
 GOLANGCI_LINT ?= golangci-lint
@@ -37,23 +38,23 @@ run: export REEF_MESSAGE := $(value MSG)
 .PHONY: build run install uninstall dist portable test soak fuzz lint generate config-reference bench clean $(BUNDLES) $(SINGLES)
 
 build: core $(PLUGINS)
-	@$(BUILD) -ldflags='$(HOST_LDFLAGS)' -o $(BIN)/host ./host
-	@$(BUILD) -o $(BIN)/plugins/reef-wasm ./plugins/wasm
-	@$(if $(filter service/author,$(PLUGINS)),scripts/pack-sdk.sh $(BIN)/plugins/author)
+	@$(BUILD) -ldflags='$(HOST_LDFLAGS)' -o '$(BIN)'/host ./host
+	@$(BUILD) -o '$(BIN)'/plugins/reef-wasm ./plugins/wasm
+	@$(if $(filter service/author,$(PLUGINS)),scripts/pack-sdk.sh '$(BIN)'/plugins/author)
 
 $(BUNDLES):
-	@$(BUILD) -o $(BIN)/plugins/reef-$(@F) ./plugins/$@
-	@$(BIN)/plugins/reef-$(@F) manifests $(BIN)/plugins
-	@$(if $(filter boards,$@),cp -R examples/firmware $(BIN)/plugins/hardware/)
+	@$(BUILD) -o '$(BIN)'/plugins/reef-$(@F) ./plugins/$@
+	@'$(BIN)'/plugins/reef-$(@F) manifests '$(BIN)'/plugins
+	@$(if $(filter boards,$@),cp -R examples/firmware '$(BIN)'/plugins/hardware/)
 
 $(SINGLES):
-	@$(BUILD) -o $(BIN)/plugins/$(@F)/reef-$(@F) ./plugins/$@
-	@$(BIN)/plugins/$(@F)/reef-$(@F) manifest > $(BIN)/plugins/$(@F)/plugin.toml
+	@$(BUILD) -o '$(BIN)'/plugins/$(@F)/reef-$(@F) ./plugins/$@
+	@'$(BIN)'/plugins/$(@F)/reef-$(@F) manifest > '$(BIN)'/plugins/$(@F)/plugin.toml
 
 run:
-	@test -x $(BIN)/host || echo 'Building Reef. The first time takes a few minutes.' >&2
+	@test -x '$(BIN)'/host || echo 'Building Reef. The first time takes a few minutes.' >&2
 	@$(MAKE) --no-print-directory build MSG= >&2
-	@if [ -n "$$REEF_MESSAGE" ]; then exec $(BIN)/host agent -m "$$REEF_MESSAGE"; else exec $(BIN)/host agent; fi
+	@if [ -n "$$REEF_MESSAGE" ]; then exec '$(BIN)'/host agent -m "$$REEF_MESSAGE"; else exec '$(BIN)'/host agent; fi
 
 # It builds anew, since BIN may hold plugins that are no more. PREFIX and DESTDIR reach the script through the environment.
 install:
@@ -96,7 +97,7 @@ config-reference:
 	CGO_ENABLED=0 go test $(TAGS) -count=1 ./host/e2e -run TestConfigReference -update-reference
 
 bench: build
-	@scripts/bench.sh $(BIN) '$(RACE)' $(RACEFLAGS)
+	@scripts/bench.sh '$(BIN)' '$(RACE)' $(RACEFLAGS)
 
 clean:
-	rm -rf $(BIN)
+	rm -rf '$(BIN)'

@@ -98,3 +98,14 @@ func TestInstallingLeavesOtherProgramsAlone(t *testing.T) {
 		t.Fatalf("it replaced another reef: %v\n%s", err, out)
 	}
 }
+
+func TestMakeCleanNamesOnlyTheBuild(t *testing.T) {
+	f := newFixture(t, "")
+	for args, want := range map[string]string{"clean": `'bin'`, "clean,BIN=my build": `'my build'`} {
+		cmd := exec.CommandContext(t.Context(), "make", append([]string{"-sn", "-C", "../.."}, strings.Split(args, ",")...)...)
+		cmd.Env = append(environment(f.home), "BIN="+f.home)
+		out, err := cmd.Output()
+		f.must(err)
+		f.matches(string(out), `^rm -rf `+want+`\n$`)
+	}
+}
