@@ -1,12 +1,16 @@
 package e2e
 
 import (
+	"encoding/json"
+	"fmt"
 	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/reef/reef/proto/schema"
 )
 
 // installation is a PREFIX, and the release to install there.
@@ -97,6 +101,30 @@ func TestInstallingLeavesOtherProgramsAlone(t *testing.T) {
 	if out, err := in.sh(installRelease); err == nil || !strings.Contains(out, "another program") {
 		t.Fatalf("it replaced another reef: %v\n%s", err, out)
 	}
+}
+
+func TestTheMinimalFlavourTakesTheFullOnesConfig(t *testing.T) {
+	in := newInstallation(newFixture(t, "[cost.prices.scripted]\ninput = 1\n", says("hello")))
+	in.does(`cd "$BUILT"; cp host "$RELEASE"; cd plugins; cp reef-core "$RELEASE/plugins"
+		for manifest in $(grep -l reef-core */plugin.toml); do cp -R "${manifest%/*}" "$RELEASE/plugins"; done`, `^$`)
+	text, err := in.sh(`release/host config schema`)
+	in.must(err)
+	var full, minimal schema.Schema
+	in.must(json.Unmarshal([]byte(text), &minimal))
+	in.must(json.Unmarshal([]byte(in.host("config", "schema")), &full))
+	var tables strings.Builder
+	for name, table := range full.Properties {
+		if minimal.Properties[name] == nil {
+			fmt.Fprintf(&tables, "[%s]\n", name)
+			for key := range table.Properties {
+				fmt.Fprintf(&tables, "%s = 1\n", key)
+			}
+		}
+	}
+	in.write(filepath.Join(in.home, "tables"), tables.String())
+	in.does(`cat tables >>.reef/config.toml; release/host agent -m hi`, `^hello\n$`)
+	in.does(`release/host config validate`, `web_search has no effect: this build of Reef lacks its plugin`)
+	in.does(`echo "level = 'read_only'" >>.reef/config.toml; ! release/host agent -m hi`, `^error: .*the nearest known key is autonomy.level`)
 }
 
 func TestMakeCleanNamesOnlyTheBuild(t *testing.T) {

@@ -24,6 +24,9 @@ const unsupported = `
 	memory.response_cache_max_entries memory.response_cache_ttl_minutes memory.snapshot_enabled memory.snapshot_on_hygiene
 	memory.sqlite_open_timeout_secs`
 
+// optionalTables are those of first-party plugins that a build may leave out.
+var optionalTables = []string{"acp", "browser", "composio", "http_request", "mail", "mcp", "news", "pushover", "web_fetch", "web_search", "workbench"}
+
 // guarded reports whether a typo in the key could open a door.
 func guarded(k key) bool {
 	return slices.Contains([]string{"autonomy", "security", "gateway", "acp", "workbench", "channels_config", "cost", "runtime", "owner", "proxy"}, k[0])
@@ -51,7 +54,16 @@ func judgeUnknown(root *schema.Schema, k key, value any) (Severity, string) {
 	if k[0] == "mcpServers" {
 		return Warning, "mcpServers has no effect; set mcp.enabled, and write each server as a table of [[mcp.servers]]"
 	}
-	_, isTable := value.(map[string]any)
+	settings, isTable := value.(map[string]any)
+	if slices.Contains(optionalTables, k[0]) && root.Properties[k[0]] == nil {
+		// A rule that was added at the file's end lands in its last table.
+		for _, name := range slices.Sorted(maps.Keys(settings)) {
+			if rule, _ := lookup(root, key{"autonomy", name}); rule != nil {
+				return Fatal, fmt.Sprintf("unknown key %s; the nearest known key is autonomy.%s", k.child(name), name)
+			}
+		}
+		return Dormant, fmt.Sprintf("%s has no effect: this build of Reef lacks its plugin", k)
+	}
 	if isTable && len(k) == 2 && k[0] == "channels_config" {
 		return Warning, fmt.Sprintf("%s has no effect: no usable channel has that name (see `host channel list`)", k)
 	}
