@@ -16,7 +16,8 @@ import (
 )
 
 func TestByDefaultAnAttachmentStays(t *testing.T) {
-	cfg := testkit.Value(config.Load(config.Location{Home: t.TempDir()}, &registry.Catalog{}, nil, &redact.Secrets{}))
+	at := config.Location{Home: t.TempDir(), Workspace: t.TempDir()}
+	cfg := testkit.Value(config.Load(at, &registry.Catalog{}, nil, &redact.Secrets{}))
 	path, j := filepath.Join(cfg.Workspace, "memory/attachments/aa/0123456789-old.pdf"), journal.New(filepath.Join(cfg.Home, journal.FileName))
 	testkit.Must(t, os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, nil, 0o600), os.Chtimes(path, time.Unix(1, 0), time.Unix(1, 0)),
 		Sweep(t.Context(), cfg, j), j.Close())
