@@ -2,6 +2,7 @@ package projects
 
 import (
 	"context"
+	"database/sql"
 	"errors"
 	"net/http"
 	"sync"
@@ -19,6 +20,9 @@ type Lifetime struct {
 
 func (ps *Projects) lifetime(ctx context.Context) (l Lifetime, err error) {
 	err = ps.DB.QueryRowContext(ctx, "SELECT max_running, stop_minutes, reclaim_days FROM project_lifetime").Scan(&l.MaxRunning, &l.StopMinutes, &l.ReclaimDays)
+	if errors.Is(err, sql.ErrNoRows) {
+		return Lifetime{MaxRunning: 3, StopMinutes: 60, ReclaimDays: 7}, nil
+	}
 	return l, err
 }
 
@@ -44,7 +48,7 @@ func (ps *Projects) serveSetLifetime(c *bench.Call) error {
 	case l.StopMinutes < 1 || l.StopMinutes >= l.ReclaimDays*24*60:
 		return invalid("the idle stop must be at least a minute, and shorter than the idle reclaim")
 	}
-	if _, err := ps.DB.ExecContext(c.Request.Context(), "UPDATE project_lifetime SET max_running = ?, stop_minutes = ?, reclaim_days = ?",
+	if _, err := ps.DB.ExecContext(c.Request.Context(), "REPLACE INTO project_lifetime (rowid, max_running, stop_minutes, reclaim_days) VALUES (1, ?, ?, ?)",
 		l.MaxRunning, l.StopMinutes, l.ReclaimDays); err != nil {
 		return err
 	}

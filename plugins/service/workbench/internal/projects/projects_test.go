@@ -1,6 +1,7 @@
 package projects_test
 
 import (
+	"fmt"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -225,6 +226,9 @@ func TestLimitsAndTokens(t *testing.T) {
 		t.Errorf("the tokens are %s", listed)
 	}
 
+	var usual projects.Lifetime
+	ann.Call(http.MethodGet, "/api/project-lifetime", nil, &usual)
+	f.same(fmt.Sprintf("%+v", usual), "{MaxRunning:3 StopMinutes:60 ReclaimDays:7}")
 	f.same(ann.Do(http.MethodPut, "/api/project-lifetime", projects.Lifetime{MaxRunning: 1, StopMinutes: 1440, ReclaimDays: 1}).Code(), "invalid_settings")
 	ann.Call(http.MethodPut, "/api/project-lifetime", projects.Lifetime{MaxRunning: 1, StopMinutes: 5, ReclaimDays: 1}, nil)
 	f.create(object{"name": "Second"}, projects.Stopped)

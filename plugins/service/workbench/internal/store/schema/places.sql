@@ -49,4 +49,3 @@ CREATE TABLE project_lifetime (
 	stop_minutes INTEGER NOT NULL,
 	reclaim_days INTEGER NOT NULL
 ) STRICT;
-INSERT INTO project_lifetime VALUES (3, 60, 7);
