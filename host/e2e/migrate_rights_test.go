@@ -1,8 +1,10 @@
 package e2e
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 )
 
@@ -54,6 +56,31 @@ func TestMigrateGivesNobodyTheOwnersJobsOrMemories(t *testing.T) {
 			f.matches(beats, "false")
 			f.lacks(memories, "Has a dog", "Is ill")
 			f.matches(report, `(?s)entries from chats \(1\).*job "unsent" is paused, since someone who isn't the owner`)
+		})
+	}
+}
+
+func TestMigrateMakesOpenClawsOnlyPairedPersonTheOwner(t *testing.T) {
+	for name, c := range map[string]struct {
+		config, telegram, paired string
+		owner                    bool
+	}{
+		"alone":            {paired: `"101"`, owner: true},
+		"one of two":       {paired: `"101", "102"`},
+		"only listed":      {telegram: `allowFrom: ["101"]`},
+		"others in groups": {telegram: `groupPolicy: "open"`, paired: `"101"`},
+		"no owner wanted":  {config: `commands: {ownerAllowFrom: []},`, paired: `"101"`},
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := newFixture(t, "")
+			f.migrate("openclaw",
+				"openclaw.json", `{`+c.config+` channels: {telegram: {botToken: "1:t", `+c.telegram+`}}}`,
+				"credentials/telegram-default-allowFrom.json", `{"allowFrom": [`+c.paired+`]}`,
+				"cron/jobs.json", `{"jobs": [{"id": "1", "schedule": {"kind": "cron", "expr": "0 9 * * *"}, "payload": {"kind": "agentTurn", "message": "News"}}]}`)
+			f.matches(f.host("cron", "list", "--json"), fmt.Sprintf(`"enabled": *%t`, c.owner))
+			if strings.Contains(f.written(), "telegram:101") != c.owner {
+				t.Errorf("the config is:\n%s", f.written())
+			}
 		})
 	}
 }

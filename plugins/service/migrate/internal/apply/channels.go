@@ -36,6 +36,8 @@ func (a *agent) tellOfChannels() {
 			a.note("%s admits nobody yet. To link your chat, run %s.", name, pair)
 		case owner >= 0:
 			a.note("%s:%s is the owner, who has your private files and memories, and answers approvals. The key `owner` changes that.", name, senders[owner])
+		case slices.Equal(senders, []string{"*"}):
+			a.note("On %s you are a guest too, until you link your chat with %s.", name, pair)
 		default:
 			a.note("On %s, those in the allow-list are members, without your private files and memories. To link your own chat, run %s.", name, pair)
 		}

@@ -17,6 +17,7 @@ import (
 func (r *reader) access(ctx context.Context, a *agent, b *account) source.Access {
 	listed := r.senders(b.channel, cmp.Or(b.at("allowFrom"), b.at("dm", "allowFrom")).Texts())
 	access := source.Access{Senders: r.privateSenders(ctx, b, listed)}
+	r.admitted = append(r.admitted, b.identities(access.Senders)...)
 	access.Groups, access.MentionOnly = r.groups(b, access.Senders, listed)
 	if mode := a.setting("sandbox", "mode").Text(); mode == "non-main" {
 		access.Groups = nil // There the agent had a sandbox's rights only.
@@ -40,7 +41,8 @@ func (r *reader) privateSenders(ctx context.Context, b *account, listed []string
 	}
 	entries := slices.DeleteFunc(slices.Clone(listed), func(entry string) bool { return entry == "*" })
 	if policy == "pairing" {
-		entries = append(entries, r.senders(b.channel, r.paired(ctx, b))...)
+		paired := r.senders(b.channel, r.paired(ctx, b))
+		entries, r.approved = append(entries, paired...), append(r.approved, b.identities(paired)...)
 	}
 	ids, others := source.SenderIDs(b.name, entries)
 	if len(others) > 0 {
@@ -59,6 +61,14 @@ func (r *reader) privateSenders(ctx context.Context, b *account, listed []string
 		ids = append(ids, "*")
 	}
 	return ids
+}
+
+// identities writes an account's senders as the key owner takes them.
+func (b *account) identities(senders []string) (all []string) {
+	for _, sender := range senders {
+		all = append(all, b.name+":"+sender)
+	}
+	return all
 }
 
 // senders gives plain ids for a list's entries, and the members of the access groups that it names.

@@ -78,8 +78,20 @@ func (r *reader) readChannels(ctx context.Context) {
 			}
 		}
 	}
-	var owners []string
-	for _, entry := range r.config.At("commands", "ownerAllowFrom").Texts() {
+	owners := r.owners()
+	for _, a := range r.Agents {
+		source.SetOwn(r.Plan, a, owners, "owner")
+	}
+}
+
+// owners are those that the config names. Without any, OpenClaw gives that place to the first whose pairing is approved,
+// but its earlier versions didn't write that down. Who was first is known only if there was nobody else.
+func (r *reader) owners() (owners []string) {
+	named := r.config.At("commands", "ownerAllowFrom")
+	if people := source.Sorted(r.admitted); named == nil && !r.Shared && len(people) == 1 && slices.Contains(r.approved, people[0]) {
+		return people
+	}
+	for _, entry := range named.Texts() {
 		channel, id, _ := strings.Cut(entry, ":")
 		name := kinds()[channel].name
 		if ids, _ := source.SenderIDs(name, r.senders(channel, []string{id})); len(ids) == 1 {
@@ -88,9 +100,7 @@ func (r *reader) readChannels(ctx context.Context) {
 			r.Leave("the owner "+entry, "Reef's owner is an id on one channel; link it with `host channel pair`")
 		}
 	}
-	for _, a := range r.Agents {
-		source.SetOwn(r.Plan, a, owners, "owner")
-	}
+	return owners
 }
 
 // accounts has the default one first.

@@ -37,6 +37,8 @@ type reader struct {
 	variables *variables
 	agents    []*agent
 	providers map[string]*source.Provider // Nil for one that Reef can't reach.
+	// admitted are the identities that may write in private, and approved those whose pairing was approved.
+	admitted, approved []string
 }
 
 type agent struct {

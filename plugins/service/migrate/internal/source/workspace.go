@@ -31,7 +31,7 @@ func Workspace(p *plan.Plan, agent *plan.Agent, dir string, skip ...string) {
 	}
 	_ = filepath.WalkDir(root, w.visit) // It notes each failure, and goes on.
 	if len(w.state) > 0 {
-		p.Leave(strings.Join(w.state, ", ")+" (in "+dir+")", "not copied as files, since the product keeps its own state under these names; its jobs, memories and conversations are brought apart from them")
+		p.Leave(strings.Join(w.state, ", ")+" (in "+dir+")", "the product's own state isn't copied as files. The settings, jobs, memories and conversations in it are counted above")
 	}
 	agent.Files = append(agent.Files, w.files...)
 	agent.Files = append(agent.Files, w.linked()...)
