@@ -25,36 +25,15 @@ type Embedder interface {
 	Embed(context.Context, *reefv1.EmbedRequest) (*reefv1.Embeddings, error)
 }
 
-// Stream carries a reply to the host piece by piece. If the host stops listening, Chat's context ends.
-type Stream struct {
-	to chatStream
-}
-
-// Text sends the next piece of the reply.
-func (s *Stream) Text(piece string) {
-	s.send(&reefv1.ChatEvent{Event: &reefv1.ChatEvent_Text{Text: piece}})
-}
-
-// Reasoning sends the next piece of the model's reasoning.
-func (s *Stream) Reasoning(piece string) {
-	s.send(&reefv1.ChatEvent{Event: &reefv1.ChatEvent_Reasoning{Reasoning: piece}})
-}
-
-// Alive says that the service is sending something else, such as a long tool call, so the host keeps waiting.
-// unshown is how many bytes of it the model has written since the last call, which are paid for even if the reply breaks off.
-func (s *Stream) Alive(unshown int) { s.send(&reefv1.ChatEvent{UnshownBytes: uint32(unshown)}) }
-
-func (s *Stream) send(event *reefv1.ChatEvent) {
-	_ = s.to.Send(event) // A failed send ends the stream, and with it the context.
-}
-
 type providerServer struct {
 	unimplementedProvider //nolint:unused // gRPC needs its methods.
 	provider              Provider
 }
 
 func (s *providerServer) Chat(req *reefv1.ChatRequest, stream chatStream) error {
-	completion, err := s.provider.Chat(stream.Context(), req, &Stream{to: stream})
+	out := &Stream{to: stream}
+	completion, err := s.provider.Chat(stream.Context(), req, out)
+	out.sender.Wait()
 	if err != nil {
 		return err
 	}
