@@ -87,11 +87,11 @@ func TestTheDaemonTellsOfABadPageAndAnswersAfterARepair(t *testing.T) {
 func TestARepairKeepsConversationsAndMemoriesUsable(t *testing.T) {
 	c := newChatFixture(t, "", "")
 	c.echoes()
-	var memories string
+	var memories strings.Builder
 	for i := range 60 {
-		memories += fmt.Sprintf(`{"scope": "owner", "key": "k%d", "content": "parrot number%02d %s"}`+"\n", i, i, strings.Repeat("word ", 20))
+		fmt.Fprintf(&memories, `{"scope": "owner", "key": "k%d", "content": "parrot number%02d %s"}`+"\n", i, i, strings.Repeat("word ", 20))
 	}
-	c.write(filepath.Join(c.home, "m.jsonl"), memories)
+	c.write(filepath.Join(c.home, "m.jsonl"), memories.String())
 	for i := range 5 {
 		c.host("agent", "--session", "s", "-m", fmt.Sprintf("turn%d%s", i, strings.Repeat(".", 1500)))
 	}

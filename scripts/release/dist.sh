@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Builds a release for `make dist`, which sets the variables in capitals. One commit and one Go give the same bytes.
 set -euo pipefail
+shopt -s extglob
 umask 022
 export LC_ALL=C TZ=UTC CGO_ENABLED=0 GOARM=7
 SOURCE_DATE_EPOCH=${SOURCE_DATE_EPOCH:-$(git log -1 --format=%ct)}
@@ -105,4 +106,4 @@ for flavour in "${flavours[@]}"; do
   if [ "$flavour" = full ]; then release reef "${PLUGINS?}"; else release reef-minimal ''; fi
 done
 cd "$DIST"
-sha256sum -- reef*-"$VERSION"-* >SHA256SUMS
+sha256sum -- reef*-"$VERSION"-@(linux|darwin|windows)-* >SHA256SUMS

@@ -82,7 +82,7 @@ func (w *Writer) manifest(manifest any) error {
 func (w *Writer) checksums(list *os.File) error {
 	size, err := list.Seek(0, io.SeekCurrent)
 	if err == nil {
-		err = w.out.WriteHeader(&tar.Header{Name: sumsName, Mode: 0o600, Size: size, ModTime: time.Now()})
+		err = w.begin(&tar.Header{Name: sumsName, Mode: 0o600, Size: size, ModTime: time.Now()})
 	}
 	if err == nil {
 		_, err = io.Copy(w.out, io.NewSectionReader(list, 0, size))
@@ -90,8 +90,14 @@ func (w *Writer) checksums(list *os.File) error {
 	return err
 }
 
+// begin rounds the time down. Rounded up, it would lie in the future for whoever unpacks the file at once.
+func (w *Writer) begin(header *tar.Header) error {
+	header.ModTime = header.ModTime.Truncate(time.Second)
+	return w.out.WriteHeader(header)
+}
+
 func (w *Writer) add(header *tar.Header, content io.Reader) error {
-	if err := w.out.WriteHeader(header); err != nil {
+	if err := w.begin(header); err != nil {
 		return err
 	}
 	return w.sums.copy(header.Name, w.out, stoppable{w.ctx, io.LimitReader(content, header.Size)})
@@ -169,13 +175,13 @@ func (w *Writer) entry(dir *os.Root, at, name, as string) error {
 	case info.Mode().Type() == fs.ModeSymlink:
 		var target string
 		if target, err = dir.Readlink(name); err == nil {
-			return w.out.WriteHeader(&tar.Header{Typeflag: tar.TypeSymlink, Name: as, Linkname: target, ModTime: info.ModTime()})
+			return w.begin(&tar.Header{Typeflag: tar.TypeSymlink, Name: as, Linkname: target, ModTime: info.ModTime()})
 		}
 	case info.IsDir():
 		var below *os.Root
 		if below, err = dir.OpenRoot(name); err == nil {
 			defer below.Close()
-			if err := w.out.WriteHeader(&tar.Header{Typeflag: tar.TypeDir, Name: as + "/", Mode: int64(info.Mode().Perm()), ModTime: info.ModTime()}); err != nil {
+			if err := w.begin(&tar.Header{Typeflag: tar.TypeDir, Name: as + "/", Mode: int64(info.Mode().Perm()), ModTime: info.ModTime()}); err != nil {
 				return err
 			}
 			return w.tree(below, filepath.Join(at, name), as)
