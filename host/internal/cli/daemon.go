@@ -42,13 +42,8 @@ func (a *app) serve(use, short string, opts control.DaemonOptions) *cobra.Comman
 
 // offerPairing shows a code for each channel that admits nobody. Only a terminal gets one, since anything else is a log.
 func (a *app) offerPairing(ctx context.Context) {
-	list, _ := a.service.ListChannels(ctx, nil) // The config has loaded.
 	flag := a.service.AgentFlag()
-	for _, channel := range list.GetChannels() {
-		name := channel.GetName()
-		if len(channel.GetAllowed()) > 0 || channel.GetStatus() == "not set up" || channel.GetStatus() == "disabled" {
-			continue
-		}
+	for _, name := range a.service.UnpairedChannels() {
 		if isTerminal(os.Stderr) {
 			if code, err := a.service.PairChannel(ctx, &reefv1.ChannelSender{Channel: name, Owner: true}); err == nil {
 				a.tell("%s admits nobody yet. To link your chat, send the bot this within an hour: %s", name, code.GetCommand())

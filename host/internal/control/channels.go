@@ -58,6 +58,17 @@ func (s *Service) ListChannels(ctx context.Context, _ *reefv1.Empty) (*reefv1.Ch
 	})
 }
 
+// UnpairedChannels names those that the daemon runs and that admit nobody.
+func (s *Service) UnpairedChannels() (names []string) {
+	for name, channel := range s.lastCore().config.Channels() {
+		if channel.On() && len(channel.Allowed) == 0 {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return names
+}
+
 func describeChannel(cfg *config.Config, p *registry.Plugin, state *reefv1.DaemonState) *reefv1.ChannelInfo {
 	info := &reefv1.ChannelInfo{Name: p.Name, Description: p.Description, Status: "not set up", ConfigTable: p.ConfigTable()}
 	info.Settings = describeSettings(cfg, p)
