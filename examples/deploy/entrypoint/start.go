@@ -40,7 +40,7 @@ func become(command []string) error {
 	return syscall.Exec(path, command, os.Environ())
 }
 
-// runBoth stops each when the other ends, and gives the status of the first to end.
+// runBoth stops each when the other ends, and gives the status of the first to end. If a signal stops both, it gives the command's.
 func runBoth(daemonArgs, commandArgs []string) (int, error) {
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, syscall.SIGTERM, syscall.SIGINT)
@@ -55,29 +55,32 @@ func runBoth(daemonArgs, commandArgs []string) (int, error) {
 		_ = command.Process.Kill()
 		return 0, err
 	}
-	ended := make(chan int)
+	ended := make(chan *exec.Cmd)
 	for _, cmd := range []*exec.Cmd{daemon, command} {
-		go func() { ended <- wait(cmd) }()
+		go func() {
+			_ = cmd.Wait() // The state says it all.
+			ended <- cmd
+		}()
 	}
-	var statuses []int
-	for stopping := false; len(statuses) < 2; stopping = true {
+	decisive := command
+	for running, stopping := 2, false; running > 0; stopping = true {
 		select {
-		case status := <-ended:
-			if statuses = append(statuses, status); stopping {
+		case cmd := <-ended:
+			if running--; stopping {
 				continue // A second signal would cut the daemon's draining short.
 			}
+			decisive = cmd
 		case <-signals:
 		}
 		_ = daemon.Process.Signal(syscall.SIGTERM) // Either may have ended.
 		_ = command.Process.Signal(syscall.SIGTERM)
 	}
-	return statuses[0], nil
+	return exitStatus(decisive), nil
 }
 
-// wait gives the status as a shell does.
-func wait(cmd *exec.Cmd) int {
+// exitStatus is what a shell would give.
+func exitStatus(cmd *exec.Cmd) int {
 	const signalled = 128
-	_ = cmd.Wait() // The state says it all.
 	if status := cmd.ProcessState.Sys().(syscall.WaitStatus); status.Signaled() {
 		return signalled + int(status.Signal())
 	}
