@@ -162,7 +162,7 @@ func (s *soak) runLap(from, to int, killing bool) {
 
 // request sends a message through the webhook or the OpenAI API, and gives the reply or else the whole answer.
 func (s *soak) request(n int) string {
-	m := s.messages[n]
+	m := &s.messages[n] // A copy would read what killPlugin writes.
 	text, _ := json.Marshal(m.text)
 	session, answer, field := fmt.Sprint("soak", m.conversation), "", "response"
 	if n%2 == 0 {
