@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime/debug"
+	"slices"
 	"testing"
 
 	"github.com/reef/reef/host/internal/runner"
@@ -48,15 +49,10 @@ func build() error {
 	script := `make -s -j2 -C ../.. build BIN="$1"
 		CGO_ENABLED=0 go build -tags=grpcnotrace -o "$2/misfit/misfit" ./misfit
 		"$2/misfit/misfit" manifest > "$2/misfit/plugin.toml"`
-	info, _ := debug.ReadBuildInfo()
-	flags := map[string]string{}
-	for _, setting := range info.Settings {
-		flags[setting.Key] = setting.Value
+	if info, _ := debug.ReadBuildInfo(); slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		script += "\n" + `go build -tags=grpcnotrace -race -o "$1/host" ..`
 	}
-	if flags["-race"] == "true" {
-		script += "\n" + `go build -tags=grpcnotrace -race -gcflags="$3" -ldflags='-s -w' -o "$1/host" ..`
-	}
-	if out, err := exec.Command("sh", "-ec", script, "sh", bin, extras, flags["-gcflags"]).CombinedOutput(); err != nil {
+	if out, err := exec.Command("sh", "-ec", script, "sh", bin, extras).CombinedOutput(); err != nil {
 		return fmt.Errorf("building: %w\n%s", err, out)
 	}
 	return nil
